@@ -1,0 +1,1 @@
+"""Sparse federated multi-task learning."""

@@ -1,0 +1,1 @@
+"""Studies: the type, the real samples and the simulations."""

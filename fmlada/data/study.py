@@ -1,0 +1,63 @@
+"""The one shape that data has once it is inside the package."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from fmlada.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class About:
+    """What a page says of a study."""
+
+    title: str
+    description: str
+    source: str
+    simulated: bool
+
+
+@dataclass(frozen=True)
+class Stages:
+    """The diagnosis behind each row, for a study whose tasks are stages of one disease.
+
+    `names` holds the tasks' stages in the order of the tasks, then the controls if there are any.
+    """
+
+    names: tuple[str, ...]
+    of_row: Ints
+    record: Ints  # Copies of one record in several tasks have the same number.
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """The rows of all tasks, stacked. A record that serves several tasks has a row in each."""
+
+    X: Floats  # (rows, features); NaN is a missing value.
+    y: Floats  # -1 or +1.
+    task: Ints  # Index into `tasks`.
+    subject: Ints  # Rows of one person have the same number, across all tasks.
+    features: tuple[str, ...]
+    tasks: tuple[str, ...]
+    classes: tuple[str, str]  # The names of -1 and +1.
+    about: About | None = None
+    stages: Stages | None = None
+    truth: Floats | None = None  # (features, tasks): the weights that a simulation planted.
+
+    def task_rows(self) -> list[Ints]:
+        """The row numbers of each task."""
+        order = np.argsort(self.task, kind="stable")
+        return np.split(order, np.cumsum(np.bincount(self.task, minlength=len(self.tasks)))[:-1])
+
+    def take(self, rows: Ints | Bools) -> Self:
+        """The same study with only these rows. It keeps every task, even one left empty."""
+        stages = self.stages and Stages(self.stages.names, self.stages.of_row[rows], self.stages.record[rows])
+        return replace(
+            self,
+            X=self.X[rows],
+            y=self.y[rows],
+            task=self.task[rows],
+            subject=self.subject[rows],
+            stages=stages,
+        )
