@@ -8,6 +8,11 @@ import numpy as np
 from fmlada.arrays import Bools, Floats, Ints
 
 
+def rows_of_each(group: Ints, groups: int) -> list[Ints]:
+    """The row numbers of group 0, of group 1, and so on."""
+    return np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group, minlength=groups))[:-1])
+
+
 @dataclass(frozen=True)
 class About:
     """What a page says of a study."""
@@ -47,8 +52,7 @@ class Study:
 
     def task_rows(self) -> list[Ints]:
         """The row numbers of each task."""
-        order = np.argsort(self.task, kind="stable")
-        return np.split(order, np.cumsum(np.bincount(self.task, minlength=len(self.tasks)))[:-1])
+        return rows_of_each(self.task, len(self.tasks))
 
     def take(self, rows: Ints | Bools) -> Self:
         """The same study with only these rows. It keeps every task, even one left empty."""

@@ -1,0 +1,67 @@
+"""Time a 50-value path at p = 1 beside adelie and skglm, from raw matrices to weights, on one thread.
+
+`solve_path` runs as it comes. Each peer gets its loosest tolerance at which every objective on the path is
+within 1e-6 of ours, and adelie the best of its modes. adelie's default tolerance is timed too.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import peers
+from problems import lam_path, make_tasks, objectives
+from threadpoolctl import threadpool_limits
+
+from fmlada import solve_path
+
+SHAPES = [(230, 13, 4), (500, 9, 29), (200, 116, 5), (1000, 200, 10), (100, 1000, 5)]
+ADELIE_DEFAULT = 1e-7
+EQUAL = 1e-6
+
+
+def milliseconds(work: Callable[[], object]) -> float:
+    """The best of as many runs as fit in half a second."""
+    times: list[float] = []
+    while sum(times) < 0.5:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return 1e3 * min(times)
+
+
+def compare(shape: tuple[int, int, int], unequal: bool, correlation: float, seed: int) -> str:
+    Xs, ys = make_tasks(*shape, unequal, correlation, seed)
+    lams = lam_path(Xs, ys)
+    reached = objectives(Xs, ys, lams, solve_path(Xs, ys, p=1.0, lams=lams))
+
+    def at_equal_objective(peer: Callable[..., np.ndarray], loosest: float) -> float:
+        for tol in loosest * 0.1 ** np.arange(0, 7, 0.5):
+            if np.max(objectives(Xs, ys, lams, peer(Xs, ys, lams, tol)) / reached) <= 1 + EQUAL:
+                return milliseconds(partial(peer, Xs, ys, lams, tol))
+        return np.inf
+
+    modes = (peers.adelie_dense, peers.adelie_sparse, peers.adelie_covariance)
+    defaults = {mode: milliseconds(partial(mode, Xs, ys, lams, ADELIE_DEFAULT)) for mode in modes}
+    default = min(defaults.values())
+    adelie = min(
+        at_equal_objective(mode, 10 * ADELIE_DEFAULT) for mode in modes if defaults[mode] < 2 * default
+    )
+    ours = milliseconds(lambda: solve_path(Xs, ys, p=1.0, lams=lams))
+    skglm = at_equal_objective(peers.skglm_path, 1e-4)
+    ratios = " | ".join(f"{peer / ours:.1f}x" for peer in (adelie, default, skglm))
+    return f"| {', '.join(map(str, shape))} | {'unequal' if unequal else 'equal'} | {ours:.2f} | {ratios} |"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--correlation", type=float, default=0.5, help="between neighbouring features")
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    print("| rows per task, features, tasks | sites | ms | adelie | adelie, default tolerance | skglm |")
+    print("|---|---|--:|--:|--:|--:|")
+    with threadpool_limits(1):
+        for shape in SHAPES:
+            for unequal in (False, True):
+                print(compare(shape, unequal, options.correlation, options.seed), flush=True)

@@ -1,0 +1,119 @@
+"""Feature alignment: an affine map per task, learned from training rows without their labels.
+
+none     one mean and spread for all tasks
+scale    each task's own mean, and its spread shrunk toward the pooled one
+coral    `scale`, then each task's shrunk covariance is mapped to the pooled one; this mixes columns
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fmlada.arrays import Bools, Floats, Ints
+from fmlada.data.study import Study
+
+ALIGNMENTS = ("none", "scale", "coral")
+FEWEST_PEOPLE = 10  # A mean over fewer would come close to storing somebody's value.
+PRIOR_ROWS = 20  # How many rows' worth of trust the pooled spread gets.
+MOST_MIXING_ENTRIES = 10**8  # `coral` holds a features x features matrix per task.
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """The first four are (tasks, features)."""
+
+    fill: Floats
+    centre: Floats
+    spread: Floats
+    measured: Bools  # Whether the task had any value; if not, the feature is ignored there.
+    mixing: Floats | None = None  # (tasks, features, features)
+
+    def apply(self, X: Floats, m: int) -> Floats:
+        """Align rows of task m. A row comes out the same alone as in a batch."""
+        aligned = np.where(np.isnan(X) | ~self.measured[m], self.fill[m], X)
+        aligned -= self.centre[m]
+        aligned /= self.spread[m]
+        return aligned if self.mixing is None else aligned @ self.mixing[m]
+
+
+class Moments(NamedTuple):
+    """All that `none` and `scale` need to know of a task, per feature."""
+
+    rows: Floats
+    people: Floats
+    mean: Floats
+    squares: Floats  # Summed squared distances from the mean.
+
+
+def moments_of(X: Floats, subject: Ints) -> Moments:
+    known = ~np.isnan(X)
+    rows = known.sum(axis=0)
+    order = np.argsort(subject, kind="stable")
+    firsts = np.unique(subject[order], return_index=True)[1]
+    people = rows if len(firsts) == len(X) else np.logical_or.reduceat(known[order], firsts).sum(axis=0)
+    values = np.where(known, X, 0.0)
+    mean = values.sum(axis=0) / np.maximum(rows, 1)
+    values -= mean
+    values *= known
+    return Moments(rows, people, mean, np.einsum("ij,ij->j", values, values))
+
+
+def scaling_from(moments: list[Moments], per_task: bool) -> Alignment:
+    rows, people, mean, squares = (np.array(part) for part in zip(*moments, strict=True))
+    total = np.maximum(rows.sum(axis=0), 1)
+    pooled_mean = (rows * mean).sum(axis=0) / total
+    own = people >= FEWEST_PEOPLE
+    fill = np.where(own, mean, pooled_mean)
+    centre = fill if per_task else np.broadcast_to(pooled_mean, fill.shape)
+    variance = np.broadcast_to((squares + rows * (mean - centre) ** 2).sum(axis=0) / total, fill.shape)
+    if not np.isfinite(variance).all():
+        raise ValueError("X holds values too large to square. Rescale the columns above 1e150.")
+    if per_task:
+        variance = np.where(own, (squares + PRIOR_ROWS * variance) / (rows + PRIOR_ROWS), variance)
+    spread = np.sqrt(variance)
+    # A constant column has only rounding error for a spread, which must not be blown up.
+    varies = spread > 1e-11 * np.abs(mean).max(axis=0)
+    return Alignment(fill, centre, np.where(varies, spread, np.maximum(np.abs(centre), 1.0)), rows > 0)
+
+
+def centred(X: Floats) -> tuple[Floats, Floats]:
+    """Aligned rows less their mean, with constant columns exactly zero; and that mean."""
+    mean = X.sum(axis=0) / max(len(X), 1)
+    X = X - mean
+    X[:, np.einsum("ij,ij->j", X, X) <= 1e-20 * len(X)] = 0.0
+    return X, mean
+
+
+def _power(matrix: Floats, exponent: float) -> Floats:
+    values, vectors = np.linalg.eigh(matrix)
+    return (vectors * values**exponent) @ vectors.T
+
+
+def _coral_mixing(study: Study, scaling: Alignment) -> Floats:
+    tasks, features = scaling.fill.shape
+    if tasks * features**2 > MOST_MIXING_ENTRIES:
+        raise ValueError(
+            f"align='coral' takes at most {int((MOST_MIXING_ENTRIES / tasks) ** 0.5):,} features with "
+            f"{tasks} tasks; got {features:,}. Use align='scale'."
+        )
+    task_rows, scatters = study.task_rows(), []
+    for m, rows in enumerate(task_rows):
+        X, _ = centred(scaling.apply(study.X[rows], m))
+        scatters.append(X.T @ X)
+    prior = max(PRIOR_ROWS, features)
+    pooled = (sum(scatters) + prior * np.eye(features)) / (len(study.y) + prior)
+    mixing = np.tile(np.eye(features), (tasks, 1, 1))
+    for m, (rows, scatter) in enumerate(zip(task_rows, scatters, strict=True)):
+        varying = np.ix_(*[scatter.diagonal() > 0] * 2)
+        if len(np.unique(study.subject[rows])) >= FEWEST_PEOPLE:
+            shrunk = (scatter + prior * pooled) / (len(rows) + prior)
+            mixing[m][varying] = _power(shrunk[varying], -0.5) @ _power(pooled[varying], 0.5)
+    return mixing
+
+
+def learn_alignment(study: Study, align: str) -> Alignment:
+    with np.errstate(over="ignore", invalid="ignore"):  # An overflow gets its own message.
+        moments = [moments_of(study.X[rows], study.subject[rows]) for rows in study.task_rows()]
+        scaling = scaling_from(moments, per_task=align != "none")
+    return replace(scaling, mixing=_coral_mixing(study, scaling)) if align == "coral" else scaling

@@ -1,0 +1,22 @@
+"""Folds that keep a subject's rows together, across all tasks, and are stratified by task and label."""
+
+import numpy as np
+
+from fmlada.arrays import Ints
+from fmlada.data.study import Study
+
+
+def assign_folds(study: Study, folds: int, seed: int = 0) -> Ints:
+    """Each row's fold, from 0. There are fewer folds than asked only if there are fewer subjects.
+
+    Subjects are lined up by their rarest stratum, then by what else they hold, and dealt out like cards.
+    """
+    rng = np.random.default_rng(seed)
+    subject = np.unique(study.subject, return_inverse=True)[1]
+    _, stratum, sizes = np.unique(2 * study.task + (study.y > 0), return_inverse=True, return_counts=True)
+    rarity = np.argsort(np.argsort(sizes, kind="stable"))
+    rarest = np.full(subject.max() + 1, len(sizes))
+    np.minimum.at(rarest, subject, rarity[stratum])
+    holdings = np.bincount(subject, weights=rng.integers(1, 2**20, len(sizes))[stratum])
+    line = np.lexsort((rng.random(len(rarest)), holdings, rarest))
+    return (np.argsort(line) % folds)[subject]

@@ -1,0 +1,24 @@
+"""AUC within tasks. AUC over all rows would reward knowing the hospital."""
+
+import numpy as np
+from scipy.stats import rankdata
+
+from fmlada.arrays import Floats, Ints
+from fmlada.data.study import rows_of_each
+
+
+def auc_per_task(scores: Floats, y: Floats, task: Ints, tasks: int, fold: Ints | None = None) -> Floats:
+    """Concordant pairs over all pairs, both counted within folds. NaN for a task with no pair."""
+    fold = np.zeros_like(task) if fold is None else fold
+    concordant, pairs = np.zeros(tasks), np.zeros(tasks)
+    for group, rows in enumerate(rows_of_each(fold * tasks + task, tasks)):
+        positive = y[rows] > 0
+        count = positive.sum()
+        concordant[group % tasks] += rankdata(scores[rows])[positive].sum() - count * (count + 1) / 2
+        pairs[group % tasks] += count * (len(rows) - count)
+    return np.divide(concordant, pairs, out=np.full(tasks, np.nan), where=pairs > 0)
+
+
+def mean_of_defined(values: Floats) -> float:
+    defined = values[~np.isnan(values)]
+    return float(defined.mean()) if len(defined) else np.nan

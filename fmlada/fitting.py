@@ -1,0 +1,48 @@
+"""From a study to a model. `prepare` reads the rows once; `fit` can then be repeated at any setting."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fmlada.alignment import Alignment, centred, learn_alignment
+from fmlada.arrays import Floats
+from fmlada.data.study import Study
+from fmlada.maths.penalty import Penalty
+from fmlada.maths.problem import Problem, lam_max, make_problem
+from fmlada.model import Model
+from fmlada.settings import Settings
+from fmlada.solvers import solve
+from fmlada.solvers.job import Job
+from fmlada.solvers.solution import Solution
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """A study aligned, and centred within each task, which takes care of the intercepts."""
+
+    alignment: Alignment
+    problem: Problem
+    feature_means: Floats  # (features, tasks)
+    label_means: Floats
+
+    def model(self, G: Floats) -> Model:
+        return Model(self.alignment, G, self.label_means - np.sum(self.feature_means * G, axis=0))
+
+
+def prepare(study: Study, align: str) -> Prepared:
+    alignment = learn_alignment(study, align)
+    Xs, ys, feature_means, label_means = [], [], [], []
+    for m, rows in enumerate(study.task_rows()):
+        X, means = centred(alignment.apply(study.X[rows], m))
+        label_means.append(np.mean(study.y[rows] if len(rows) else study.y))
+        feature_means.append(means)
+        Xs.append(X)
+        ys.append(study.y[rows] - label_means[-1])
+    return Prepared(alignment, make_problem(Xs, ys), np.transpose(feature_means), np.array(label_means))
+
+
+def fit(prepared: Prepared, settings: Settings, trace: bool = False) -> Solution:
+    """With `trace`, start from a dense fit and keep G at every iteration. The answer is the same."""
+    lam = settings.lam_ratio * lam_max(prepared.problem, settings.p, settings.sharing)
+    penalty = Penalty(settings.p, lam, settings.sharing)
+    return solve(Job(prepared.problem, penalty, settings.rotation, settings.max_iter, trace), settings.solver)

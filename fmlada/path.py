@@ -1,0 +1,67 @@
+"""The solver without any preparation, for people who bring their own matrices."""
+
+import math
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+
+from fmlada.arrays import Floats
+from fmlada.maths.problem import Problem, make_problem
+from fmlada.settings import checked_fraction
+from fmlada.solvers.descent import descent_path
+
+
+def _problem_of(Xs: Sequence[ArrayLike], ys: Sequence[ArrayLike]) -> Problem:
+    matrices, labels = [np.asarray(X, dtype=float) for X in Xs], [np.asarray(y, dtype=float) for y in ys]
+    if not matrices or len(matrices) != len(labels):
+        raise ValueError(
+            f"Xs and ys must each hold one array per task; got {len(matrices)} and {len(labels)}."
+        )
+    for m, (X, y) in enumerate(zip(matrices, labels, strict=True)):
+        if X.ndim != 2 or X.size == 0 or X.shape != y.shape + matrices[0].shape[1:]:
+            raise ValueError(
+                f"Xs[{m}] must be (rows, features) and ys[{m}] (rows,), with the same features "
+                f"in every task; got {X.shape} and {y.shape}."
+            )
+    problem = make_problem(matrices, labels)
+    if not math.isfinite(problem.curvature.sum() + problem.energy.sum()):
+        raise ValueError(
+            "Xs and ys must be finite, with no NaN. FMLADA fills in missing values; this does not."
+        )
+    return problem
+
+
+def solve_path(
+    Xs: Sequence[ArrayLike], ys: Sequence[ArrayLike], p: float = 1.0, *, lams: ArrayLike, sharing: float = 0.0
+) -> Floats:
+    """Minimise  1/(2N) sum_m ||y_m - X_m g_m||^2 + lam sum_j r(G_j)^p  for each lam.
+
+    Nothing is centred or scaled, and there is no intercept.
+
+    Parameters
+    ----------
+    Xs, ys : lists with one array per task, of shapes (rows, d) and (rows,)
+    p : float in (0, 1]
+    lams : positive absolute values, in any order
+    sharing : float in [0, 1); at 0, r is the Euclidean norm
+
+    Returns
+    -------
+    array of shape (len(lams), d, tasks)
+    """
+    p, sharing = checked_fraction("p", p), checked_fraction("sharing", sharing)
+    wanted = np.asarray(lams, dtype=float)
+    if wanted.ndim != 1 or not len(wanted) or not 0 < wanted.min() <= wanted.max() < math.inf:
+        raise ValueError("lams must be a list of positive, finite numbers.")
+    order = (-wanted).argsort()
+    path, converged = descent_path(_problem_of(Xs, ys), p, sharing, wanted[order])
+    if not converged.all():
+        warnings.warn(
+            f"No convergence at {np.sum(~converged)} of the lams. Try larger ones.",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
+    return path[order.argsort()]

@@ -1,0 +1,55 @@
+"""Solutions at p = 1 along falling values of lam, each started from a forecast made of the ones before."""
+
+import numpy as np
+
+from fmlada.arrays import Bools, Floats
+from fmlada.maths.compiled import compiled, merged
+from fmlada.maths.penalty import Penalty
+from fmlada.maths.problem import Problem, state_of
+from fmlada.solvers.rows import is_kept
+from fmlada.solvers.run import new_run
+from fmlada.solvers.sweeps import descend
+
+_LONGEST_STRIDE = 0.4  # A longer jump in lam lets many rows in that must then be swept out again.
+
+
+@compiled
+def _forecast(path: Floats, lams: Floats, i: int) -> None:
+    """Fill path[i] from a polynomial in lam through the last three solutions, or fewer if they lie close."""
+    first = max(i - 1, 0)
+    while first > max(i - 3, 0) and 0 < lams[i - 1] - lams[i] < 2 * (lams[first - 1] - lams[first]):
+        first -= 1
+    for a in range(first, i):
+        weight = 1.0
+        for b in range(first, i):
+            if b != a:
+                weight *= (lams[i] - lams[b]) / (lams[a] - lams[b])
+        for j in range(path.shape[1]):
+            if is_kept(path[i - 1], j):
+                for m in range(path.shape[2]):
+                    path[i, j, m] += weight * path[a, j, m]
+
+
+@merged
+def _approach(problem: Problem, sharing: float, G: Floats, state: Floats, solved: float, lam: float) -> None:
+    """Carry G, the solution at `solved`, roughly to within one stride of `lam`."""
+    while solved * _LONGEST_STRIDE > lam:
+        solved *= _LONGEST_STRIDE
+        descend(problem, Penalty(1.0, solved, sharing), G, state, new_run(1e-5, 100, False))
+
+
+@compiled
+def convex_path(
+    problem: Problem, sharing: float, top: float, lams: Floats, tol: float, max_iter: int
+) -> tuple[Floats, Bools]:
+    """`top` is lam_max at p = 1. Return G for each of `lams`, and whether each converged."""
+    path, converged = np.zeros((len(lams), *problem.curvature.shape)), np.ones(len(lams), np.bool_)
+    run, solved = new_run(tol, max_iter, False), top
+    for i in range(len(lams)):
+        if lams[i] < top:
+            _forecast(path, lams, i)
+            state = state_of(problem, path[i])
+            _approach(problem, sharing, path[i], state, solved, lams[i])
+            converged[i] = descend(problem, Penalty(1.0, lams[i], sharing), path[i], state, run)
+            solved = lams[i]
+    return path, converged

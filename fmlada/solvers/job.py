@@ -1,0 +1,31 @@
+"""What a solver is asked, and what it yields at each iteration."""
+
+from typing import NamedTuple
+
+from fmlada.arrays import Floats
+from fmlada.maths.penalty import Penalty
+from fmlada.maths.problem import Problem, lam_max
+
+MAX_ITER = 10_000
+
+
+class Job(NamedTuple):
+    problem: Problem
+    penalty: Penalty
+    rotation: float = 0.0
+    max_iter: int = MAX_ITER
+    trace: bool = False  # For display: start from a dense fit, and show the p = 1 stage too.
+
+
+class Step(NamedTuple):
+    G: Floats
+    converged: bool = False
+    warming_up: bool = False  # Still in the p = 1 stage of a fit with p < 1.
+
+
+def convex_lams(problem: Problem, p: float, sharing: float, lams: Floats) -> Floats:
+    """The lams of the p = 1 solutions that fits start from. So a result depends on its settings alone."""
+    if p == 1.0:
+        return lams
+    top = lam_max(problem, p, sharing)
+    return lam_max(problem, 1.0, sharing) * (lams / top) ** (1 / (2 - p)) if top > 0 else lams

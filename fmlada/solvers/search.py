@@ -1,0 +1,102 @@
+"""For p < 1: leave a poor local minimum by adding, dropping or swapping a row.
+
+Every such move among the most doubtful rows is forecast. The best few are tried for real, and one is kept
+only if the objective falls.
+"""
+
+import numpy as np
+
+from fmlada.arrays import Floats, Ints
+from fmlada.maths.compiled import compiled, merged
+from fmlada.maths.objective import objective_at
+from fmlada.maths.penalty import Penalty
+from fmlada.maths.problem import Problem, pulls_of, state_of
+from fmlada.maths.prox import entry_bound
+from fmlada.solvers.refit import NONE, apply_move, forecast, prepare_refit
+from fmlada.solvers.rows import copy_into, is_kept, rows_where
+from fmlada.solvers.run import Run, new_run
+from fmlada.solvers.sweeps import descend, settle
+
+MOVES = 8
+TRIES = 3  # Forecasts tried for real, in search of each move.
+KEPT, LEFT_OUT = 24, 12  # How many doubtful rows of each kind are in play.
+_HOPE = 0.25  # Forecasts are cautious, so try one that loses up to this share of a row's penalty.
+_EASE = 0.1
+_SWEEPS = 4
+
+
+@compiled
+def _most_doubtful(problem: Problem, penalty: Penalty, G: Floats, state: Floats) -> tuple[Ints, int]:
+    """The weakest kept rows, then the strongest of the others; and how many are kept."""
+    pulls, doubt = pulls_of(problem, state), np.empty(len(G))
+    for j in range(len(G)):
+        for m in range(G.shape[1]):
+            pulls[j, m] += problem.curvature[j, m] * G[j, m]
+        strength = entry_bound(pulls[j], problem.curvature[j], penalty)
+        doubt[j] = 1 / strength if is_kept(G, j) else strength
+    rows, count, kept = np.empty(KEPT + LEFT_OUT, np.int64), 0, 0
+    for inside in (True, False):
+        kept, candidates = count, rows_where(G, inside)
+        for _ in range(min(len(candidates), KEPT if inside else LEFT_OUT)):
+            best = candidates[0]
+            for j in candidates:
+                best = j if doubt[j] > doubt[best] else best
+            rows[count], doubt[best] = best, -1.0
+            count += 1
+    return rows[:count], kept
+
+
+@merged
+def _adopt(problem: Problem, penalty: Penalty, G: Floats, state: Floats, trial: Floats, rows: Ints) -> bool:
+    """Refit `trial` briefly, and copy it into G if it is better."""
+    before, trial_state = objective_at(problem, penalty, G, state), state_of(problem, trial)
+    settle(problem, penalty, trial, trial_state, rows, 1e-6 * before, new_run(0.0, _SWEEPS, False))
+    better = objective_at(problem, penalty, trial, trial_state) < before * (1 - 1e-6)
+    if better:
+        copy_into(trial.reshape(-1), G.reshape(-1))
+        copy_into(trial_state, state)
+    return better
+
+
+@merged
+def _move(problem: Problem, penalty: Penalty, G: Floats, state: Floats) -> bool:
+    """Make one move that lowers the objective, if one can be found."""
+    rows, kept = _most_doubtful(problem, penalty, G, state)
+    refit, scratch = prepare_refit(problem, penalty, G, state, rows, kept), np.empty((3, G.shape[1]))
+    changes = np.full((kept + 1, len(rows) + 1), np.inf)  # The last row and column stand for NONE.
+    for leaving in range(NONE, kept):
+        for joining in range(NONE, len(rows)):
+            if joining >= kept or (joining == NONE and leaving != NONE):
+                changes[leaving, joining] = forecast(refit, penalty, G, leaving, joining, scratch)
+
+    before, hope = objective_at(problem, penalty, G, state), 0.0
+    for rebate in refit.rebates:
+        hope += _HOPE * rebate / kept
+    for _ in range(TRIES):
+        leaving, joining = divmod(int(np.argmin(changes)), changes.shape[1])
+        if not changes[leaving, joining] < hope:
+            break
+        changes[leaving, joining] = np.inf
+        leaving, joining = NONE if leaving == kept else leaving, NONE if joining == len(rows) else joining
+        trial = G.copy()
+        forecast(refit, penalty, G, leaving, joining, scratch)
+        apply_move(refit, trial, leaving, joining, scratch[2])
+        if _adopt(problem, penalty, G, state, trial, rows):
+            return True
+    if kept == KEPT:
+        return False
+    # Rows that help only together come in when lam is eased for a moment.
+    trial, eased = G.copy(), Penalty(penalty.p, penalty.lam * _EASE, penalty.sharing)
+    settle(problem, eased, trial, state.copy(), rows, 1e-6 * before, new_run(0.0, _SWEEPS, False))
+    return _adopt(problem, penalty, G, state, trial, rows)
+
+
+@merged
+def improve(problem: Problem, penalty: Penalty, G: Floats, state: Floats, run: Run) -> bool:
+    """Descend, then make a bounded number of moves. Return whether the last descent converged."""
+    rough = Run(max(run.tol, 1e-6), run.max_iter, run.watched, run.snapshots)
+    for _ in range(MOVES):
+        descend(problem, penalty, G, state, rough)
+        if not _move(problem, penalty, G, state):
+            break
+    return descend(problem, penalty, G, state, run)

@@ -1,0 +1,62 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from fmlada.alignment import ALIGNMENTS, learn_alignment
+from fmlada.data.simulations import simulate
+
+
+def aligned_tasks(study, align):
+    alignment = learn_alignment(study, align)
+    return [alignment.apply(study.X[rows], m) for m, rows in enumerate(study.task_rows())]
+
+
+def disagreement(summaries):
+    return np.std(list(summaries), axis=0).mean()
+
+
+def test_each_alignment_removes_what_it_claims_and_no_more():
+    study = simulate(rows=3000, features=5, shift=0.7)
+    none, scale, coral = (aligned_tasks(study, align) for align in ALIGNMENTS)
+    assert np.vstack(none) == pytest.approx((study.X - study.X.mean(axis=0)) / study.X.std(axis=0))
+    for X in scale:
+        assert X.mean(axis=0) == pytest.approx(0, abs=1e-12)
+        assert X.std(axis=0) == pytest.approx(1, abs=0.05)
+    before, after = (disagreement(np.corrcoef(X.T) for X in tasks) for tasks in (scale, coral))
+    assert after < before / 20
+
+
+@pytest.mark.parametrize("align", ALIGNMENTS)
+def test_labels_play_no_part(align):
+    study = simulate()
+    shuffled = replace(study, y=np.random.default_rng(0).permutation(study.y))
+    assert np.array_equal(aligned_tasks(study, align), aligned_tasks(shuffled, align))
+
+
+@pytest.mark.parametrize("align", ALIGNMENTS)
+def test_a_task_of_few_people_stores_only_pooled_figures(align):
+    study = simulate(tasks=2, rows=60, features=4)
+    study = replace(study, subject=np.where(study.task == 0, study.subject % 9, study.subject))
+    alignment = learn_alignment(study, align)
+    assert alignment.fill[0] == pytest.approx(study.X.mean(axis=0))
+    assert alignment.centre[0] == pytest.approx(study.X.mean(axis=0))
+    assert alignment.fill[1] == pytest.approx(study.X[study.task == 1].mean(axis=0))
+    assert alignment.mixing is None or np.array_equal(alignment.mixing[0], np.eye(4))
+
+
+def test_a_value_known_for_one_patient_is_not_stored():
+    study = simulate(tasks=2, rows=60, features=4)
+    study.X[1:60, 0] = np.nan
+    assert learn_alignment(study, "scale").fill[0, 0] == pytest.approx(np.nanmean(study.X[:, 0]))
+
+
+def test_a_feature_that_is_constant_at_one_site_is_not_blown_up():
+    study = simulate(tasks=2, rows=60, features=4)
+    study.X[:, 0] = (study.task == 1) & (np.arange(120) % 3 == 0)
+    assert learn_alignment(study, "scale").apply(np.ones((1, 4)), 0)[0, 0] < 10
+
+
+def test_coral_refuses_a_matrix_that_would_fill_the_memory():
+    with pytest.raises(ValueError, match="at most 5,000 features"):
+        learn_alignment(simulate(rows=3, features=6000), "coral")
