@@ -21,6 +21,8 @@ class Prepared:
     """A study aligned, and centred within each task, which takes care of the intercepts."""
 
     alignment: Alignment
+    Xs: list[Floats]  # Aligned and centred.
+    ys: list[Floats]  # As in the study, not centred.
     problem: Problem
     feature_means: Floats  # (features, tasks)
     label_means: Floats
@@ -31,14 +33,14 @@ class Prepared:
 
 def prepare(study: Study, align: str) -> Prepared:
     alignment = learn_alignment(study, align)
-    Xs, ys, feature_means, label_means = [], [], [], []
-    for m, rows in enumerate(study.task_rows()):
-        X, means = centred(alignment.apply(study.X[rows], m))
-        label_means.append(np.mean(study.y[rows] if len(rows) else study.y))
-        feature_means.append(means)
-        Xs.append(X)
-        ys.append(study.y[rows] - label_means[-1])
-    return Prepared(alignment, make_problem(Xs, ys), np.transpose(feature_means), np.array(label_means))
+    task_rows = study.task_rows()
+    Xs, feature_means = zip(
+        *(centred(alignment.apply(study.X[rows], m)) for m, rows in enumerate(task_rows)), strict=True
+    )
+    ys = [study.y[rows] for rows in task_rows]
+    label_means = np.array([np.mean(y if len(y) else study.y) for y in ys])
+    problem = make_problem(Xs, [y - mean for y, mean in zip(ys, label_means, strict=True)])
+    return Prepared(alignment, list(Xs), ys, problem, np.transpose(feature_means), label_means)
 
 
 def fit(prepared: Prepared, settings: Settings, trace: bool = False) -> Solution:
