@@ -1,0 +1,18 @@
+"""DNSP: the low-rank square-loss fit of `pursuit`, its subspace grown from the sites' Newton directions.
+
+Distributed Newton subspace pursuit, by Wang, Kolar and Srebro (arXiv 1603.02185).
+"""
+
+from fmlada.arrays import Floats
+from fmlada.baselines import pursuit
+from fmlada.baselines.squares import SquareLoss
+from fmlada.fitting import Prepared
+
+
+def site_step(site: SquareLoss, weights: Floats, ridge: float) -> Floats:
+    """(X'X / n + ridge I)^-1 times the gradient. On a quadratic, that is the offset from the minimiser."""
+    return weights - site.minimiser(ridge)
+
+
+def candidates(prepared: Prepared) -> Floats:
+    return pursuit.candidates(prepared, site_step)

@@ -1,0 +1,55 @@
+"""FedAvg on  the mean logistic loss of all sites' rows  +  ridge ||g||^2 / 2,  with a free intercept a site.
+
+Each round, every site takes gradient steps from the shared g, and the server averages the results by size.
+With one local step the limit is the pooled model; with more, the sites drift and it lies only near it.
+The cells are `RIDGES`: one run lowers the ridge through them, with `ROUNDS_PER_CELL` rounds at each.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from fmlada.arrays import Floats
+from fmlada.baselines.grids import RIDGES, every, in_every_task
+from fmlada.baselines.logistic import has_both_classes, log_odds
+from fmlada.fitting import Prepared
+from fmlada.maths.compiled import compiled
+
+LOCAL_STEPS = 5
+ROUNDS_PER_CELL = 8
+_MOST_CURVATURE = 0.25  # Of the logistic loss, as a function of the score.
+
+
+@compiled
+def site_step(
+    X: Floats, y: Floats, weights: Floats, intercept: float, ridge: float, rate: float, steps: int
+) -> tuple[Floats, float]:
+    """The weights, which the site sends, and the intercept, which it keeps, after `steps` gradient steps."""
+    for _ in range(steps):
+        pull = y / (len(y) * (1 + np.exp(y * (X @ weights + intercept))))
+        weights = weights + rate * (pull @ X - ridge * weights)
+        intercept += pull.sum() / _MOST_CURVATURE
+    return weights, intercept
+
+
+def rounds(prepared: Prepared, ridges: Iterable[float], steps: int = LOCAL_STEPS) -> Iterator[Floats]:
+    """Run one round for each of `ridges`, and yield the shared g after it."""
+    useful = [m for m, y in enumerate(prepared.ys) if has_both_classes(y)]
+    Xs, ys = [np.ascontiguousarray(prepared.Xs[m]) for m in useful], [prepared.ys[m] for m in useful]
+    sizes, intercepts = np.array([len(y) for y in ys]), [log_odds(y) for y in ys]
+    shares = sizes / sizes.sum()
+    # Averaged by size, so that one tiny site with steep curvature does not slow all the others.
+    curvature = _MOST_CURVATURE * shares @ ([np.linalg.norm(X, 2) ** 2 for X in Xs] / sizes)
+    weights = np.zeros(prepared.Xs[0].shape[1])
+    sent = np.empty((len(useful), len(weights)))
+    for ridge in ridges:
+        rate = 1 / (curvature + ridge)
+        for m, (X, y) in enumerate(zip(Xs, ys, strict=True)):
+            sent[m], intercepts[m] = site_step(X, y, weights, intercepts[m], ridge, rate, steps)
+        weights = shares @ sent
+        yield weights
+
+
+def candidates(prepared: Prepared) -> Floats:
+    path = every(ROUNDS_PER_CELL, rounds(prepared, np.repeat(RIDGES, ROUNDS_PER_CELL)))
+    return in_every_task(path, len(prepared.ys))

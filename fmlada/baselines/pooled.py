@@ -1,0 +1,23 @@
+"""Minimise  the mean loss of all sites' rows  +  ridge ||g||^2 / 2,  with one g and a free intercept a site.
+
+The cells are `RIDGES`.
+"""
+
+import numpy as np
+
+from fmlada.arrays import Floats
+from fmlada.baselines.grids import RIDGES, in_every_task
+from fmlada.baselines.logistic import logistic_path
+from fmlada.baselines.squares import centred_labels, square_loss
+from fmlada.fitting import Prepared
+
+
+def candidates(prepared: Prepared) -> Floats:
+    """With logistic loss."""
+    return in_every_task(logistic_path(prepared.Xs, prepared.ys, RIDGES), len(prepared.ys))
+
+
+def regression_candidates(prepared: Prepared) -> Floats:
+    """With half the squared error, for continuous outcomes."""
+    loss = square_loss(np.vstack(prepared.Xs), np.concatenate([centred_labels(y) for y in prepared.ys]))
+    return in_every_task(loss.path(RIDGES), len(prepared.ys))

@@ -1,0 +1,50 @@
+"""Minimise  sum_m ||y_m - X_m g_m||^2 / (2 n_m) + ridge ||g_m||^2 / 2  with every g_m in one growing subspace.
+
+DGSP and DNSP share these rounds, and differ in the direction that a site proposes.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+import numpy as np
+
+from fmlada.arrays import Floats
+from fmlada.baselines.squares import SquareLoss, square_loss
+from fmlada.fitting import Prepared
+
+RIDGES = (30.0, 2.0, 0.5, 0.12, 0.02, 0.0005)
+ROUND_COUNTS = (1, 2, 3, 5, 10, 25)
+
+SiteStep = Callable[[SquareLoss, Floats, float], Floats]  # From a site's loss, its weights and the ridge.
+
+
+def _new_axis(basis: Floats, directions: Floats) -> Floats | None:
+    """The leading left singular vector of `directions`, made orthogonal to `basis`, if anything is left."""
+    left, lengths, _ = np.linalg.svd(directions, full_matrices=False)
+    new = left[:, 0] - basis @ (left[:, 0] @ basis)
+    length = np.linalg.norm(new)
+    return new / length if min(lengths[0], length) > 1e-8 else None
+
+
+def rounds(sites: list[SquareLoss], ridge: float, site_step: SiteStep) -> Iterator[Floats]:
+    """Yield G after each round, until the subspace stops growing. After k rounds its rank is at most k."""
+    features = len(sites[0].axes)
+    basis, G = np.empty((features, 0)), np.zeros((features, len(sites)))
+    while True:
+        directions = np.column_stack([site_step(site, G[:, m], ridge) for m, site in enumerate(sites)])
+        axis = _new_axis(basis, directions)
+        if axis is None:
+            return
+        basis = np.column_stack([basis, axis])
+        G = np.column_stack([site.minimiser_within(basis, ridge) for site in sites])
+        yield G
+
+
+def candidates(prepared: Prepared, site_step: SiteStep) -> Floats:
+    """For each of `RIDGES`, G after each of `ROUND_COUNTS`."""
+    sites, cells = list(map(square_loss, prepared.Xs, prepared.ys)), []
+    start = np.zeros(prepared.feature_means.shape)
+    for ridge in RIDGES:
+        history = [start, *islice(rounds(sites, ridge, site_step), max(ROUND_COUNTS))]
+        cells += [history[min(count, len(history) - 1)] for count in ROUND_COUNTS]
+    return np.array(cells)
