@@ -21,14 +21,14 @@ ADELIE_DEFAULT = 1e-7
 EQUAL = 1e-6
 
 
-def milliseconds(work: Callable[[], object]) -> float:
-    """The best of as many runs as fit in half a second."""
+def timed(work: Callable[[], np.ndarray]) -> tuple[np.ndarray, float]:
+    """The result, and the milliseconds of the best of as many runs as fit in half a second."""
     times: list[float] = []
     while sum(times) < 0.5:
         start = time.perf_counter()
-        work()
+        result = work()
         times.append(time.perf_counter() - start)
-    return 1e3 * min(times)
+    return result, 1e3 * min(times)
 
 
 def compare(shape: tuple[int, int, int], unequal: bool, correlation: float, seed: int) -> str:
@@ -38,17 +38,16 @@ def compare(shape: tuple[int, int, int], unequal: bool, correlation: float, seed
 
     def at_equal_objective(peer: Callable[..., np.ndarray], loosest: float) -> float:
         for tol in loosest * 0.1 ** np.arange(0, 7, 0.5):
-            if np.max(objectives(Xs, ys, lams, peer(Xs, ys, lams, tol)) / reached) <= 1 + EQUAL:
-                return milliseconds(partial(peer, Xs, ys, lams, tol))
+            path, taken = timed(partial(peer, Xs, ys, lams, tol))
+            if np.max(objectives(Xs, ys, lams, path) / reached) <= 1 + EQUAL:
+                return taken
         return np.inf
 
     modes = (peers.adelie_dense, peers.adelie_sparse, peers.adelie_covariance)
-    defaults = {mode: milliseconds(partial(mode, Xs, ys, lams, ADELIE_DEFAULT)) for mode in modes}
+    defaults = {mode: timed(partial(mode, Xs, ys, lams, ADELIE_DEFAULT))[1] for mode in modes}
     default = min(defaults.values())
-    adelie = min(
-        at_equal_objective(mode, 10 * ADELIE_DEFAULT) for mode in modes if defaults[mode] < 2 * default
-    )
-    ours = milliseconds(lambda: solve_path(Xs, ys, p=1.0, lams=lams))
+    adelie = min(at_equal_objective(mode, 10 * ADELIE_DEFAULT) for mode in modes if defaults[mode] < 2 * default)
+    _, ours = timed(lambda: solve_path(Xs, ys, p=1.0, lams=lams))
     skglm = at_equal_objective(peers.skglm_path, 1e-4)
     ratios = " | ".join(f"{peer / ours:.1f}x" for peer in (adelie, default, skglm))
     return f"| {', '.join(map(str, shape))} | {'unequal' if unequal else 'equal'} | {ours:.2f} | {ratios} |"
@@ -62,6 +61,7 @@ if __name__ == "__main__":
     print("| rows per task, features, tasks | sites | ms | adelie | adelie, default tolerance | skglm |")
     print("|---|---|--:|--:|--:|--:|")
     with threadpool_limits(1):
+        compare((10, 2, 2), False, 0.0, 0)  # Compile.
         for shape in SHAPES:
             for unequal in (False, True):
                 print(compare(shape, unequal, options.correlation, options.seed), flush=True)

@@ -24,16 +24,12 @@ def _dense_design(Xs: Arrays) -> np.ndarray:
 def _adelie(solver, first, second, Xs: Arrays, lams: np.ndarray, tol: float, **options: bool) -> np.ndarray:  # noqa: ANN001
     features, tasks = Xs[0].shape[1], len(Xs)
     groups = {"groups": np.arange(features) * tasks, "penalty": np.ones(features)}
-    state = solver(
-        first, second, **groups, lmda_path=lams, tol=tol, early_exit=False, progress_bar=False, **options
-    )
+    state = solver(first, second, **groups, lmda_path=lams, tol=tol, early_exit=False, progress_bar=False, **options)
     return state.betas.toarray().reshape(-1, features, tasks)
 
 
 def adelie_dense(Xs: Arrays, ys: Arrays, lams: np.ndarray, tol: float) -> np.ndarray:
-    return _adelie(
-        grpnet, _dense_design(Xs), glm.gaussian(np.concatenate(ys)), Xs, lams, tol, intercept=False
-    )
+    return _adelie(grpnet, _dense_design(Xs), glm.gaussian(np.concatenate(ys)), Xs, lams, tol, intercept=False)
 
 
 def adelie_sparse(Xs: Arrays, ys: Arrays, lams: np.ndarray, tol: float) -> np.ndarray:

@@ -18,9 +18,7 @@ def make_tasks(
         X = rng.normal(size=(size, features))
         for j in range(1, features):
             X[:, j] = correlation * X[:, j - 1] + np.sqrt(1 - correlation**2) * X[:, j]
-        y = np.sign(
-            X[:, relevant] @ (common + 0.5 * rng.normal(size=len(relevant))) + 2 * rng.normal(size=size)
-        )
+        y = np.sign(X[:, relevant] @ (common + 0.5 * rng.normal(size=len(relevant))) + 2 * rng.normal(size=size))
         Xs.append(X - X.mean(axis=0))
         ys.append(y - y.mean())
     return Xs, ys
@@ -32,7 +30,5 @@ def lam_path(Xs: Arrays, ys: Arrays) -> np.ndarray:
 
 
 def objectives(Xs: Arrays, ys: Arrays, lams: np.ndarray, path: np.ndarray) -> np.ndarray:
-    squares = sum(
-        ((y - path[:, :, m] @ X.T) ** 2).sum(axis=1) for m, (X, y) in enumerate(zip(Xs, ys, strict=True))
-    )
+    squares = sum(((y - path[:, :, m] @ X.T) ** 2).sum(axis=1) for m, (X, y) in enumerate(zip(Xs, ys, strict=True)))
     return squares / (2 * sum(map(len, ys))) + lams * np.linalg.norm(path, axis=2).sum(axis=1)

@@ -1,6 +1,18 @@
 """Sparse federated multi-task learning."""
 
-from fmlada.estimator import FMLADA
-from fmlada.path import solve_path
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["FMLADA", "solve_path"]
+if TYPE_CHECKING:
+    from fmlada.estimator import FMLADA as FMLADA
+    from fmlada.path import solve_path as solve_path
+
+# Imported on first use: scikit-learn takes a second to load, and the dashboard starts without it.
+_HOMES = {"FMLADA": "estimator", "solve_path": "path"}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fmlada' has no attribute {name!r}")
+    return getattr(import_module(f"fmlada.{_HOMES[name]}"), name)

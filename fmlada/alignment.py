@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fmlada.arrays import Bools, Floats, Ints
-from fmlada.data.study import Study
+from fmlada.data.study import Study, rows_of_each
 
 ALIGNMENTS = ("none", "scale", "coral")
 FEWEST_PEOPLE = 10  # A mean over fewer would come close to storing somebody's value.
@@ -35,6 +35,12 @@ class Alignment:
         aligned -= self.centre[m]
         aligned /= self.spread[m]
         return aligned if self.mixing is None else aligned @ self.mixing[m]
+
+    def apply_by_task(self, X: Floats, task: Ints) -> Floats:
+        aligned = np.empty(X.shape)
+        for m, rows in enumerate(rows_of_each(task, len(self.fill))):
+            aligned[rows] = self.apply(X[rows], m)
+        return aligned
 
 
 class Moments(NamedTuple):

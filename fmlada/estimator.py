@@ -25,9 +25,7 @@ ONLY_TASK = "all"
 def _numbered(name: str, values: ArrayLike, rows: int) -> tuple[Ints, NDArray[Any]]:
     """Each row's number, and the sorted distinct values that the numbers stand for."""
     if np.shape(values) != (rows,):
-        raise ValueError(
-            f"{name} must have one entry for each of the {rows} rows; got shape {np.shape(values)}."
-        )
+        raise ValueError(f"{name} must have one entry for each of the {rows} rows; got shape {np.shape(values)}.")
     numbers, names = pd.factorize(pd.Series(values).to_numpy(), sort=True)
     if (numbers < 0).any():
         raise ValueError(f"{name} is missing in {np.sum(numbers < 0)} of the {rows} rows.")
@@ -103,9 +101,7 @@ class FMLADA(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def fit(
-        self, X: ArrayLike, y: ArrayLike, task: ArrayLike | None = None, subject: ArrayLike | None = None
-    ) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, task: ArrayLike | None = None, subject: ArrayLike | None = None) -> Self:
         """`task` names each row's site or stage. `subject` tells which rows are of one person."""
         chosen = self.get_params()
         trace = chosen.pop("trace")
@@ -149,17 +145,13 @@ class FMLADA(ClassifierMixin, BaseEstimator):
     def _task_numbers(self, task: ArrayLike | None, rows: int) -> Ints:
         known = self.tasks_.tolist()
         if task is None and len(known) > 1:
-            raise ValueError(
-                f"This model has a rule for each of the tasks {known}. Pass task= to say which applies."
-            )
+            raise ValueError(f"This model has a rule for each of the tasks {known}. Pass task= to say which applies.")
         if task is None or known == [ONLY_TASK]:
             return np.zeros(rows, dtype=np.int64)
         numbers, names = _numbered("task", task, rows)
         places = pd.Index(self.tasks_).get_indexer(pd.Index(names))
         if (places < 0).any():
-            raise ValueError(
-                f"Unknown task {names[places < 0].tolist()[0]!r}. The model was fitted on {known}."
-            )
+            raise ValueError(f"Unknown task {names[places < 0].tolist()[0]!r}. The model was fitted on {known}.")
         return places[numbers]
 
     def decision_function(self, X: ArrayLike, task: ArrayLike | None = None) -> Floats:
@@ -177,9 +169,7 @@ class FMLADA(ClassifierMixin, BaseEstimator):
         scores = self.decision_function(X, task)
         label = pd.Index(self.classes_).get_indexer(pd.Index(column_or_1d(y)))
         if len(label) != len(scores) or (label < 0).any():
-            raise ValueError(
-                f"y must hold one of {self.classes_.tolist()} for each of the {len(scores)} rows."
-            )
+            raise ValueError(f"y must hold one of {self.classes_.tolist()} for each of the {len(scores)} rows.")
         if task is None:
             return float(accuracy_score(label, scores > 0))
         numbers, names = _numbered("task", task, len(scores))

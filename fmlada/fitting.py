@@ -43,8 +43,11 @@ def prepare(study: Study, align: str) -> Prepared:
     return Prepared(alignment, list(Xs), ys, problem, np.transpose(feature_means), label_means)
 
 
+def lam_of(prepared: Prepared, settings: Settings) -> float:
+    return settings.lam_ratio * lam_max(prepared.problem, settings.p, settings.sharing)
+
+
 def fit(prepared: Prepared, settings: Settings, trace: bool = False) -> Solution:
     """With `trace`, start from a dense fit and keep G at every iteration. The answer is the same."""
-    lam = settings.lam_ratio * lam_max(prepared.problem, settings.p, settings.sharing)
-    penalty = Penalty(settings.p, lam, settings.sharing)
+    penalty = Penalty(settings.p, lam_of(prepared, settings), settings.sharing)
     return solve(Job(prepared.problem, penalty, settings.rotation, settings.max_iter, trace), settings.solver)

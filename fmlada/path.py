@@ -17,9 +17,7 @@ from fmlada.solvers.descent import descent_path
 def _problem_of(Xs: Sequence[ArrayLike], ys: Sequence[ArrayLike]) -> Problem:
     matrices, labels = [np.asarray(X, dtype=float) for X in Xs], [np.asarray(y, dtype=float) for y in ys]
     if not matrices or len(matrices) != len(labels):
-        raise ValueError(
-            f"Xs and ys must each hold one array per task; got {len(matrices)} and {len(labels)}."
-        )
+        raise ValueError(f"Xs and ys must each hold one array per task; got {len(matrices)} and {len(labels)}.")
     for m, (X, y) in enumerate(zip(matrices, labels, strict=True)):
         if X.ndim != 2 or X.size == 0 or X.shape != y.shape + matrices[0].shape[1:]:
             raise ValueError(
@@ -28,9 +26,7 @@ def _problem_of(Xs: Sequence[ArrayLike], ys: Sequence[ArrayLike]) -> Problem:
             )
     problem = make_problem(matrices, labels)
     if not math.isfinite(problem.curvature.sum() + problem.energy.sum()):
-        raise ValueError(
-            "Xs and ys must be finite, with no NaN. FMLADA fills in missing values; this does not."
-        )
+        raise ValueError("Xs and ys must be finite, with no NaN. FMLADA fills in missing values; this does not.")
     return problem
 
 
@@ -54,14 +50,15 @@ def solve_path(
     """
     p, sharing = checked_fraction("p", p), checked_fraction("sharing", sharing)
     wanted = np.asarray(lams, dtype=float)
-    if wanted.ndim != 1 or not len(wanted) or not 0 < wanted.min() <= wanted.max() < math.inf:
+    values = wanted.tolist()  # For a few dozen numbers, plain Python is quicker than NumPy.
+    if wanted.ndim != 1 or not values or not (min(values) > 0 and math.isfinite(sum(values))):
         raise ValueError("lams must be a list of positive, finite numbers.")
-    order = (-wanted).argsort()
-    path, converged = descent_path(_problem_of(Xs, ys), p, sharing, wanted[order])
+    falling = sorted(values, reverse=True)
+    path, converged = descent_path(_problem_of(Xs, ys), p, sharing, np.array(falling))
     if not converged.all():
         warnings.warn(
             f"No convergence at {np.sum(~converged)} of the lams. Try larger ones.",
             ConvergenceWarning,
             stacklevel=2,
         )
-    return path[order.argsort()]
+    return path if values == falling else path[np.argsort(np.argsort(-wanted))]

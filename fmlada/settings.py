@@ -13,7 +13,7 @@ _INTERVALS = {"p": "(0, 1]", "lam_ratio": "(0, 1]", "sharing": "[0, 1)", "rotati
 
 def checked_fraction(name: str, value: object) -> float:
     interval = _INTERVALS[name]
-    if isinstance(value, Real) and not isinstance(value, bool):
+    if isinstance(value, float | Real) and not isinstance(value, bool):
         number = float(value)
         if 0 < number < 1 or (number == 0 and interval[0] == "[") or (number == 1 and interval[-1] == "]"):
             return number

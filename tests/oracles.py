@@ -10,8 +10,7 @@ def random_tasks(seed, sizes=(40, 25, 60), features=8, correlation=0.0, noise=1.
     rng = np.random.default_rng(seed)
     truth = rng.normal(size=(features, len(sizes))) * (rng.random((features, 1)) < 0.5)
     Xs = [
-        np.sqrt(1 - correlation) * rng.normal(size=(n, features))
-        + np.sqrt(correlation) * rng.normal(size=(n, 1))
+        np.sqrt(1 - correlation) * rng.normal(size=(n, features)) + np.sqrt(correlation) * rng.normal(size=(n, 1))
         for n in sizes
     ]
     ys = [np.sign(X @ g + noise * rng.normal(size=len(X))) for X, g in zip(Xs, truth.T, strict=True)]

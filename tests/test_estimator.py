@@ -19,9 +19,7 @@ def sites(sizes=(50, 40, 60), features=8, seed=0):
     rng = np.random.default_rng(seed)
     site = rng.permutation(np.repeat(list("CAB")[: len(sizes)], sizes))
     X = rng.normal(size=(len(site), features))
-    y = np.where(
-        X[:, 0] + np.where(site == "A", -1, 1) * X[:, 1] + 0.5 * rng.normal(size=len(X)) > 0, "ill", "fit"
-    )
+    y = np.where(X[:, 0] + np.where(site == "A", -1, 1) * X[:, 1] + 0.5 * rng.normal(size=len(X)) > 0, "ill", "fit")
     return X, y, site
 
 
@@ -79,9 +77,7 @@ def test_a_row_scores_the_same_alone_and_an_unmeasured_feature_is_ignored(align)
 
 
 def awkward(kind):
-    X, y, site = sites(
-        *{"tiny site": [(3, 400)], "one row": [(1, 40)], "wide": [(15, 20, 10), 400]}.get(kind, [])
-    )
+    X, y, site = sites(*{"tiny site": [(3, 400)], "one row": [(1, 40)], "wide": [(15, 20, 10), 400]}.get(kind, []))
     if kind == "one class":
         y[site == "B"] = "ill"
     if kind == "duplicates":
@@ -95,9 +91,7 @@ def awkward(kind):
 
 @pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize("options", [{}, {"p": 1, "align": "none"}, {"sharing": 0.9, "align": "coral"}])
-@pytest.mark.parametrize(
-    "kind", ["tiny site", "one row", "wide", "one class", "duplicates", "huge", "all constant"]
-)
+@pytest.mark.parametrize("kind", ["tiny site", "one row", "wide", "one class", "duplicates", "huge", "all constant"])
 def test_awkward_data_gets_a_finite_converged_answer(kind, options, solver):
     X, y, site = awkward(kind)
     model = FMLADA(solver=solver, **options).fit(X, y, task=site)
@@ -110,16 +104,12 @@ def test_awkward_data_gets_a_finite_converged_answer(kind, options, solver):
 
 def test_units_change_nothing():
     X, y, site = sites()
-    assert FMLADA().fit(X * 1e6 + 1e7, y, site).coef_ == pytest.approx(
-        FMLADA().fit(X, y, site).coef_, abs=1e-6
-    )
+    assert FMLADA().fit(X * 1e6 + 1e7, y, site).coef_ == pytest.approx(FMLADA().fit(X, y, site).coef_, abs=1e-6)
 
 
 def test_a_fit_does_not_remember_earlier_settings():
     model = FMLADA(p=0.1, lam_ratio=0.9).fit(*sites())
-    assert np.array_equal(
-        model.set_params(p=0.5, lam_ratio=0.1).fit(*sites()).coef_, FMLADA().fit(*sites()).coef_
-    )
+    assert np.array_equal(model.set_params(p=0.5, lam_ratio=0.1).fit(*sites()).coef_, FMLADA().fit(*sites()).coef_)
 
 
 def test_a_trace_gives_the_weights_of_every_iteration():

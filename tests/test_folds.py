@@ -33,9 +33,7 @@ def test_auc_counts_pairs_only_within_a_task_and_a_fold():
         cells = [(HEART.task == m) & (fold == k) for k in range(10)]
         cells = [cell for cell in cells if len(set(HEART.y[cell])) == 2]
         pairs = [np.sum(HEART.y[cell] > 0) * np.sum(HEART.y[cell] < 0) for cell in cells]
-        expected.append(
-            np.average([roc_auc_score(HEART.y[cell], scores[cell]) for cell in cells], weights=pairs)
-        )
+        expected.append(np.average([roc_auc_score(HEART.y[cell], scores[cell]) for cell in cells], weights=pairs))
     assert auc_per_task(scores + 100 * fold, HEART.y, HEART.task, 4, fold) == pytest.approx(expected)
 
 

@@ -29,14 +29,9 @@ def test_no_point_on_a_fine_grid_beats_the_proximal_map(seed, p, sharing):
     rng = np.random.default_rng(seed)
     curvature = 10 ** rng.uniform(-3, 0.5, 2)
     pull = rng.normal(size=2) * np.sqrt(curvature)
-    penalty = Penalty(
-        p, rng.uniform(0.1, 1.3) * largest_lam(pull[None], curvature[None], p, sharing), sharing
-    )
+    penalty = Penalty(p, rng.uniform(0.1, 1.3) * largest_lam(pull[None], curvature[None], p, sharing), sharing)
     g = prox(pull[None], curvature[None], penalty)[0]
-    assert (
-        row_objective(g, pull, curvature, penalty)
-        <= row_objective(GRID, pull, curvature, penalty).min() + 1e-12
-    )
+    assert row_objective(g, pull, curvature, penalty) <= row_objective(GRID, pull, curvature, penalty).min() + 1e-12
 
 
 def test_the_better_of_two_non_zero_minima_is_chosen():

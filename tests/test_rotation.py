@@ -21,9 +21,7 @@ def tall_and_wide_tasks(seed):
 def test_the_closed_form_turns_labels_as_the_svd_does(seed, rotation):
     Xs, ys, G = tall_and_wide_tasks(seed)
     turned = turned_problem(make_problem(Xs, ys), G, rotation)
-    expected = [
-        X.T @ svd_rotation(y, X @ g, rotation).T @ y / 30 for X, y, g in zip(Xs, ys, G.T, strict=True)
-    ]
+    expected = [X.T @ svd_rotation(y, X @ g, rotation).T @ y / 30 for X, y, g in zip(Xs, ys, G.T, strict=True)]
     assert pytest.approx(np.array(expected)) == pulls_of(turned, turned.target).T
 
 

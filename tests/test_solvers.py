@@ -36,9 +36,7 @@ def test_descent_reaches_the_best_support_nine_times_in_ten(p, correlation):
     reached = []
     for seed in range(1000, 1050):
         rng = np.random.default_rng(seed)
-        Xs, ys = random_tasks(
-            seed, rng.integers(15, 100, rng.integers(2, 5)), rng.integers(6, 11), correlation
-        )
+        Xs, ys = random_tasks(seed, rng.integers(15, 100, rng.integers(2, 5)), rng.integers(6, 11), correlation)
         job = job_for(Xs, ys, p, 10 ** rng.uniform(-2, -0.3))
         best = best_over_supports(Xs, ys, p, job.penalty.lam)
         reached.append(objective(Xs, ys, solve(job).G, *job.penalty) <= best * (1 + 1e-7))
@@ -46,9 +44,7 @@ def test_descent_reaches_the_best_support_nine_times_in_ten(p, correlation):
 
 
 @settings(max_examples=25)
-@given(
-    st.integers(0, 10**6), st.floats(0.1, 1), st.sampled_from([0.0, 0.8]), st.sampled_from([0.0, 0.5, 1.0])
-)
+@given(st.integers(0, 10**6), st.floats(0.1, 1), st.sampled_from([0.0, 0.8]), st.sampled_from([0.0, 0.5, 1.0]))
 def test_irls_never_raises_its_smoothed_objective(seed, p, sharing, rotation):
     Xs, ys = random_tasks(seed, (5, 20, 12), 7)
     job = job_for(Xs, ys, p, 0.1, sharing, rotation=rotation, max_iter=30)

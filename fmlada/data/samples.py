@@ -93,8 +93,7 @@ SAMPLES: dict[str, GroupSample | StageSample] = {
             description="US adults in a national health survey. Each task tells one level of depressive "
             "symptoms from minimal ones, by health and living conditions. The levels are PHQ-9 "
             "questionnaire scores, not diagnoses.",
-            source="NHANES 2017-18, National Center for Health Statistics (public domain; "
-            "no endorsement implied)",
+            source="NHANES 2017-18, National Center for Health Statistics (public domain; no endorsement implied)",
             simulated=False,
         ),
         stage_column="Depression",

@@ -40,12 +40,12 @@ class Study:
     """The rows of all tasks, stacked. A record that serves several tasks has a row in each."""
 
     X: Floats  # (rows, features); NaN is a missing value.
-    y: Floats  # -1 or +1.
+    y: Floats  # -1 or +1, or any number if `classes` is None.
     task: Ints  # Index into `tasks`.
     subject: Ints  # Rows of one person have the same number, across all tasks.
     features: tuple[str, ...]
     tasks: tuple[str, ...]
-    classes: tuple[str, str]  # The names of -1 and +1.
+    classes: tuple[str, str] | None  # The names of -1 and +1; None for a continuous outcome.
     about: About | None = None
     stages: Stages | None = None
     truth: Floats | None = None  # (features, tasks): the weights that a simulation planted.
@@ -53,6 +53,11 @@ class Study:
     def task_rows(self) -> list[Ints]:
         """The row numbers of each task."""
         return rows_of_each(self.task, len(self.tasks))
+
+    def class_counts(self) -> Ints:
+        """(tasks, 2): how many people are of each class in each task."""
+        cells = np.unique(self.subject * 2 * len(self.tasks) + 2 * self.task + (self.y > 0)) % (2 * len(self.tasks))
+        return np.bincount(cells, minlength=2 * len(self.tasks)).reshape(-1, 2)
 
     def take(self, rows: Ints | Bools) -> Self:
         """The same study with only these rows. It keeps every task, even one left empty."""

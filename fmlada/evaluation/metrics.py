@@ -1,7 +1,6 @@
 """AUC within tasks. AUC over all rows would reward knowing the hospital."""
 
 import numpy as np
-from scipy.stats import rankdata
 
 from fmlada.arrays import Floats, Ints
 from fmlada.data.study import rows_of_each
@@ -12,10 +11,10 @@ def auc_per_task(scores: Floats, y: Floats, task: Ints, tasks: int, fold: Ints |
     fold = np.zeros_like(task) if fold is None else fold
     concordant, pairs = np.zeros(tasks), np.zeros(tasks)
     for group, rows in enumerate(rows_of_each(fold * tasks + task, tasks)):
-        positive = y[rows] > 0
-        count = positive.sum()
-        concordant[group % tasks] += rankdata(scores[rows])[positive].sum() - count * (count + 1) / 2
-        pairs[group % tasks] += count * (len(rows) - count)
+        cases, controls = scores[rows[y[rows] > 0]], np.sort(scores[rows[y[rows] < 0]])
+        below, up_to = controls.searchsorted(cases, "left"), controls.searchsorted(cases, "right")
+        concordant[group % tasks] += np.sum(below + up_to) / 2
+        pairs[group % tasks] += len(cases) * len(controls)
     return np.divide(concordant, pairs, out=np.full(tasks, np.nan), where=pairs > 0)
 
 

@@ -52,9 +52,7 @@ def _ridge(pull: Floats, curvature: Floats, penalty: Penalty, nu: float, g: Floa
 
 
 @compiled
-def _root(
-    pull: Floats, curvature: Floats, penalty: Penalty, low: float, high: float, nu: float, g: Floats
-) -> float:
+def _root(pull: Floats, curvature: Floats, penalty: Penalty, low: float, high: float, nu: float, g: Floats) -> float:
     """The fixed point between low and high, by Newton's method from nu. Leaves its row in g."""
     for _ in range(100):
         wanted, slope = _ridge(pull, curvature, penalty, nu, g)
@@ -149,9 +147,7 @@ def solve_row(pull: Floats, curvature: Floats, penalty: Penalty, g: Floats) -> b
     """Write the minimiser into g and return True, or return False if the minimiser is zero."""
     slope2, bend = _steepest(pull, curvature, penalty.sharing)
     if penalty.p < 1.0:
-        return entry_bound(pull, curvature, penalty) > penalty.lam and _best_minimum(
-            pull, curvature, penalty, bend, g
-        )
+        return entry_bound(pull, curvature, penalty) > penalty.lam and _best_minimum(pull, curvature, penalty, bend, g)
     excess = math.sqrt(slope2) - penalty.lam
     if excess <= 1e-14 * penalty.lam:
         return False

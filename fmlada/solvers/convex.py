@@ -44,12 +44,15 @@ def convex_path(
 ) -> tuple[Floats, Bools]:
     """`top` is lam_max at p = 1. Return G for each of `lams`, and whether each converged."""
     path, converged = np.zeros((len(lams), *problem.curvature.shape)), np.ones(len(lams), np.bool_)
-    run, solved = new_run(tol, max_iter, False), top
+    solved, hardest = top, 0
     for i in range(len(lams)):
         if lams[i] < top:
             _forecast(path, lams, i)
             state = state_of(problem, path[i])
             _approach(problem, sharing, path[i], state, solved, lams[i])
-            converged[i] = descend(problem, Penalty(1.0, lams[i], sharing), path[i], state, run)
-            solved = lams[i]
+            # The slower a descent, the further it is from the end when its steps get small.
+            expected = max(hardest, 3) if lams[i] > 0.8 * solved else max(hardest, 30)
+            run = new_run(tol * max(10 / expected, 0.35) ** 2, max_iter, False)
+            sweeps = descend(problem, Penalty(1.0, lams[i], sharing), path[i], state, run)
+            converged[i], solved, hardest = sweeps > 0, lams[i], max(hardest, sweeps)
     return path, converged

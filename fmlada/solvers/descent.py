@@ -23,6 +23,7 @@ from fmlada.solvers.sweeps import descend
 
 TOLERANCE = 1e-11
 PATH_TOLERANCE = 1e-8
+_SHOWN_TOLERANCE = 1e-5  # For a stage that is only displayed; closer than this, nothing visibly moves.
 
 
 @compiled
@@ -33,7 +34,7 @@ def _run(
     run, state = new_run(tol, max_iter, watched), state_of(problem, G)
     if search:
         return improve(problem, penalty, G, state, run), run.snapshots
-    return descend(problem, penalty, G, state, run), run.snapshots
+    return descend(problem, penalty, G, state, run) > 0, run.snapshots
 
 
 def _starts(problem: Problem, p: float, sharing: float, lams: Floats, tol: float) -> tuple[Floats, Bools]:
@@ -52,11 +53,11 @@ def descent_path(
     return path, converged
 
 
-def _watch(job: Job, penalty: Penalty, G: Floats, search: bool) -> Iterator[Step]:
+def _watch(job: Job, penalty: Penalty, G: Floats, search: bool, tol: float) -> Iterator[Step]:
     """Yield G as it is, then move it in place and yield each iteration."""
     warming_up = penalty.p != job.penalty.p
     yield Step(G.copy(), False, warming_up)
-    converged, snapshots = _run(job.problem, penalty, G, search, TOLERANCE, job.max_iter, True)
+    converged, snapshots = _run(job.problem, penalty, G, search, tol, job.max_iter, True)
     for rows, weights in snapshots:
         seen = np.zeros_like(G)
         seen[rows] = weights
@@ -79,11 +80,11 @@ def iterate(job: Job) -> Iterator[Step]:
     problem, (p, lam, sharing) = job.problem, job.penalty
     lams = np.array([lam])
     # At p = 1 the start is only rough, so that the iterations reported are the ones that reach the answer.
-    G = _starts(problem, p, sharing, lams, PATH_TOLERANCE if p < 1.0 else 1.0)[0][0]
-    steps = _watch(job, job.penalty, G, search=p < 1.0 and G.any())
+    G = _starts(problem, p, sharing, lams, PATH_TOLERANCE if p < 1.0 else np.inf)[0][0]
+    steps = _watch(job, job.penalty, G, bool(p < 1.0 and G.any()), TOLERANCE)
     if job.trace:
         convex = Penalty(1.0, convex_lams(problem, p, sharing, lams)[0], sharing)
-        yield from _watch(job, convex, ridge_start(problem), search=False)
+        yield from _watch(job, convex, ridge_start(problem), False, _SHOWN_TOLERANCE if p < 1.0 else TOLERANCE)
         if p == 1.0:
             *_, last = steps
             steps = iter([last])  # The same minimum, but to the last digit the one that a plain fit gives.

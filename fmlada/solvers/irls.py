@@ -35,9 +35,7 @@ def _ridge(A: Floats, t: Floats) -> Floats:
     return cho_solve(cho_factor(A.T @ A + np.eye(A.shape[1])), t @ A)
 
 
-def _weighted_ridge(
-    factors: list[Spectrum], scales: Floats, pulls: Floats, slack: Floats, sharing: float
-) -> Floats:
+def _weighted_ridge(factors: list[Spectrum], scales: Floats, pulls: Floats, slack: Floats, sharing: float) -> Floats:
     """Minimise the loss plus sum_j r(G_j)^2 / (2 slack_j^2), which stays finite as a row vanishes.
 
     With g_m = slack (sqrt(sharing) u + sqrt(1 - sharing) v_m) the penalty is a plain ridge on u and the v_m.

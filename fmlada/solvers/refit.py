@@ -42,9 +42,7 @@ def _sweep_on(table: Floats, k: int) -> None:
 
 
 @compiled
-def prepare_refit(
-    problem: Problem, penalty: Penalty, G: Floats, state: Floats, rows: Ints, kept: int
-) -> Refit:
+def prepare_refit(problem: Problem, penalty: Penalty, G: Floats, state: Floats, rows: Ints, kept: int) -> Refit:
     tasks, rho = G.shape[1], penalty.sharing
     table, pulls = np.empty((tasks, len(rows), len(rows))), np.empty((len(rows), tasks))
     for m in range(tasks):

@@ -50,7 +50,7 @@ def _most_doubtful(problem: Problem, penalty: Penalty, G: Floats, state: Floats)
 def _adopt(problem: Problem, penalty: Penalty, G: Floats, state: Floats, trial: Floats, rows: Ints) -> bool:
     """Refit `trial` briefly, and copy it into G if it is better."""
     before, trial_state = objective_at(problem, penalty, G, state), state_of(problem, trial)
-    settle(problem, penalty, trial, trial_state, rows, 1e-6 * before, new_run(0.0, _SWEEPS, False))
+    settle(problem, penalty, trial, trial_state, rows, 1e-6 * before, 0.0, new_run(0.0, _SWEEPS, False))
     better = objective_at(problem, penalty, trial, trial_state) < before * (1 - 1e-6)
     if better:
         copy_into(trial.reshape(-1), G.reshape(-1))
@@ -87,7 +87,7 @@ def _move(problem: Problem, penalty: Penalty, G: Floats, state: Floats) -> bool:
         return False
     # Rows that help only together come in when lam is eased for a moment.
     trial, eased = G.copy(), Penalty(penalty.p, penalty.lam * _EASE, penalty.sharing)
-    settle(problem, eased, trial, state.copy(), rows, 1e-6 * before, new_run(0.0, _SWEEPS, False))
+    settle(problem, eased, trial, state.copy(), rows, 1e-6 * before, 0.0, new_run(0.0, _SWEEPS, False))
     return _adopt(problem, penalty, G, state, trial, rows)
 
 
@@ -96,7 +96,8 @@ def improve(problem: Problem, penalty: Penalty, G: Floats, state: Floats, run: R
     """Descend, then make a bounded number of moves. Return whether the last descent converged."""
     rough = Run(max(run.tol, 1e-6), run.max_iter, run.watched, run.snapshots)
     for _ in range(MOVES):
-        descend(problem, penalty, G, state, rough)
+        if not descend(problem, penalty, G, state, rough):
+            return False
         if not _move(problem, penalty, G, state):
             break
-    return descend(problem, penalty, G, state, run)
+    return descend(problem, penalty, G, state, run) > 0

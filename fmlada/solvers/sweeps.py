@@ -12,6 +12,8 @@ from fmlada.solvers.anderson import DEPTH, extrapolate, new_history
 from fmlada.solvers.rows import copy_into, gather, rows_where, scatter
 from fmlada.solvers.run import Run, note
 
+_BRISK = 0.05
+
 
 @compiled
 def sweep(
@@ -48,9 +50,7 @@ def _adopt_guess(
     size, shape = len(rows) * G.shape[1], (len(rows), G.shape[1])
     before = loss_at(problem, G, state, 0.0) + penalty_value(penalty, now[:size].reshape(shape))
     scatter(guess, rows, G)
-    better = (
-        loss_at(problem, G, guess[size:], 0.0) + penalty_value(penalty, guess[:size].reshape(shape)) < before
-    )
+    better = loss_at(problem, G, guess[size:], 0.0) + penalty_value(penalty, guess[:size].reshape(shape)) < before
     if better:
         copy_into(guess[size:], state)
     else:
@@ -60,7 +60,7 @@ def _adopt_guess(
 
 @compiled
 def settle(
-    problem: Problem, penalty: Penalty, G: Floats, state: Floats, rows: Ints, enough: float, run: Run
+    problem: Problem, penalty: Penalty, G: Floats, state: Floats, rows: Ints, enough: float, last_moved: float, run: Run
 ) -> int:
     """Sweep `rows` until a sweep moves no more than `enough`. Return the number of sweeps."""
     size = len(rows) * G.shape[1]
@@ -74,8 +74,12 @@ def settle(
         moved = sweep(problem, penalty, G, state, rows, scratch, nearest)
         if run.watched:
             note(run, G)
-        if moved <= enough or sweeps == run.max_iter:
+        # While each sweep leaves a sliver of the last one's work, extrapolating costs more than it saves.
+        brisk, last_moved = moved < _BRISK * last_moved, moved
+        if moved * (_BRISK if brisk else 1.0) <= enough or sweeps == run.max_iter:
             return sweeps
+        if brisk and count == 0:
+            continue
         gather(G, rows, end)
         copy_into(state, end[size:])
         for i in range(size):
@@ -96,8 +100,8 @@ def settle(
 
 
 @compiled
-def descend(problem: Problem, penalty: Penalty, G: Floats, state: Floats, run: Run) -> bool:
-    """Descend until no row can improve alone. Return whether that happened within the run's limit."""
+def descend(problem: Problem, penalty: Penalty, G: Floats, state: Floats, run: Run) -> int:
+    """Descend until no row can improve alone. Return the number of sweeps, or 0 if the run's limit came first."""
     rows, scratch = np.arange(len(G)), np.empty((2, G.shape[1]))
     floor, sweeps = 1e-6 * problem.energy.sum(), 0
     while sweeps < run.max_iter:
@@ -107,9 +111,9 @@ def descend(problem: Problem, penalty: Penalty, G: Floats, state: Floats, run: R
             note(run, G)
         enough = run.tol * (objective_at(problem, penalty, G, state) + floor)
         if moved <= enough:
-            return True
+            return sweeps
         rest = Run(run.tol, run.max_iter - sweeps, run.watched, run.snapshots)
-        sweeps += settle(problem, penalty, G, state, rows_where(G, True), enough, rest)
+        sweeps += settle(problem, penalty, G, state, rows_where(G, True), enough, moved, rest)
         if penalty.p == 1.0:
             rows = rows_where(G, False)  # The kept rows have settled, and have no other minimum to jump to.
-    return False
+    return 0

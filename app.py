@@ -1,0 +1,15 @@
+"""The dashboard. Start it with `fmlada`, or with `streamlit run app.py`."""
+
+import streamlit as st
+
+from fmlada.ui import server, shell
+
+
+def main() -> None:
+    shell.show(
+        st.Page("pages/explore.py", title="Explore", default=True),
+        st.Page("pages/about.py", title="About"),
+    )
+
+
+app = st.App(main, routes=server.ROUTES, middleware=server.MIDDLEWARE, lifespan=server.lifespan)

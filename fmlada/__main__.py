@@ -1,0 +1,3 @@
+from fmlada.cli import main
+
+main()

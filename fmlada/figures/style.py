@@ -1,0 +1,85 @@
+"""One colour language, safe for colour-blind readers and legible on white and on near-black.
+
+Orange is the positive class and whatever points to it; blue is the opposite. Tasks take other hues, each with
+its own marker. Grey is context.
+"""
+
+from typing import Any
+
+Figure = dict[str, Any]
+Trace = dict[str, Any]
+
+ORANGE, BLUE, TEAL, GREY = "#e8750a", "#2077c8", "#1f9a8b", "#868f9a"
+FAINT = "rgba(134,143,154,0.18)"
+CLEAR = "rgba(0,0,0,0)"
+
+CLASS_MARKERS = ({"color": BLUE, "symbol": "circle"}, {"color": ORANGE, "symbol": "diamond"})
+_TASK_COLOURS = ("#1f9a8b", "#b04fa3", "#b5a521", "#7c70d8", "#d4707f", "#5d8f3a", "#78b7dd", "#9c6b4a")
+_TASK_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "triangle-down", "pentagon", "star")
+
+# The scale jumps at zero and never fades out, so that a small weight cannot pass for a dropped one.
+WEIGHT_SCALE = [
+    [0, "rgba(32,119,200,1)"],
+    [0.5, "rgba(32,119,200,0.27)"],
+    [0.5, "rgba(232,117,10,0.27)"],
+    [1, "rgba(232,117,10,1)"],
+]
+
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;", "%": "&#37;"})
+
+
+def plain(text: str, longest: int = 200) -> str:
+    """Text that Plotly shows as it is, with no tag, formula or template."""
+    return (text if len(text) <= longest else text[: longest - 1] + "…").translate(_ENTITIES)
+
+
+def task_marker(m: int) -> dict[str, str]:
+    return {"color": _TASK_COLOURS[m % len(_TASK_COLOURS)], "symbol": _TASK_SYMBOLS[m % len(_TASK_SYMBOLS)]}
+
+
+def axis(title: str = "", **options: Any) -> dict[str, Any]:
+    titled = {"text": title, "standoff": 5, "font": {"size": 12}}
+    return {
+        "title": titled,
+        "gridcolor": FAINT,
+        "linecolor": FAINT,
+        "zeroline": False,
+        "ticks": "",
+        "automargin": True,
+    } | options
+
+
+def named_axis(names: list[str], **options: Any) -> dict[str, Any]:
+    """An axis with a name at 0, 1, 2 and so on. Unlike a category axis it allows repeats and numbers as names."""
+    return axis(tickvals=list(range(len(names))), ticktext=names, showgrid=False, ticklabelstandoff=3) | options
+
+
+def note(text: str, x: float, y: float, **options: Any) -> dict[str, Any]:
+    return {"text": text, "x": x, "y": y, "xref": "paper", "yref": "paper", "showarrow": False} | options
+
+
+def line(across: str, at: float, **options: Any) -> dict[str, Any]:
+    """A reference line where the coordinate `across`, "x" or "y", equals `at`."""
+    along = "y" if across == "x" else "x"
+    ends = {
+        f"{across}0": at,
+        f"{across}1": at,
+        f"{along}0": 0,
+        f"{along}1": 1,
+        f"{along}ref": f"{along} domain",
+    }
+    return {"type": "line", "line": {"color": GREY, "width": 1, "dash": "dot"}} | ends | options
+
+
+def figure(traces: list[Trace], **layout: Any) -> Figure:
+    base = {
+        "font": {"family": "'Source Sans', sans-serif", "size": 12},
+        "paper_bgcolor": CLEAR,
+        "plot_bgcolor": CLEAR,
+        "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
+        "showlegend": False,
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemsizing": "constant"},
+        "hoverlabel": {"bgcolor": "#2b3440", "bordercolor": "#2b3440", "font": {"color": "white"}},
+        "modebar": {"bgcolor": CLEAR, "color": GREY, "activecolor": TEAL},
+    }
+    return {"data": traces, "layout": base | layout}

@@ -1,0 +1,143 @@
+"""G as a heatmap: features down, tasks across, exact zeros blank, with a bar for each row's norm."""
+
+from typing import Any
+
+import numpy as np
+
+from fmlada.arrays import Bools, Floats, Ints
+from fmlada.data.study import Study
+from fmlada.figures.style import (
+    FAINT,
+    GREY,
+    TEAL,
+    WEIGHT_SCALE,
+    Figure,
+    Trace,
+    axis,
+    figure,
+    named_axis,
+    note,
+    plain,
+)
+
+MOST_NAMED_ROWS = 36
+_MOST_OVERVIEW_ROWS = 500
+
+
+def _named_rows(G: Floats) -> Ints:
+    """All rows if they fit; otherwise the largest kept ones. Always in the study's own order."""
+    if len(G) <= MOST_NAMED_ROWS:
+        return np.arange(len(G))
+    norms = np.linalg.norm(G, axis=1)
+    largest = np.argsort(-norms, kind="stable")[:MOST_NAMED_ROWS]
+    return np.sort(largest[norms[largest] > 0])
+
+
+def _cells(G: Floats, limit: float, **options: object) -> Trace:
+    shown = {"colorscale": WEIGHT_SCALE, "zmin": -limit, "zmax": limit, "hoverongaps": False}
+    return {"type": "heatmap", "z": np.where(G == 0, np.nan, G)} | shown | options
+
+
+def _marks(x: Floats | Ints, y: Floats | Ints, name: str, marker: dict[str, object], **options: object) -> Trace:
+    look = {"mode": "markers", "marker": marker, "hoverinfo": "name", "hoverlabel": {"namelength": -1}}
+    return {"type": "scatter", "x": x, "y": y, "name": name} | look | options
+
+
+def _overview(study: Study, G: Floats, limit: float) -> list[Trace]:
+    """Every row in a thin strip. Where rows outnumber pixels, each band shows its largest weight."""
+    band = -(-len(G) // _MOST_OVERVIEW_ROWS)
+    bands = np.pad(G, ((0, -len(G) % band), (0, 0))).reshape(-1, band, G.shape[1])
+    largest = np.take_along_axis(bands, np.abs(bands).argmax(axis=1)[:, None], axis=1)[:, 0]
+    strip = {"xaxis": "x3", "yaxis": "y3"}
+    traces = [_cells(largest, limit, y0=(band - 1) / 2, dy=band, showscale=False, hoverinfo="skip", **strip)]
+    if study.truth is not None:
+        true = np.flatnonzero(study.truth.any(axis=1))
+        marker = {"symbol": "diamond", "color": TEAL, "size": 5}
+        traces.append(_marks(np.full(len(true), -0.5), true, "planted", marker, cliponaxis=False, **strip))
+    return traces
+
+
+def weights_figure(study: Study, G: Floats, measured: Bools, limit: float) -> Figure:
+    """`limit` is the weight that gets the full colour. Keep it fixed, so that colours compare across settings."""
+    rows, tasks = _named_rows(G), len(study.tasks)
+    norms = np.linalg.norm(G[rows], axis=1)
+    features, task_names = [plain(study.features[j]) for j in rows], [plain(name) for name in study.tasks]
+    scale_key = {
+        **{"orientation": "h", "x": 1, "xanchor": "right", "y": 0, "yanchor": "top", "ypad": 4, "len": 0.86},
+        **{"thickness": 7, "outlinewidth": 0, "tickvals": [-limit, 0, limit], "tickangle": 0},
+        "ticktext": [f"≤ −{limit:.1g}", "weight", f"≥ {limit:.1g}"],
+    }
+    traces = [
+        _cells(
+            G[rows] if len(rows) else np.zeros((1, tasks)),
+            limit,
+            text=[[f"{feature}<br>{task}" for task in task_names] for feature in features],
+            hovertemplate="%{text}<br>weight %{z:.3~f}<extra></extra>",
+            xgap=2 if tasks < 30 else 0,
+            ygap=2,
+            colorbar=scale_key,
+        ),
+        {
+            "type": "bar",
+            "orientation": "h",
+            "x": norms,
+            "xaxis": "x2",
+            "width": 0.55,
+            "marker": {"color": GREY},
+        }
+        | {"hovertemplate": "row norm %{x:.3~f}<extra></extra>"},
+    ]
+    if not measured.all():
+        row, task = np.nonzero(~measured.T[rows])
+        traces.append(_marks(task, row, "not measured", {"symbol": "x-thin-open", "color": GREY, "size": 7}))
+    if study.truth is not None:
+        true = np.flatnonzero(study.truth[rows].any(axis=1))
+        marker = {"symbol": "diamond", "color": TEAL, "size": 7}
+        traces.append(_marks(np.zeros(len(true)), true, "planted", marker, xaxis="x2", cliponaxis=False))
+
+    labels = [plain(study.features[j], 26) for j in rows]
+    labels = [
+        label if norm else f"<span style='color:{GREY}'>{label}</span>"
+        for label, norm in zip(labels, norms, strict=True)
+    ]
+    slots, many = min(len(G), MOST_NAMED_ROWS), len(G) > MOST_NAMED_ROWS
+    left = 10 + 5.6 * min(max(map(len, study.features)), 26)
+    longest = min(max(map(len, study.tasks)), 16)
+    slanted = tasks * longest >= 26
+    # Margins are worked out here, since Plotly's automatic ones draw the chart twice.
+    margin = {"l": left, "r": 18, "t": 16 + 3.3 * longest if slanted else 22, "b": 40}
+    layout: dict[str, Any] = {
+        "xaxis": named_axis(
+            [plain(name, 16) if m % -(-tasks // 20) == 0 else "" for m, name in enumerate(study.tasks)],
+            domain=[0, 0.72 if many else 0.84],
+            range=[-0.5, tasks - 0.5],
+            side="top",
+            automargin=False,
+            tickangle=-35 if slanted else 0,
+        ),
+        "xaxis2": axis(domain=[0.75, 0.86] if many else [0.87, 1], range=[0, limit * tasks**0.5], visible=False),
+        "yaxis": named_axis(
+            labels,
+            range=[slots - 0.5, -0.5],
+            automargin=False,
+            tickfont={"size": 11.5 if slots < 30 else 10.5},
+        ),
+        "annotations": [note("norm", 0.75 if many else 0.87, 1, xanchor="left", yanchor="bottom")],
+        "shapes": [
+            {"type": "rect", "layer": "below", "line": {"color": FAINT, "width": 1}}
+            | {"x0": 0, "x1": 1, "y0": 0, "y1": 1, "xref": f"x{n} domain", "yref": f"y{n} domain"}
+            for n in (["", "3"] if many else [""])
+        ],
+    }
+    if many:
+        traces += _overview(study, G, limit)
+        layout["xaxis3"] = axis(domain=[0.9, 1], range=[-0.5, tasks - 0.5], visible=False, anchor="y3", fixedrange=True)
+        layout["yaxis3"] = axis(range=[len(G) - 0.5, -0.5], visible=False, anchor="x3", fixedrange=True)
+        layout["annotations"].append(note("all", 0.95, 1, xanchor="center", yanchor="bottom"))
+    key = ["× not measured"] * (not measured.all()) + [f"<span style='color:{TEAL}'>◆</span> planted"] * (
+        study.truth is not None
+    )
+    layout["annotations"].append(
+        note("<br>".join(key), 0, 0, xanchor="right", yanchor="top", xshift=-14, yshift=-6, align="left")
+    )
+    return figure(traces, margin=margin, **layout)

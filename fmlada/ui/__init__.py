@@ -1,0 +1,1 @@
+"""The dashboard's parts. Nothing outside this folder, app.py and pages/ imports Streamlit."""

@@ -1,0 +1,35 @@
+"""What a visitor has chosen, as a value that can be handed to code that knows nothing of Streamlit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from fmlada.data.study import Study
+from fmlada.settings import Settings
+from fmlada.ui import options
+from fmlada.ui.options import Dial, Menu
+
+
+@dataclass(frozen=True)
+class Choices:
+    changed: dict[str, Any] = field(default_factory=dict)  # Only what differs from the default.
+    upload: Study | None = None  # The visitor's own study, which only their session holds.
+
+    def __getitem__(self, option: Dial | Menu) -> Any:
+        return self.changed.get(option.key, option.default)
+
+    def with_value(self, option: Dial | Menu, value: Any) -> "Choices":
+        # Any other change makes a new fit, which is shown at its end.
+        kept = {key: old for key, old in self.changed.items() if key not in (option.key, options.ITERATION.key)}
+        return replace(self, changed=kept if value == option.default else kept | {option.key: value})
+
+    def with_texts(self, texts: Mapping[str, str]) -> "Choices":
+        """Apply, in order, values named by a browser."""
+        choices = self
+        for key, text in texts.items():
+            choices = choices.with_value(options.ALL[key], options.ALL[key].parse(text))
+        return choices
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(**{option.key: self[option] for option in options.MODEL})

@@ -1,0 +1,52 @@
+"""Charts and sliders as plain values. A page's live ones are a function of the visitor's choices."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from plotly.io.json import to_json_plotly
+
+from fmlada.figures.style import Figure
+from fmlada.ui.choices import Choices
+from fmlada.ui.options import Dial, Menu
+
+
+@dataclass(frozen=True)
+class Chart:
+    key: str
+    figure: Figure
+    title: str
+    help: str
+    subtitle: str = ""
+    height: str = "24rem"  # CSS; var(--room) is the height left on the screen.
+    zoom: object = None  # The visitor's zoom lasts until this changes.
+    views: Menu | None = None  # Buttons in the header.
+    slow: bool = False  # Too slow to follow a drag, so dimmed until the release.
+
+    def data(self, choices: Choices) -> dict[str, Any]:
+        layout = self.figure["layout"] | {"uirevision": repr(self.zoom)}
+        return {name: getattr(self, name) for name in ("key", "title", "help", "subtitle", "height", "slow")} | {
+            "figure": to_json_plotly(self.figure | {"layout": layout}),
+            "views": dict(self.views.names) if self.views else {},
+            "view": self.views and choices[self.views],
+        }
+
+
+@dataclass(frozen=True)
+class Slider:
+    dial: Dial
+    aside: str = ""
+    playable: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.dial.key
+
+    def data(self, choices: Choices) -> dict[str, Any]:
+        value, whole = choices[self.dial], isinstance(self.dial.default, int)
+        shown = {"value": min(value, self.dial.high), "ended": value > self.dial.high, "whole": whole}
+        return asdict(self.dial) | shown | {"aside": self.aside, "playable": self.playable}
+
+
+Part = Chart | Slider
+View = Callable[[Choices], list[Part]]

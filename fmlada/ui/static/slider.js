@@ -1,0 +1,93 @@
+import { add, addHelp, setText } from "./elements.js";
+import { commit, isPending, mount, move } from "./follow.js";
+
+class Slider {
+  constructor(parent, data) {
+    const root = add(parent, "div", data.playable ? "fm-slider fm-playable" : "fm-slider");
+    if (data.playable) this.button = add(root, "button", "fm-play", { textContent: "Play" });
+    this.button?.addEventListener("click", () => (this.playing ? this.pause() : this.play()));
+    const head = add(root, "div", "fm-slider-head");
+    add(head, "span", `fm-label-${data.key}`, { textContent: data.label });
+    addHelp(head, data.help);
+    this.aside = add(head, "span", "fm-aside");
+    this.readout = add(head, "span", "fm-readout");
+    this.input = add(root, "input", "", { type: "range", ariaLabel: data.label });
+    this.input.setAttribute("aria-description", data.help);
+    this.input.onpointerdown = () => this.grab();
+    this.input.oninput = () => {
+      this.report();
+      if (!this.dragging) commit({ atOnce: false });
+    };
+  }
+
+  draw(data) {
+    this.data = data;
+    const position = (value) => (data.log ? Math.log10(value) : value);
+    Object.assign(this.input, { min: position(data.low), max: position(data.high), step: data.step });
+    setText(this.aside, data.aside);
+    // The hand on the slider knows better than the server.
+    if (this.dragging || (isPending(data.key) && !data.ended)) return;
+    if (this.value() !== data.value) this.input.value = position(data.value);
+    this.show(data.value);
+  }
+
+  value() {
+    const { log, whole } = this.data;
+    const value = log ? Number((10 ** this.input.valueAsNumber).toPrecision(2)) : this.input.valueAsNumber;
+    return whole ? Math.round(value) : value;
+  }
+
+  show(value) {
+    const { input, data } = this;
+    const text = value.toLocaleString("en", { minimumFractionDigits: data.whole || data.log ? 0 : 2, maximumFractionDigits: 6 });
+    setText(this.readout, text);
+    input.setAttribute("aria-valuetext", text);
+    input.style.setProperty("--filled", (input.value - input.min) / (input.max - input.min || 1));
+  }
+
+  report() {
+    this.show(this.value());
+    return move(this.data.key, this.value(), !this.data.playable);
+  }
+
+  grab() {
+    this.pause();
+    this.dragging = true;
+    const letGo = new AbortController();
+    const release = () => {
+      letGo.abort();
+      this.dragging = false;
+      commit({ atOnce: true });
+    };
+    for (const event of ["pointerup", "pointercancel"]) window.addEventListener(event, release, { signal: letGo.signal });
+  }
+
+  // Most happens early, so the replay starts slowly and its strides lengthen.
+  async play() {
+    const turn = (this.playing = Symbol());
+    this.button.textContent = "Pause";
+    let at = this.value() < this.data.high ? this.value() : this.data.low;
+    while (this.playing === turn && this.input.isConnected) {
+      this.input.value = at;
+      await this.report();
+      if (at >= this.data.high) return this.pause();
+      await new Promise((resolve) => setTimeout(resolve, at < 3 ? 800 : 220));
+      at = Math.min(Math.max(at + 1, Math.floor(at * 1.15)), this.data.high);
+    }
+  }
+
+  pause() {
+    if (!this.playing) return;
+    this.playing = null;
+    this.button.textContent = "Play";
+    commit({ atOnce: false });
+  }
+
+  // Another slider has changed the fit that was being replayed.
+  outdate() {
+    this.playing = null;
+    if (this.button) this.button.textContent = "Play";
+  }
+}
+
+export default mount(Slider);

@@ -1,0 +1,42 @@
+"""Set everything up in .venv, then start the dashboard, or with `test` run the tests. Needs only Python."""
+
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ENVIRONMENT = HERE / ".venv"
+PYTHON = ENVIRONMENT / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+
+
+def install(extras: str) -> None:
+    """Do nothing, and need no network, if this was installed before from the same lists."""
+    stamp = ENVIRONMENT / f"installed{extras}"
+    wanted = b"".join((HERE / name).read_bytes() for name in ("requirements.txt", "pyproject.toml"))
+    if stamp.exists() and stamp.read_bytes() == wanted:
+        return
+    print(f"Installing into {ENVIRONMENT}. This takes a minute or two, once.", flush=True)
+    venv.create(ENVIRONMENT, with_pip=True, symlinks=sys.platform != "win32")
+    if subprocess.call(
+        [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-e", f".{extras}"],
+        cwd=HERE,
+    ):
+        sys.exit("The installation failed; pip's reason is above.")
+    stamp.write_bytes(wanted)
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("fmlada needs Python 3.11 or newer.")
+    testing = arguments[:1] == ["test"]
+    install("[test]" if testing else "")
+    command = ["pytest", *arguments[1:]] if testing else ["fmlada", *arguments]
+    try:
+        return subprocess.call([PYTHON, "-m", *command], cwd=HERE if testing else None)
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,42 @@
+import pytest
+from driver import BROWSER, LAPTOP, serving, wait_for_chart
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not BROWSER:
+        pytest.skip("Browser tests need Chromium on the PATH, or its location in FMLADA_BROWSER.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=BROWSER)
+
+
+@pytest.fixture(scope="session")
+def address(browser):
+    with serving("-m", "fmlada", "--port") as address:
+        yield address
+
+
+@pytest.fixture
+def visit(browser, address):
+    """Open a link as a new visitor. Afterwards, nothing may have failed, or gone to another host."""
+    pages, faults = [], []
+
+    def open_link(link="", until="auc", **options):
+        page = browser.new_page(viewport=LAPTOP, **options)
+        page.on("pageerror", lambda error: faults.append(error))
+        local = (address, f"blob:{address}", "data:")
+        page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
+        pages.append(page)
+        page.goto(address + link)
+        if until:
+            wait_for_chart(page, until)
+        return page
+
+    yield open_link
+    for page in pages:
+        faults += page.get_by_test_id("stException").all_inner_texts()
+        page.close()
+    assert not faults

@@ -1,0 +1,75 @@
+"""Start the dashboard and work it as a person would. The benchmarks and screenshots use this too."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+BROWSER = os.environ.get("FMLADA_BROWSER") or next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+LAPTOP = {"width": 1366, "height": 768}
+FIRST_START_MS = 120_000  # It may have to compile.
+
+
+@contextmanager
+def serving(*command, **options):
+    """Run a command that takes a port as its last argument, and yield its address."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | options.pop("env", {})
+    server = subprocess.Popen([sys.executable, *command, str(port)], env=environment, **options)
+    try:
+        while server.poll() is None:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.05)
+        yield f"http://127.0.0.1:{port}/"
+    finally:
+        server.kill()
+        server.wait()
+
+
+def plot(key):
+    return f"document.querySelector('.st-key-chart_{key} .fm-plot')"
+
+
+HEATMAP = f"JSON.stringify({plot('weights')}?.data?.[0].z)"
+
+
+def wait_for_chart(page, key):
+    chart = f".st-key-chart_{key} .fm-panel:not(.fm-stale) .main-svg"
+    found = page.wait_for_selector(f"{chart}, [data-testid=stException]", timeout=FIRST_START_MS)
+    assert found.get_attribute("data-testid") is None, found.inner_text()
+
+
+def slider(page, name):
+    return page.get_by_role("slider", name=name, exact=True)
+
+
+def drag(page, name, to, steps=6):
+    """Press on a slider's thumb and move it to a share of the track. The button stays down."""
+    control = slider(page, name)
+    box = control.bounding_box()
+    start = control.evaluate("input => (input.value - input.min) / (input.max - input.min)")
+    left, width, y = box["x"] + 8, box["width"] - 16, box["y"] + box["height"] / 2
+    page.mouse.move(left + start * width, y)
+    page.mouse.down()
+    page.mouse.move(left + to * width, y, steps=steps)
+
+
+@contextmanager
+def changing(page, expression):
+    """Wait, at the end of the block, until a JavaScript expression has a new value."""
+    before = page.evaluate(expression)
+    yield
+    page.wait_for_function(f"before => {expression} !== before", arg=before)
+
+
+def choose(page, menu, name):
+    page.get_by_role("combobox", name=menu).click()
+    page.get_by_role("option", name=name).click()
