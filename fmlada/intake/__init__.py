@@ -1,0 +1,24 @@
+"""From a researcher's own files to a `Study`: `read_files`, then `propose_roles`, then `build`. `load` does all."""
+
+from fmlada.intake.building import Intake, build, load
+from fmlada.intake.combining import combine
+from fmlada.intake.encoding import Encoded, Encoding
+from fmlada.intake.errors import IntakeError
+from fmlada.intake.proposing import propose_roles
+from fmlada.intake.reading import read_files
+from fmlada.intake.roles import Roles
+from fmlada.intake.table import Table
+
+__all__ = [
+    "Encoded",
+    "Encoding",
+    "Intake",
+    "IntakeError",
+    "Roles",
+    "Table",
+    "build",
+    "combine",
+    "load",
+    "propose_roles",
+    "read_files",
+]

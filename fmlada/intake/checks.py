@@ -1,0 +1,83 @@
+"""What to know about a study before fitting it: leaks, constant features and tasks that cannot be scored."""
+
+import numpy as np
+from scipy.stats import rankdata
+
+from fmlada.arrays import Floats, Ints
+from fmlada.data.study import Study
+from fmlada.intake.encoding import Encoding
+from fmlada.intake.errors import listed
+
+_SAMPLE = 4000  # Rows enough to see a leak.
+_ENOUGH = 8  # With fewer rows of a class, a perfect split can be chance.
+_GIVES_AWAY, _GAPS_GIVE_AWAY = 0.98, 0.85
+
+
+def _strength(scores: Floats, y: Floats, continuous: bool) -> Floats:
+    """For each column, on its rows that are not NaN: its AUC in the better direction, or its |correlation|."""
+    present = ~np.isnan(scores)
+    count = present.sum(axis=0)
+    with np.errstate(all="ignore"):
+        if continuous:
+            ours, theirs = (np.where(present, each, 0) for each in (scores, y[:, None]))
+            ours, theirs = ((each - each.sum(axis=0) / count) * present for each in (ours, theirs))
+            spread = np.linalg.norm(ours, axis=0) * np.linalg.norm(theirs, axis=0)
+            return np.where(count >= 2 * _ENOUGH, np.abs((ours * theirs).sum(axis=0)) / spread, 0)
+        positives = present[y > 0].sum(axis=0)
+        ranks = rankdata(np.where(present, scores, np.inf), axis=0) * present
+        auc = (ranks[y > 0].sum(axis=0) - positives * (positives + 1) / 2) / (positives * (count - positives))
+    return np.where(np.minimum(positives, count - positives) >= _ENOUGH, np.maximum(auc, 1 - auc), 0)
+
+
+def _score_per_input(X: Floats, y: Floats, widths: Ints) -> Floats:
+    """A number is its own score, and a category scores the mean outcome of its rows."""
+    starts = np.cumsum(widths) - widths
+    scores = X[:, starts]
+    for at in np.flatnonzero(widths > 1):
+        block = X[:, starts[at] : starts[at] + widths[at]]
+        scores[:, at] = block @ (y @ np.nan_to_num(block) / np.maximum(np.nansum(block, axis=0), 1))
+    return scores
+
+
+def leaks(study: Study, encoding: Encoding) -> dict[str, str]:
+    """The raw columns that give the outcome away, each with how."""
+    widths = np.array([len(each.features) for each in encoding.inputs])
+    by_value, by_gaps = [], []
+    for rows in study.task_rows() if study.stages else [np.arange(len(study.y))]:
+        rows = np.random.default_rng(0).permutation(rows)[:_SAMPLE]
+        y, continuous = study.y[rows], study.classes is None
+        scores = _score_per_input(study.X[rows], y, widths)
+        by_value.append(_strength(scores, y, continuous) >= _GIVES_AWAY)
+        gappy = np.isnan(scores).any(axis=0)
+        gaps = np.zeros(len(widths))
+        gaps[gappy] = _strength(np.isnan(scores[:, gappy]).astype(float), y, continuous)
+        by_gaps.append(gaps >= _GAPS_GIVE_AWAY)
+    found = {"missing for one outcome far more than for the other": by_gaps, "all but the outcome itself": by_value}
+    return {
+        encoding.inputs[at].column: how
+        for how, by_task in found.items()
+        # One stage may well have a perfect marker; a leak gives most of them away.
+        for at in np.flatnonzero(np.mean(by_task, axis=0) > 0.5)
+    }
+
+
+def constant_features(study: Study) -> list[str]:
+    """Lines for the log."""
+    blocks = (study.X[rows] for rows in study.task_rows())
+    lows, highs = np.array([(np.fmin.reduce(block), np.fmax.reduce(block)) for block in blocks]).swapaxes(0, 1)
+    everywhere = ~(np.fmin.reduce(lows) < np.fmax.reduce(highs))
+    places = {"every task": everywhere}
+    places |= {
+        f"“{task}”": ~(low < high) & ~everywhere for task, low, high in zip(study.tasks, lows, highs, strict=True)
+    }
+    return [
+        f"Constant or empty in {place}: {listed(study.features[at] for at in np.flatnonzero(flat))}."
+        for place, flat in places.items()
+        if flat.any()
+    ]
+
+
+def weak_tasks(study: Study) -> list[str]:
+    """Warnings."""
+    flat = [task for task, rows in zip(study.tasks, study.task_rows(), strict=True) if np.ptp(study.y[rows]) == 0]
+    return [f"The outcome never varies in {listed(flat)}, so scores such as AUC are undefined there."] if flat else []

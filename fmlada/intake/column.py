@@ -1,0 +1,110 @@
+"""One column of a file: each cell's text, and the number that it spells."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fmlada.arrays import Bools, Floats, Ints
+
+TEXT = pa.large_string()
+_DECIMAL = re.compile(r"^(-?\d+)[.,](\d*?)0*$")
+
+
+def fold(text: str) -> str:
+    """What two spellings of one label share: `Yes ` and `yes`, or `1.0` and `1`, but not `0050` and `50`."""
+    text = " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    decimal = _DECIMAL.match(text)
+    return f"{decimal[1]}.{decimal[2]}".removesuffix(".") if decimal else text
+
+
+def _numbers_first(label: str) -> tuple[float, str]:
+    return (float(label) if re.fullmatch(r"-?\d+(\.\d+)?", label) else np.inf, label)
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A column as categories, in sorted order. Each is named by its most common spelling."""
+
+    names: tuple[str, ...]
+    of_row: Ints  # Index into `names`; -1 is missing.
+
+    def index_in(self, known: Sequence[str]) -> Ints:
+        """Each row's place in `known`, however it is spelled; -1 if it is missing or not there."""
+        place = {fold(name): index for index, name in enumerate(known)}
+        return np.array([*(place.get(fold(name), -1) for name in self.names), -1])[self.of_row]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    text: pa.Array  # Null where the cell is empty.
+    numbers: Floats  # NaN where the cell is not a number.
+    missing: Bools  # Empty, or a word such as `?` or `NA`.
+
+    @classmethod
+    def filled(cls, text: str | None, rows: int) -> Self:
+        return cls(pa.repeat(pa.scalar(text, TEXT), rows), np.full(rows, np.nan), np.full(rows, text is None))
+
+    @classmethod
+    def stacked(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            pa.concat_arrays([part.text for part in parts]),
+            np.concatenate([part.numbers for part in parts]),
+            np.concatenate([part.missing for part in parts]),
+        )
+
+    def take(self, rows: Ints) -> "Column":
+        return Column(self.text.take(rows), self.numbers[rows], self.missing[rows])
+
+    @cached_property
+    def words(self) -> Bools:
+        """The cells that hold something other than a number."""
+        return np.isnan(self.numbers) & ~self.missing
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """A few stray words do not turn measurements into categories."""
+        return bool(np.count_nonzero(self.words) <= 0.2 * np.count_nonzero(~self.missing))
+
+    @cached_property
+    def spellings(self) -> int:
+        """How many different texts there are: a quick upper bound on the number of labels."""
+        return pc.count_distinct(self.text).as_py()
+
+    @cached_property
+    def labels(self) -> Labels:
+        return self._labels(self.missing)
+
+    @cached_property
+    def ids(self) -> Labels:
+        """The labels of a column of sites or people, where `NA` is a name like any other."""
+        is_na = pc.equal(self.text, "NA").fill_null(False).to_numpy(zero_copy_only=False)
+        return self._labels(self.missing & ~is_na)
+
+    def without(self, codes: Sequence[str]) -> "Column":
+        """The same column, with these values missing."""
+        if not codes:
+            return self
+        as_numbers = [_numbers_first(fold(code))[0] for code in codes]
+        gone = np.isin(self.numbers, as_numbers)
+        if np.inf in as_numbers:
+            gone |= self._labels(~self.words).index_in(codes) >= 0
+        return Column(self.text, np.where(gone, np.nan, self.numbers), self.missing | gone)
+
+    def _labels(self, missing: Bools) -> Labels:
+        encoded = self.text.filter(~missing).dictionary_encode()
+        spellings, spelling_of_row = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+        folded = [fold(spelling) for spelling in spellings]
+        rarest_first = np.argsort(-np.bincount(spelling_of_row), kind="stable")[::-1].tolist()
+        commonest = {folded[index]: spellings[index] for index in rarest_first}
+        place = {label: index for index, label in enumerate(sorted(commonest, key=_numbers_first))}
+        of_row = np.full(len(missing), -1)
+        of_row[~missing] = np.array([place[label] for label in folded], dtype=int)[spelling_of_row]
+        names = (label if _DECIMAL.match(commonest[label]) else " ".join(commonest[label].split()) for label in place)
+        return Labels(tuple(names), of_row)

@@ -1,0 +1,114 @@
+"""Make one table of several: stack sites one below another, or join measurements by id."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from fmlada.intake import limits, names
+from fmlada.intake.column import Column, fold
+from fmlada.intake.errors import IntakeError, counted, listed
+from fmlada.intake.table import SOURCE, Table, unused
+
+
+def shared_columns(first: Table, second: Table) -> float:
+    """The share of two tables' columns that both have."""
+    ours, theirs = ({fold(name) for name in table.columns} for table in (first, second))
+    return len(ours & theirs) / len(ours | theirs)
+
+
+def _stack(tables: Sequence[Table], log: list[str]) -> dict[str, Column]:
+    spelling: dict[str, str] = {}
+    by_heading = []
+    for table in tables:
+        # `Age` in one file is `age` in another, unless one file has both.
+        earlier = {name: spelling.setdefault(fold(name), name) for name in table.columns}
+        by_heading.append({name if new in table.columns else new: table[name] for name, new in earlier.items()})
+    headings = list(dict.fromkeys(name for columns in by_heading for name in columns))
+    limits.check_shape(sum(table.rows for table in tables), len(headings), "The stack of tables")
+    for table, columns in zip(tables, by_heading, strict=True):
+        if shared_columns(tables[0], table) < 0.5:
+            raise IntakeError(
+                f"“{tables[0].name}” and “{table.name}” have too few columns in common to be stacked. "
+                "Give them the same headings, choose an id column to join them by, or use one of them."
+            )
+        if absent := [name for name in headings if name not in columns]:
+            log.append(f"“{table.name}” lacks {listed(absent)}: missing in its rows.")
+            columns |= dict.fromkeys(absent, Column.filled(None, table.rows))
+        columns[SOURCE] = Column.filled(table.name, table.rows)
+    log.append(f"Stacked {len(tables)} tables.")
+    return {name: Column.stacked([columns[name] for columns in by_heading]) for name in (SOURCE, *headings)}
+
+
+def keys_in(table: Table, join: Sequence[str]) -> list[str]:
+    """A table's own id columns. Its first column stands in for the first key, as FreeSurfer names it otherwise."""
+    return [table.find(join[0]) or next(iter(table.columns)), *map(table.require, join[1:])]
+
+
+def row_ids(table: Table, keys: Sequence[str]) -> pd.Series:
+    """Each row's id as written; missing if any part of it is."""
+    parts = [np.array([*ids.names, None], dtype=object)[ids.of_row] for ids in (table[key].ids for key in keys)]
+    first, *others = (pd.Series(part, dtype="string") for part in parts)
+    return first.str.cat(pd.concat(others, axis=1), sep=" / ") if others else first
+
+
+def _join(tables: Sequence[Table], join: Sequence[str], log: list[str]) -> Table:
+    holders = [table for table in tables if table.find(join[0])] or [tables[0]]
+    base = max(holders, key=lambda table: table.rows)
+    base.require(join[0])
+    written = {table: row_ids(table, keys_in(table, join)) for table in tables}
+    ids = {table: each.str.casefold() for table, each in written.items()}
+    matched = ids[base].dropna()
+    for table in tables:
+        matched = matched[matched.astype(object).isin(ids[table].astype(object))]
+        if matched.empty:
+            raise IntakeError(f"No id in {listed(join)} is also in “{table.name}”. Choose another column to join by.")
+    limits.check_shape(len(matched), sum(len(table.columns) for table in tables), "The joined table")
+    log.append(f"Joined {len(tables)} tables by {listed(join)}: {counted(len(matched), 'row')} matched.")
+
+    columns = {name: column.take(matched.index.to_numpy()) for name, column in base.columns.items()}
+    unmatched = {}
+    for table in tables:
+        found = ids[table].astype(object).isin(matched.astype(object))
+        if not found.all():
+            unmatched[table.name] = tuple(written[table][~found].dropna().unique())
+            log.append(f"“{table.name}”: left out {counted((~found).sum(), 'row')} whose id is not in every table.")
+        if table is base:
+            continue
+        own, keys = ids[table][found], keys_in(table, join)
+        if not own.is_unique:
+            raise IntakeError(
+                f"“{table.name}” has several rows for one id in {listed(keys)}. "
+                "Keep one row for each id, or join by the visit's column too."
+            )
+        rows = own.index.to_numpy()[pd.Index(own).get_indexer(pd.Index(matched))]
+        for name in (name for name in table.columns if name not in keys):
+            column = table[name].take(rows)
+            if name not in columns:
+                columns[name] = column
+            elif not column.text.equals(columns[name].text):
+                columns[unused(f"{name} ({table.name})", columns)] = column
+                log.append(f"“{name}” differs between tables, so that of “{table.name}” is kept under a longer name.")
+    return Table(base.name, (), columns, unmatched=unmatched)
+
+
+def chosen(tables: Sequence[Table], use: Sequence[str]) -> list[Table]:
+    """The tables with these names, or all of them if there are no names."""
+    known = [table.name for table in tables]
+    if unknown := [name for name in use if name not in known]:
+        raise IntakeError(f"There is no file or sheet {listed(unknown)}. Choose from {listed(known)}.")
+    return [table for table in tables if table.name in use or not use]
+
+
+def combine(tables: Sequence[Table], use: Sequence[str] = (), join: Sequence[str] = ()) -> Table:
+    """The tables named in `use` (all if empty), joined by the columns in `join` (stacked if empty)."""
+    used = chosen(tables, use)
+    log = [line for table in used for line in table.log]
+    log += [f"“{table.name}” is a FreeSurfer table." for table in used if names.is_freesurfer(table)]
+    if len(used) < len(tables):
+        log.append(f"Did not use {listed(table.name for table in tables if table not in used)}.")
+    whole = used[0]
+    if len(used) > 1:
+        whole = _join(used, join, log) if join else Table(f"{whole.name} and others", (), _stack(used, log))
+    files = tuple(dict.fromkeys(file for table in used for file in table.files))
+    return Table(whole.name, files, whole.columns, tuple(log), whole.unmatched)

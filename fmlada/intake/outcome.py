@@ -1,0 +1,53 @@
+"""Read the outcome column as the roles say."""
+
+import numpy as np
+
+from fmlada.arrays import Floats
+from fmlada.intake import limits
+from fmlada.intake.column import Column, fold
+from fmlada.intake.errors import IntakeError, listed
+from fmlada.intake.roles import KINDS, TASK_PER_CLASS, Roles
+
+
+def class_named(value: str, column: Column, outcome: str) -> str:
+    """The column's own spelling of a value."""
+    for name in column.labels.names:
+        if fold(name) == fold(value):
+            return name
+    raise IntakeError(f"“{outcome}” has no value “{value}”. Choose from {listed(column.labels.names)}.")
+
+
+def _two_classes(column: Column, roles: Roles) -> tuple[Floats, tuple[str, str]]:
+    labels = column.labels
+    if not roles.positive:
+        raise IntakeError(f"Choose which values of “{roles.outcome}” are positive, from {listed(labels.names)}.")
+    positive = {class_named(str(value), column, roles.outcome) for value in roles.positive}
+    negative_name, positive_name = (
+        " or ".join(side) if len(side) <= 4 else f"{side[0]} or {len(side) - 1} other values"
+        for side in ([name for name in labels.names if (name in positive) == wanted] for wanted in (False, True))
+    )
+    prefix = f"{roles.outcome} = " if column.is_numeric else ""
+    signs = np.array([*(1.0 if name in positive else -1.0 for name in labels.names), np.nan])
+    return signs[labels.of_row], (prefix + negative_name, prefix + positive_name)
+
+
+def read_outcome(column: Column, roles: Roles) -> tuple[Floats, tuple[str, str] | None]:
+    """Each row's outcome, NaN if it has none, and the names of -1 and +1. Stages are numbered by their label."""
+    if roles.kind not in KINDS:
+        raise IntakeError(f"The kind of outcome must be one of {listed(KINDS)}, not “{roles.kind}”.")
+    if roles.kind in ("cutoff", "continuous"):
+        if not column.is_numeric:
+            raise IntakeError(f"“{roles.outcome}” holds words, not numbers. Choose its positive values instead.")
+        if roles.kind == "continuous":
+            return column.numbers, None
+        if roles.cutoff is None:
+            raise IntakeError(f"Give the cut-off at or above which “{roles.outcome}” is positive.")
+        y = np.where(np.isnan(column.numbers), np.nan, np.where(column.numbers >= roles.cutoff, 1.0, -1.0))
+        return y, (f"{roles.outcome} < {roles.cutoff:g}", f"{roles.outcome} ≥ {roles.cutoff:g}")
+    labels = column.labels
+    if len(labels.names) < 2:
+        raise IntakeError(f"“{roles.outcome}” is constant or empty, so nothing can be learnt. Choose another outcome.")
+    if roles.kind in TASK_PER_CLASS:
+        limits.TASKS.check(len(labels.names) - (roles.kind == "stages"), f"“{roles.outcome}”")
+        return np.where(labels.of_row < 0, np.nan, labels.of_row), None
+    return _two_classes(column, roles)
