@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fmlada.intake import names
-from fmlada.intake.combining import keys_in, row_ids, shared_columns
+from fmlada.intake.combining import chosen, keys_in, row_ids, shared_columns
 from fmlada.intake.table import Table
 
 _CANDIDATES = 12  # Id columns tried.
@@ -17,7 +17,7 @@ def _matches(base: Table, key: str, other: Table) -> int:
     return len(ours & theirs) if 20 * len(theirs) > other.rows else 0
 
 
-def propose_join(tables: Sequence[Table]) -> tuple[str, ...]:
+def _join(tables: Sequence[Table]) -> tuple[str, ...]:
     """The id columns that link all these tables; empty if they are to be stacked, or nothing links them."""
     if all(shared_columns(tables[0], table) >= 0.5 for table in tables):
         return ()
@@ -30,10 +30,18 @@ def propose_join(tables: Sequence[Table]) -> tuple[str, ...]:
     return (best, *visits[:1]) if matches[best] else ()
 
 
-def propose_tables(tables: Sequence[Table]) -> tuple[str, ...]:
+def _tables(tables: Sequence[Table]) -> tuple[str, ...]:
     """Every file is meant to be used, but a workbook may hold notes, or the same records twice."""
-    if len({table.files for table in tables}) == 1 < len(tables) and not propose_join(tables):
+    if len({table.files for table in tables}) == 1 < len(tables) and not _join(tables):
         longest = max(table.rows for table in tables)
         tidiest = min((table for table in tables if 2 * table.rows > longest), key=lambda table: len(table.log))
         tables = [table for table in tables if shared_columns(tidiest, table) >= 0.8]
     return tuple(table.name for table in tables)
+
+
+def propose_arrangement(
+    tables: Sequence[Table], use: Sequence[str], join: Sequence[str] | None
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The tables to use and the columns to join by, proposed if `use` is empty or `join` is None."""
+    use = use or ([table.name for table in tables] if join else _tables(tables))
+    return tuple(use), _join(chosen(tables, use)) if join is None else tuple(join)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from fmlada.intake import limits, names, screening
-from fmlada.intake.arranging import propose_join, propose_tables
+from fmlada.intake.arranging import propose_arrangement
 from fmlada.intake.column import Column
-from fmlada.intake.combining import chosen, combine
+from fmlada.intake.combining import combine
 from fmlada.intake.roles import TASK_PER_CLASS, Roles
 from fmlada.intake.table import SOURCE, Table
 
@@ -76,14 +76,13 @@ def _meaning(outcome: Column, roles: dict[str, Any], task_is_firm: bool) -> dict
     return {"kind": kind, "cutoff": _cutoff(outcome)} if kind == "cutoff" else {"kind": kind}
 
 
-def propose_roles(tables: Sequence[Table], **given: Any) -> Roles:
+def propose_roles(tables: Sequence[Table], /, **given: Any) -> Roles:
     """Roles for these tables. Give any field of `Roles` to fix it; `task=None` means no task column.
 
     `missing` is merged with the proposal column by column, so `{"age": ()}` withdraws the codes proposed for age.
     """
     given = {key: tuple(value) if isinstance(value, list) else value for key, value in given.items()}
-    use = given.get("tables") or (tuple(t.name for t in tables) if given.get("join") else propose_tables(tables))
-    join = given["join"] if "join" in given else propose_join(chosen(tables, use))
+    use, join = propose_arrangement(tables, given.get("tables", ()), given.get("join"))
     table = combine(tables, use, join)
     preset, unfit = names.preset_of(table), screening.unfit_columns(table, table.columns)
 
