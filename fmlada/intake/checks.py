@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import rankdata
 
-from fmlada.arrays import Floats, Ints
+from fmlada.arrays import Bools, Floats, Ints
 from fmlada.data.study import Study
 from fmlada.intake.encoding import Encoding
 from fmlada.intake.errors import listed
@@ -39,26 +39,25 @@ def _score_per_input(X: Floats, y: Floats, widths: Ints) -> Floats:
     return scores
 
 
+def _gives_away(study: Study, rows: Ints, widths: Ints) -> Bools:
+    """(2, inputs): whether its gaps, and whether its values, tell the outcome of these rows."""
+    rows = np.random.default_rng(0).permutation(rows)[:_SAMPLE]
+    y, continuous = study.y[rows], study.classes is None
+    scores = _score_per_input(study.X[rows], y, widths)
+    gappy = np.isnan(scores).any(axis=0)
+    gaps = np.zeros(len(widths))
+    gaps[gappy] = _strength(np.isnan(scores[:, gappy]).astype(float), y, continuous)
+    return np.array([gaps >= _GAPS_GIVE_AWAY, _strength(scores, y, continuous) >= _GIVES_AWAY])
+
+
 def leaks(study: Study, encoding: Encoding) -> dict[str, str]:
     """The raw columns that give the outcome away, each with how."""
     widths = np.array([len(each.features) for each in encoding.inputs])
-    by_value, by_gaps = [], []
-    for rows in study.task_rows() if study.stages else [np.arange(len(study.y))]:
-        rows = np.random.default_rng(0).permutation(rows)[:_SAMPLE]
-        y, continuous = study.y[rows], study.classes is None
-        scores = _score_per_input(study.X[rows], y, widths)
-        by_value.append(_strength(scores, y, continuous) >= _GIVES_AWAY)
-        gappy = np.isnan(scores).any(axis=0)
-        gaps = np.zeros(len(widths))
-        gaps[gappy] = _strength(np.isnan(scores[:, gappy]).astype(float), y, continuous)
-        by_gaps.append(gaps >= _GAPS_GIVE_AWAY)
-    found = {"missing for one outcome far more than for the other": by_gaps, "all but the outcome itself": by_value}
-    return {
-        encoding.inputs[at].column: how
-        for how, by_task in found.items()
-        # One stage may well have a perfect marker; a leak gives most of them away.
-        for at in np.flatnonzero(np.mean(by_task, axis=0) > 0.5)
-    }
+    # One task may well have a perfect marker; a leak shows in most of them, or in all the rows together.
+    found = np.mean([_gives_away(study, rows, widths) for rows in study.task_rows()], axis=0) > 0.5
+    found |= _gives_away(study, np.arange(len(study.y)), widths)
+    ways = ("Missing for one outcome far more than for the other", "Predicts the outcome almost perfectly")
+    return {encoding.inputs[at].column: ways[way] for way, at in np.argwhere(found)}
 
 
 def constant_features(study: Study) -> list[str]:

@@ -75,12 +75,12 @@ def grouping(subject: Ints, roles: Roles) -> Iterator[str]:
 def diagnostic_scores(table: Table, roles: Roles) -> dict[str, str]:
     preset = names.preset_of(table)
     scores = names.named(roles.features, preset.diagnostic) if preset.source else []
-    return dict.fromkeys(scores, f"used by {preset.source} to make the diagnosis")
+    return dict.fromkeys(scores, f"Used by {preset.source} to make the diagnosis")
 
 
 def flag_warnings(flags: dict[str, str]) -> Iterator[str]:
     for how, columns in _by_reason(flags).items():
-        yield f"May give the outcome away, being {how}: {listed(columns)}."
+        yield f"{how}, so may give it away: {listed(columns)}."
 
 
 def counts(study: Study) -> pd.DataFrame:

@@ -24,7 +24,8 @@ def _unfit_content(column: Column) -> str | None:
     if not present:
         return "empty"
     if column.is_numeric:
-        counts_rows = present > 20 and column.numbers[0] in (0, 1) and (np.diff(column.numbers) == 1).all()
+        # A join leaves gaps in the count, and a stack starts it again.
+        counts_rows = present > 20 and np.mean(np.diff(column.numbers) == 1) > 0.8 and column.spellings > 20
         return "row numbers" if counts_rows else None
     if _mostly(column, _DATE):
         return "dates"

@@ -1,0 +1,81 @@
+"""What the Data page shows of a study before any fit. It is all HTML, with the user's text escaped."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+
+import numpy as np
+import streamlit as st
+
+from fmlada.intake import Intake
+from fmlada.intake.errors import counted
+from fmlada.ui.upload_files import draft
+
+_MOST_LINES = 500
+STYLE = """<style>
+.fm-step { font-size: 1.1rem; font-weight: 650; margin: 0; padding: 0; }
+.fm-notice { border-radius: 0.45rem; padding: 0.5rem 0.8rem; font-size: 0.93rem; overflow-wrap: anywhere; }
+.fm-notice p { margin: 0.15rem 0; font-size: inherit; }
+.fm-error { background: rgba(224, 62, 62, 0.17); }
+.fm-warning { background: rgba(230, 160, 30, 0.17); }
+.fm-list { overflow-x: auto; font-size: 0.93rem; }
+.fm-list table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
+.fm-list :is(th, td) { padding: 0.22rem 0.6rem; border-bottom: 1px solid var(--rule); text-align: right; }
+.fm-list :is(th, td):first-child { text-align: left; overflow-wrap: anywhere; }
+.st-key-files button { min-height: 1.9rem; padding-block: 0; }
+.st-key-files code { color: inherit; background: none; font: inherit; padding: 0; }
+.st-key-summary { padding-left: 1.5rem; }
+</style>"""
+
+
+def step(title: str) -> None:
+    st.html(f"<h3 class='fm-step'>{title}</h3>")
+
+
+def notice(kind: str, lines: Sequence[str]) -> None:
+    paragraphs = "".join(f"<p>{escape(line)}</p>" for line in lines[:5])
+    more = f"<p>The log has {len(lines) - 5:,} more.</p>" if len(lines) > 5 else ""
+    st.html(f"<div class='fm-notice fm-{kind}' role='alert'>{paragraphs}{more}</div>")
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    def line(tag: str, cells: Sequence[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    rows = list(rows)
+    more = [[f"… and {len(rows) - _MOST_LINES:,} more"]] if len(rows) > _MOST_LINES else []
+    body = "".join(line("td", row) for row in [*rows[:_MOST_LINES], *more])
+    st.html(f"<div class='fm-list'><table>{line('th', headings) if headings else ''}{body}</table></div>")
+
+
+def headline(intake: Intake) -> None:
+    study = intake.study
+    assert study.about
+    sizes = {"subject": len(np.unique(study.subject)), "feature": len(study.features), "task": len(study.tasks)}
+    size = " · ".join(counted(count, noun) for noun, count in sizes.items())
+    st.html(f"<div class='fm-study'><b>{size}</b><p>{escape(study.about.description)}</p></div>")
+
+
+def warnings(intake: Intake) -> None:
+    if intake.warnings:
+        notice("warning", intake.warnings)
+    if intake.flagged:
+        others = [name for name in intake.roles.features if name not in intake.flagged]
+        label = f"Leave out the {counted(len(intake.flagged), 'flagged column')}"
+        st.button(label, on_click=draft().give, args=("features", others))
+
+
+def details(intake: Intake) -> None:
+    tabs = st.tabs(["Counts", "Missing values", "Log of changes", *(["Unmatched ids"] if intake.unmatched else [])])
+    with tabs[0]:
+        counts = ([task, *(f"{count:,}" for count in row)] for task, *row in intake.counts.itertuples())
+        _table(["Task", *intake.counts.columns], counts)
+    with tabs[1]:
+        gaps = intake.missingness[intake.missingness > 0].sort_values(ascending=False, kind="stable")
+        st.caption(f"{len(gaps):,} of {counted(len(intake.missingness), 'feature')} have missing values.")
+        if len(gaps):
+            _table(["Feature", "Missing"], ([str(name), f"{share:.1%}"] for name, share in gaps.items()))
+    with tabs[2]:
+        _table([], ([line] for line in [*intake.log, *intake.warnings] or ["Nothing was changed or left out."]))
+    if intake.unmatched:
+        with tabs[3]:
+            _table(["Id", "Table"], ([each, table] for table, ids in intake.unmatched.items() for each in ids))
