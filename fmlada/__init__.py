@@ -4,11 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fmlada.estimator import FMLADA as FMLADA
+    from fmlada.estimators.compare import compare as compare
+    from fmlada.estimators.fixed import FMLADA as FMLADA
+    from fmlada.estimators.fixed import FMLADARegressor as FMLADARegressor
+    from fmlada.estimators.tuned import FMLADACV as FMLADACV
+    from fmlada.estimators.tuned import FMLADARegressorCV as FMLADARegressorCV
     from fmlada.path import solve_path as solve_path
 
 # Imported on first use: scikit-learn takes a second to load, and the dashboard starts without it.
-_HOMES = {"FMLADA": "estimator", "solve_path": "path"}
+_HOMES = {
+    "FMLADA": "estimators.fixed",
+    "FMLADARegressor": "estimators.fixed",
+    "FMLADACV": "estimators.tuned",
+    "FMLADARegressorCV": "estimators.tuned",
+    "compare": "estimators.compare",
+    "solve_path": "path",
+}
 __all__ = list(_HOMES)
 
 

@@ -21,3 +21,7 @@ class Model:
         for m, rows in enumerate(rows_of_each(task, len(self.intercept))):
             scores[rows] = self.alignment.apply(X[rows], m) @ self.G[:, m] + self.intercept[m]
         return scores
+
+    def scores_by_every_task(self, X: Floats) -> Floats:
+        """(rows, tasks)"""
+        return np.column_stack([self.alignment.apply(X, m) @ g for m, g in enumerate(self.G.T)]) + self.intercept

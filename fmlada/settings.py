@@ -8,6 +8,7 @@ from fmlada.alignment import ALIGNMENTS
 from fmlada.solvers import SOLVERS
 from fmlada.solvers.job import MAX_ITER
 
+LOSSES = ("square", "logistic")
 _INTERVALS = {"p": "(0, 1]", "lam_ratio": "(0, 1]", "sharing": "[0, 1)", "rotation": "[0, 1]"}
 
 
@@ -36,6 +37,7 @@ class Settings:
     align: str = "scale"
     solver: str = "descent"
     max_iter: int = MAX_ITER
+    loss: str = "square"
 
     def __post_init__(self) -> None:
         for name in _INTERVALS:
@@ -43,6 +45,9 @@ class Settings:
             object.__setattr__(self, name, checked_fraction(name, getattr(self, name)))
         check_choice("align", self.align, ALIGNMENTS)
         check_choice("solver", self.solver, SOLVERS)
+        check_choice("loss", self.loss, LOSSES)
+        if self.loss == "logistic" and (self.solver != "descent" or self.rotation > 0):
+            raise ValueError("loss='logistic' needs solver='descent' and rotation=0; the others are for square loss.")
         if not isinstance(self.max_iter, Integral) or not 1 <= self.max_iter <= 10**9:
             raise ValueError(f"max_iter must be a whole number from 1 to 10^9; got {self.max_iter!r}.")
         object.__setattr__(self, "max_iter", int(self.max_iter))

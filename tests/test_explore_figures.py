@@ -8,9 +8,9 @@ from sklearn.model_selection import PredefinedSplit
 from fmlada import FMLADA
 from fmlada.data.samples import load_sample
 from fmlada.data.simulations import simulate, simulate_eye_tracking
-from fmlada.evaluation.crossval import FOLDS, held_out_auc, splits_of
+from fmlada.evaluation.crossval import FOLDS, score_at
 from fmlada.evaluation.folds import assign_folds
-from fmlada.evaluation.metrics import auc_per_task
+from fmlada.evaluation.metrics import score_per_task
 from fmlada.evaluation.projection import project, turned_points
 from fmlada.evaluation.shuffle import shuffled
 from fmlada.figures.auc import auc_figure
@@ -23,13 +23,13 @@ from fmlada.settings import AS_PUBLISHED, Settings
 
 def all_figures(study):
     prepared = prepare(study, "scale")
-    solution, seen = fit(prepared, Settings(), trace=True), project(study, next(splits_of(study, "scale")))
+    solution, seen = fit(prepared, Settings(), trace=True), project(study, "scale")
     turned = Panel("Q", turned_points(study, seen, AS_PUBLISHED), study.y)
     return [
         weights_figure(study, solution.G, prepared.alignment.measured, 0.5),
         objective_figure(solution, 1),
         gap_figure(solution, 1),
-        auc_figure(study, held_out_auc(study, splits_of(study, "scale"), Settings())),
+        auc_figure(study, score_at(study, Settings())),
         scatter_figure(study, seen, [turned, turned], by_task=True),
     ]
 
@@ -61,17 +61,15 @@ def test_cross_validated_auc_comes_from_models_that_never_saw_the_rows():
     for training, test in PredefinedSplit(fold).split():
         model = FMLADA(align="coral").fit(study.X[training], study.y[training], study.task[training])
         scores[test] = model.decision_function(study.X[test], study.task[test])
-    expected = auc_per_task(scores, study.y, study.task, 4, fold)
-    assert held_out_auc(study, splits_of(study, "coral"), Settings(align="coral")) == pytest.approx(expected)
+    expected = score_per_task(study, scores, fold)
+    assert score_at(study, Settings(align="coral")) == pytest.approx(expected)
 
 
 def test_the_published_rotation_sorts_shuffled_training_labels_but_not_held_out_ones():
     study = shuffled(simulate(rows=300))
-    seen = project(study, next(splits_of(study, "none")))
+    seen = project(study, "none")
     scores = turned_points(study, seen, AS_PUBLISHED)[:, 1]
-    training, held_out = (
-        auc_per_task(scores[rows], study.y[rows], study.task[rows], 4) for rows in (~seen.held_out, seen.held_out)
-    )
+    training, held_out = (score_per_task(study.take(rows), scores[rows]) for rows in (~seen.held_out, seen.held_out))
     assert training.min() == 1
     assert abs(held_out.mean() - 0.5) < 0.1
 

@@ -9,7 +9,8 @@ from scipy.sparse.linalg import svds
 from fmlada.alignment import centred, learn_alignment
 from fmlada.arrays import Bools, Floats, Ints
 from fmlada.data.study import Study, rows_of_each
-from fmlada.evaluation.crossval import Split
+from fmlada.evaluation.crossval import FOLDS
+from fmlada.evaluation.folds import assign_folds
 from fmlada.fitting import fit, prepare
 from fmlada.maths.rotation import turn_rows
 from fmlada.settings import Settings
@@ -56,11 +57,11 @@ def _main_direction(X: Floats) -> Floats:
     return direction * np.sign(direction[np.abs(direction).argmax()])
 
 
-def project(study: Study, split: Split) -> Projection:
-    """Everything is learned from the split's training rows, and then applied to the held-out ones too."""
-    held_out = np.isin(np.arange(len(study.y)), split.held_out)
-    before = learn_alignment(study.take(~held_out), "none").apply_by_task(study.X, study.task)
-    after = split.training.alignment.apply_by_task(study.X, study.task)
+def project(study: Study, align: str) -> Projection:
+    """Everything is learned without one fold's rows, and then applied to those too."""
+    held_out = assign_folds(study, FOLDS) == 0
+    known = study.take(~held_out)
+    before, after = (learn_alignment(known, how).apply_by_task(study.X, study.task) for how in ("none", align))
 
     training = before[~held_out]
     means = np.array([training[rows].mean(axis=0) for rows in rows_of_each(study.task[~held_out], 1) if len(rows)])

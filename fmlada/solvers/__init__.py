@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from fmlada.maths.objective import evaluate
-from fmlada.solvers import admm, descent, irls
+from fmlada.solvers import admm, descent, irls, newton
 from fmlada.solvers.job import Job, Step
 from fmlada.solvers.run import Snapshot
 from fmlada.solvers.solution import Solution
@@ -16,8 +15,9 @@ def solve(job: Job, solver: str = "descent") -> Solution:
     empty = [Step(np.zeros_like(job.problem.curvature), converged=True)]
     parts, warm_up = [], 0
     snapshots: list[Snapshot] = []
-    for step in SOLVERS[solver](job) if job.penalty.lam > 0.0 else empty:
-        parts.append(evaluate(job.problem, job.penalty, step.G, job.rotation))
+    iterate = newton.iterate if job.logistic else SOLVERS[solver]
+    for step in iterate(job) if job.penalty.lam > 0.0 else empty:
+        parts.append(job.evaluate(step.G))
         warm_up += step.warming_up
         if job.trace:
             rows = np.flatnonzero(step.G.any(axis=1))

@@ -10,7 +10,6 @@ import numpy as np
 
 from fmlada.arrays import Bools, Floats
 from fmlada.maths.compiled import compiled
-from fmlada.maths.objective import evaluate
 from fmlada.maths.penalty import Penalty
 from fmlada.maths.problem import Problem, lam_max, state_of
 from fmlada.maths.rotation import turned_problem
@@ -27,7 +26,7 @@ _SHOWN_TOLERANCE = 1e-5  # For a stage that is only displayed; closer than this,
 
 
 @compiled
-def _run(
+def run_from(
     problem: Problem, penalty: Penalty, G: Floats, search: bool, tol: float, max_iter: int, watched: bool
 ) -> tuple[bool, list[Snapshot]]:
     """Move G in place. Return whether it converged and, if `watched`, every iteration."""
@@ -49,7 +48,7 @@ def descent_path(
     path, converged = _starts(problem, p, sharing, lams, tol)
     if p < 1.0:
         for i in np.flatnonzero(path.any(axis=(1, 2))):
-            converged[i], _ = _run(problem, Penalty(p, lams[i], sharing), path[i], True, tol, MAX_ITER, False)
+            converged[i], _ = run_from(problem, Penalty(p, lams[i], sharing), path[i], True, tol, MAX_ITER, False)
     return path, converged
 
 
@@ -57,7 +56,7 @@ def _watch(job: Job, penalty: Penalty, G: Floats, search: bool, tol: float) -> I
     """Yield G as it is, then move it in place and yield each iteration."""
     warming_up = penalty.p != job.penalty.p
     yield Step(G.copy(), False, warming_up)
-    converged, snapshots = _run(job.problem, penalty, G, search, tol, job.max_iter, True)
+    converged, snapshots = run_from(job.problem, penalty, G, search, tol, job.max_iter, True)
     for rows, weights in snapshots:
         seen = np.zeros_like(G)
         seen[rows] = weights
@@ -65,11 +64,11 @@ def _watch(job: Job, penalty: Penalty, G: Floats, search: bool, tol: float) -> I
 
 
 def _turn(job: Job, G: Floats) -> Iterator[Step]:
-    before = sum(evaluate(job.problem, job.penalty, G, job.rotation))
+    before = sum(job.evaluate(G))
     for _ in range(job.max_iter):
         G, turned = G.copy(), turned_problem(job.problem, G, job.rotation)
-        _run(turned, job.penalty, G, False, 1e-6, 10, False)
-        after = sum(evaluate(job.problem, job.penalty, G, job.rotation))
+        run_from(turned, job.penalty, G, False, 1e-6, 10, False)
+        after = sum(job.evaluate(G))
         converged, before = before - after <= TOLERANCE * job.problem.energy.sum(), after
         yield Step(G, converged)
         if converged:

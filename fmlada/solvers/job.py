@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from fmlada.arrays import Floats
-from fmlada.maths.penalty import Penalty
+from fmlada.maths.logistic import Logistic
+from fmlada.maths.objective import evaluate
+from fmlada.maths.penalty import Penalty, penalty_value
 from fmlada.maths.problem import Problem, lam_max
 
 MAX_ITER = 10_000
@@ -15,6 +17,13 @@ class Job(NamedTuple):
     rotation: float = 0.0
     max_iter: int = MAX_ITER
     trace: bool = False  # For display: start from a dense fit, and show the p = 1 stage too.
+    logistic: Logistic | None = None  # The loss, if not square. `problem` is then its quadratic at G = 0.
+
+    def evaluate(self, G: Floats) -> tuple[float, float]:
+        """The loss and the penalty."""
+        if self.logistic:
+            return self.logistic.value(self.logistic.log_odds(G)), penalty_value(self.penalty, G)
+        return evaluate(self.problem, self.penalty, G, self.rotation)
 
 
 class Step(NamedTuple):

@@ -105,7 +105,7 @@ def view(choices: Choices) -> list[Part]:
 
 def auc_chart(choices: Choices) -> Chart:
     study = results.study_of(choices)
-    auc = results.auc(study, choices.settings)
+    auc = results.cross_validated(study, choices.settings)
     return Chart(
         "auc",
         auc_figure(study, auc),
@@ -113,7 +113,7 @@ def auc_chart(choices: Choices) -> Chart:
         f"How often a held-out case scores above a held-out control of the same task, over {FOLDS} fixed folds "
         "that keep each subject's rows together. 0.5 is chance. Settings picked by this figure make it "
         "optimistic, so do not report it as performance.",
-        f"Mean {mean_of_defined(auc):.3f}. In brackets: the smaller class.",
+        f"Mean {float(mean_of_defined(auc)):.3f}. In brackets: the smaller class.",
         _UPPER_ROW,
         zoom=study.tasks,
         slow=True,

@@ -4,15 +4,14 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from fmlada.arrays import Floats
 from fmlada.data.samples import SAMPLES, load_sample
 from fmlada.data.simulations import simulate, simulate_eye_tracking, simulate_stages
 from fmlada.data.study import Study
-from fmlada.evaluation.crossval import Split, held_out_auc, splits_of
-from fmlada.evaluation.projection import Projection, project, turned_points
+from fmlada.evaluation.crossval import score_at
+from fmlada.evaluation.projection import project, turned_points
 from fmlada.evaluation.shuffle import shuffled
 from fmlada.figures.scatter import Panel
-from fmlada.fitting import Prepared, fit, lam_of, prepare
+from fmlada.fitting import fit, lam_of, prepare
 from fmlada.settings import Settings
 from fmlada.solvers.solution import Solution
 from fmlada.ui import options
@@ -38,9 +37,7 @@ def study_of(choices: Choices) -> Study:
     return _dialled(**{dial.key: choices[dial] for dial in options.SIMULATION}) if name == "dials" else _built_in(name)
 
 
-@per_study(3)
-def prepared(study: Study, align: str) -> Prepared:
-    return prepare(study, align)
+prepared = per_study(3)(prepare)
 
 
 def absolute_lam(study: Study, settings: Settings) -> float:
@@ -59,19 +56,8 @@ def colour_limit(study: Study) -> float:
     return float(f"{1.25 * largest:.1g}") or 1.0
 
 
-@per_study(3)
-def _splits(study: Study, align: str) -> list[Split]:
-    return list(splits_of(study, align))
-
-
-@per_study(256)
-def auc(study: Study, settings: Settings) -> Floats:
-    return held_out_auc(study, _splits(study, settings.align), settings)
-
-
-@per_study(3)
-def projection(study: Study, align: str) -> Projection:
-    return project(study, next(splits_of(study, align)))
+cross_validated = per_study(256)(score_at)
+projection = per_study(3)(project)
 
 
 @per_study(8)

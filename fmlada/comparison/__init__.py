@@ -1,0 +1,1 @@
+"""The one evaluator. Every figure reported as performance comes from here."""

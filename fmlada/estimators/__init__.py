@@ -1,0 +1,1 @@
+"""The public API: scikit-learn estimators, and `compare`."""

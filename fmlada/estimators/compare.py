@@ -1,0 +1,55 @@
+"""The comparison, from Python."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_X_y
+
+from fmlada.comparison.methods import methods_for
+from fmlada.comparison.nested import THRESHOLDS, nested
+from fmlada.comparison.summary import bootstrap, summarise
+from fmlada.data.study import Study
+from fmlada.estimators.inputs import ROW_CHECKS, given
+from fmlada.evaluation.crossval import one_blas_thread
+from fmlada.settings import check_choice
+
+
+def compare(
+    X: ArrayLike | Study,
+    y: ArrayLike | None = None,
+    task: ArrayLike | None = None,
+    subject: ArrayLike | None = None,
+    *,
+    methods: Sequence[str] | None = None,
+    threshold: str = "balanced",
+    continuous: bool = False,
+) -> pd.DataFrame:
+    """Evaluate methods by nested 10-fold cross-validation, on the same folds.
+
+    Parameters
+    ----------
+    X, y, task, subject : as for `FMLADA.fit`; or a whole study as X
+    methods : some of fmlada, local, pooled, published, l21, fedavg, m3t, dsml, dgsp, dnsp, mocha, cocoa
+        By default, all that can take this study.
+    threshold : "balanced" or "likely"
+        Call a row positive above its task's training prevalence, or above a probability of one half.
+    continuous : whether y is a number to predict, rather than two classes
+
+    Returns
+    -------
+    DataFrame with the columns method, task, metric, value, low, high
+        The mean over tasks has "" for its task. The metrics are accuracy, sensitivity, specificity, auc and
+        majority_rate, or r2 and rmse; and paired differences, named like auc_minus_local and auc_minus_pooled.
+        low and high are a 95% bootstrap interval over subjects. Undefined values are NaN.
+    """
+    check_choice("threshold", threshold, THRESHOLDS)
+    if isinstance(X, Study):
+        study = X
+    else:
+        rows, outcome = check_X_y(X, y, y_numeric=continuous, **ROW_CHECKS)
+        study = given(rows, outcome, task, subject, range(rows.shape[1]), continuous).study
+    with one_blas_thread():
+        return summarise(
+            study, {key: bootstrap(study, nested(study, key), threshold) for key in methods_for(study, methods)}
+        )

@@ -1,0 +1,95 @@
+"""Estimators at settings that the caller chooses."""
+
+import warnings
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from fmlada.data.study import Study
+from fmlada.estimators.base import Classifier, MultiTask, Regressor
+from fmlada.fitting import fit, model_of, prepare
+from fmlada.model import Model
+from fmlada.settings import Settings
+
+
+class _AtSettings(MultiTask):
+    def __init__(
+        self,
+        p: float = Settings.p,
+        lam_ratio: float = Settings.lam_ratio,
+        sharing: float = Settings.sharing,
+        rotation: float = Settings.rotation,
+        align: str = Settings.align,
+        solver: str = Settings.solver,
+        max_iter: int = Settings.max_iter,
+        loss: str = Settings.loss,
+        trace: bool = False,
+    ) -> None:
+        self.p = p
+        self.lam_ratio = lam_ratio
+        self.sharing = sharing
+        self.rotation = rotation
+        self.align = align
+        self.solver = solver
+        self.max_iter = max_iter
+        self.loss = loss
+        self.trace = trace
+
+    def _learn(self, study: Study) -> Model:
+        chosen = self.get_params()
+        trace = chosen.pop("trace")
+        settings = Settings(**chosen)
+        prepared = prepare(study, settings.align)
+        solution = fit(prepared, settings, trace)
+        self.lam_, self.objective_ = solution.lam, solution.objective
+        self.n_iter_, self.converged_ = solution.iterations, solution.converged
+        if trace:
+            self.coef_path_ = np.array([solution.iterate(i).T for i in range(len(self.objective_))])
+        if not solution.converged:
+            remedy = f"The solver stopped at max_iter={self.max_iter}. Raise it, or raise lam_ratio."
+            warnings.warn(remedy, ConvergenceWarning, stacklevel=3)
+        return model_of(prepared, settings, solution.G)
+
+
+class FMLADA(Classifier, _AtSettings):
+    """One linear classifier per task, made to agree on which features matter.
+
+    Minimises, for labels of -1 and +1 and an unpenalised intercept per task,
+
+        1/(2N) sum_m ( ||y_m - Q_m X_m g_m||^2 + mu n_m ||Q_m - I||^2 )  +  lam sum_j r(G_j)^p
+
+    Parameters
+    ----------
+    p : float in (0, 1]
+        At 1 the problem is convex. Lower values shrink the kept features less.
+    lam_ratio : float in (0, 1]
+        lam as a share of the value at which every feature is dropped.
+    sharing : float in [0, 1)
+        How far the tasks' weights are pulled toward one another. At 0, r is the Euclidean norm.
+    rotation : float in [0, 1]
+        Freedom of the paper's rotation Q: mu = (1 - rotation) / rotation. At 0, Q = I.
+    align : "none", "scale" or "coral"
+        How the tasks' features are brought to common units, without looking at labels.
+    solver : "descent", "irls" or "admm"
+    max_iter : int
+        The most iterations of any one stage of the solver.
+    loss : "square" or "logistic"
+        Logistic loss replaces the squared errors, and makes the scores log-odds. It needs `descent` and no rotation.
+    trace : bool
+        Start from a dense fit and keep G at every iteration, in `coef_path_`. The answer is the same.
+
+    Attributes
+    ----------
+    coef_ : array of shape (tasks, features)
+        G transposed. The weights apply to aligned features, whose spread is about 1.
+    intercept_ : array of shape (tasks,)
+    tasks_ : array of the task names, sorted
+    classes_ : array of the two labels; scores above 0 stand for the second
+    objective_ : array with F at the start and after each iteration
+    coef_path_ : array of shape (len(objective_), tasks, features), if `trace`
+    lam_, n_iter_, converged_
+    """
+
+
+class FMLADARegressor(Regressor, _AtSettings):
+    """`FMLADA` for a continuous outcome, with the same objective, settings and attributes."""

@@ -1,0 +1,64 @@
+"""Logistic loss on the kernels of `descent`: fit the local square loss, and repeat from the answer."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fmlada.arrays import Bools, Floats
+from fmlada.maths.logistic import Logistic
+from fmlada.maths.penalty import Penalty, penalty_value
+from fmlada.maths.problem import Problem
+from fmlada.solvers.descent import TOLERANCE, run_from
+from fmlada.solvers.job import MAX_ITER, Job, Step, convex_lams
+from fmlada.solvers.ridge import ridge_start
+
+_PATH_TOLERANCE = 1e-7
+_DAMPINGS = (0.0, 0.01, 0.1, 1.0)  # Tried in turn until the objective falls; the last cannot raise it.
+
+
+def _steps(loss: Logistic, penalty: Penalty, G: Floats, tol: float, max_iter: int) -> Iterator[Step]:
+    odds = loss.log_odds(G)
+    value = loss.value(odds) + penalty_value(penalty, G)
+    yield Step(G)
+    for _ in range(max_iter):
+        before = value
+        for damping in _DAMPINGS:
+            trial = G.copy()
+            run_from(
+                loss.quadratic(odds, damping), penalty, trial, bool(penalty.p < 1 and G.any()), tol, MAX_ITER, False
+            )
+            trial_odds = loss.log_odds(trial)
+            reached = loss.value(trial_odds) + penalty_value(penalty, trial)
+            if reached <= before * (1 + 1e-13):
+                G, odds, value = trial, trial_odds, reached
+                break
+        converged = before - value <= 100 * tol * before
+        yield Step(G, converged)
+        if converged:
+            return
+
+
+def newton_path(loss: Logistic, at_zero: Problem, p: float, sharing: float, lams: Floats) -> tuple[Floats, Bools]:
+    """As `descent_path`. `at_zero` is the loss's quadratic at G = 0, which defines lam_max."""
+    start, ends = Step(np.zeros_like(at_zero.curvature)), []
+    for lam, convex_lam in zip(lams, convex_lams(at_zero, p, sharing, lams), strict=True):
+        *_, start = _steps(loss, Penalty(1.0, convex_lam, sharing), start.G, _PATH_TOLERANCE, MAX_ITER)
+        *_, end = _steps(loss, Penalty(p, lam, sharing), start.G, _PATH_TOLERANCE, MAX_ITER) if p < 1 else [start]
+        ends.append(end)
+    return np.array([end.G for end in ends]), np.array([end.converged for end in ends])
+
+
+def iterate(job: Job) -> Iterator[Step]:
+    assert job.logistic
+    (p, lam, sharing), G = job.penalty, np.zeros_like(job.problem.curvature)
+    if job.trace:
+        yield Step(ridge_start(job.problem), False, p < 1)
+    if p < 1:
+        convex = Penalty(1.0, convex_lams(job.problem, p, sharing, np.array([lam]))[0], sharing)
+        _, *warm_up = _steps(job.logistic, convex, G, TOLERANCE, MAX_ITER)
+        G = warm_up[-1].G
+        yield from (step._replace(warming_up=True) for step in warm_up if job.trace)
+    steps = _steps(job.logistic, job.penalty, G, TOLERANCE, job.max_iter)
+    if job.trace:
+        next(steps)  # The trace has shown a start already.
+    yield from steps

@@ -1,0 +1,51 @@
+"""Turn held-out scores into log-odds, with a slope and an offset for each task (Platt scaling)."""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from fmlada.arrays import Floats
+from fmlada.data.study import Study
+
+_LEAST_SLOPE = 0.01  # Scores that seem to point the wrong way are noise: flatten them, never flip them.
+_OWN_FREEDOM, _SHARED_FREEDOM = 10.0, 0.5  # The prior standard deviation of a task's slope.
+
+
+def prevalence(study: Study) -> Floats:
+    """Each task's share of positive rows, with half a row of each class added so that it is never 0 or 1."""
+    tasks = len(study.tasks)
+    return (np.bincount(study.task, study.y > 0, tasks) + 0.5) / (np.bincount(study.task, minlength=tasks) + 1)
+
+
+def _fit(study: Study, scores: Floats, prior: float, freedom: float) -> tuple[Floats, Floats, Floats]:
+    """Newton's method for all tasks at once. Returns slopes, offsets and the slopes' precisions."""
+    task, share = study.task, prevalence(study)
+
+    def total(values: np.ndarray) -> Floats:
+        return np.bincount(task, values, len(share)).astype(float)
+
+    # Targets just short of 0 and 1 keep the fit finite when the classes are separated.
+    cases, controls = total(study.y > 0)[task], total(study.y < 0)[task]
+    target = np.where(study.y > 0, (cases + 1) / (cases + 2), 1 / (controls + 2))
+    slope, offset = np.full(len(share), _LEAST_SLOPE), logit(share)
+    for _ in range(100):
+        chance = expit(slope[task] * scores + offset[task])
+        error, weight = target - chance, chance * (1 - chance)
+        mass = total(weight) + 1e-9
+        centre = total(weight * scores) / mass
+        precision = total(weight * (scores - centre[task]) ** 2) + freedom**-2
+        pull = total(error * (scores - centre[task])) - (slope - prior) / freedom**2
+        step = np.maximum(np.clip(pull / precision, -1, 1), _LEAST_SLOPE - slope)
+        shift = np.clip(total(error) / mass - centre * step, -1, 1)
+        slope, offset = slope + step, offset + shift
+        if max(np.abs(step).max(), np.abs(shift).max()) < 1e-7:
+            break
+    return slope, offset, precision
+
+
+def calibrate(study: Study, scores: Floats, alone: bool) -> tuple[Floats, Floats]:
+    """For scores with a spread of about 1. Unless tasks work `alone`, small ones borrow the others' slope."""
+    slope, offset, precision = _fit(study, scores, 0.0, _OWN_FREEDOM)
+    if not alone:
+        common = np.average(slope, weights=1 / (1 / precision + _SHARED_FREEDOM**2))
+        slope, offset, _ = _fit(study, scores, float(common), _SHARED_FREEDOM)
+    return slope, offset

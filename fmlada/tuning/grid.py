@@ -1,0 +1,115 @@
+"""Tuning FMLADA: the grid of p, lam and sharing, and three ways to make a model of it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from fmlada.arrays import Bools, Floats, Ints
+from fmlada.data.study import Study
+from fmlada.fitting import Prepared, fit_path
+from fmlada.model import Model
+from fmlada.settings import Settings, check_choice
+from fmlada.tuning.evidence import evidence_ridge
+from fmlada.tuning.search import Search, Tick, near_best, search
+
+SELECTIONS = ("average", "best", "sparsest")
+DENSE_SHARE = 0.5  # Of the average, for `evidence_ridge`.
+
+
+@dataclass(frozen=True)
+class Grid:
+    sharings: tuple[float, ...] = (0.0, 0.7, 0.97)
+    ps: tuple[float, ...] = (1.0, 0.75, 0.5, 0.25)
+    ratios: tuple[float, ...] = (0.6, 0.35, 0.21, 0.13, 0.075, 0.045, 0.027, 0.016, 0.0094, 0.0056)
+    align: str = Settings.align
+    loss: str = Settings.loss
+    dense: bool = True  # Whether the average includes `evidence_ridge`.
+
+    @cached_property
+    def settings(self) -> list[Settings]:
+        cells = product(self.sharings, self.ps, self.ratios)
+        return [Settings(p, ratio, sharing, align=self.align, loss=self.loss) for sharing, p, ratio in cells]
+
+    def fixing(self, p: float | None = None, lam_ratio: float | None = None, sharing: float | None = None) -> "Grid":
+        """The grid of what is not given. With anything given, a model keeps to it, and has no dense part."""
+        given = {
+            name: (value,)
+            for name, value in (("ps", p), ("ratios", lam_ratio), ("sharings", sharing))
+            if value is not None
+        }
+        return replace(self, dense=False, **given) if given else self  # type: ignore[arg-type]
+
+    def fit(self, prepared: Prepared) -> tuple[Floats, Bools]:
+        ratios = np.array(self.ratios, dtype=float)
+        paths = [fit_path(prepared, cell.p, cell.sharing, ratios, self.loss) for cell in self.settings[:: len(ratios)]]
+        return np.concatenate([path for path, _ in paths]), np.concatenate([converged for _, converged in paths])
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    """Each array has an entry for each of `grid.settings`."""
+
+    grid: Grid
+    search: Search
+    score: Floats
+    error: Floats
+    kept: Ints
+    converged: Bools  # In every fold.
+
+    @property
+    def best(self) -> int:
+        return int(np.lexsort((self.kept, -np.nan_to_num(self.score)))[0])
+
+    @property
+    def within_one_error(self) -> Bools:
+        return ~(self.score < self.score[self.best] - self.error[self.best])
+
+    @property
+    def sparsest(self) -> int:
+        return int(np.lexsort((-np.nan_to_num(self.score), self.kept, ~self.within_one_error))[0])
+
+    def cell(self, select: str) -> int:
+        """The one cell that stands for a selection; for the average, the best."""
+        check_choice("select", select, SELECTIONS)
+        return self.sparsest if select == "sparsest" else self.best
+
+    def model(self, study: Study, select: str = "average") -> Model:
+        weights = np.zeros(len(self.search.cells))
+        weights[self.cell(select)] = 1.0
+        if select == "average":
+            # Cells with a low p vary more from sample to sample, so more of them look good by luck.
+            sparse = near_best(self.score, self.error) * np.array([cell.p for cell in self.grid.settings]) ** 3
+            dense = DENSE_SHARE * self.grid.dense
+            weights[:] = dense
+            weights[: len(sparse)] = (1 - dense) * sparse / sparse.sum()
+        return self.search.model(study, weights)
+
+    def remarks(self, select: str = "best") -> list[str]:
+        """What a user should know of the chosen cell."""
+        cell, ratios = self.cell(select), self.grid.ratios
+        edge = {ratios[0]: "largest", ratios[-1]: "smallest"}.get(self.grid.settings[cell].lam_ratio)
+        cases = {
+            "No fold could be scored, so the settings are a guess. There are too few subjects.": np.isnan(
+                self.score
+            ).all(),
+            "The chosen cell keeps no feature: nothing here predicts the outcome.": self.kept[cell] == 0,
+            f"The chosen λ is the {edge} tried, so one beyond the grid might do better.": edge and len(ratios) > 1,
+            f"{np.sum(~self.converged)} cells did not converge in every fold.": not self.converged.all(),
+        }
+        return [remark for remark, applies in cases.items() if applies]
+
+
+def tune(study: Study, grid: Grid = Grid(), tick: Tick = lambda: None) -> Tuning:
+    verdicts: list[Bools] = []
+
+    def candidates(prepared: Prepared) -> Floats:
+        cells, converged = grid.fit(prepared)
+        verdicts.append(converged)
+        return np.concatenate([cells, evidence_ridge(prepared)[None]]) if grid.dense else cells
+
+    count = len(grid.settings)
+    found = search(study, candidates, grid.align, tick)
+    kept = found.cells[:count].any(axis=2).sum(axis=1)
+    return Tuning(grid, found, found.score[:count], found.error[:count], kept, np.logical_and.reduce(verdicts))

@@ -1,0 +1,95 @@
+"""Cross-validate every cell of a method's grid, and make one model of the cells that do best."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fmlada.arrays import Floats, Ints
+from fmlada.data.study import Study
+from fmlada.evaluation.crossval import FOLDS, Candidates, held_out_scores
+from fmlada.evaluation.metrics import Tally, mean_of_defined, ratio, tally
+from fmlada.fitting import Prepared, prepare
+from fmlada.model import Model
+from fmlada.tuning.calibration import calibrate
+
+FITS = FOLDS + 1  # How often a search calls `candidates`, and `tick`.
+_LEAST_ERROR = 0.002  # Folds that all score 1 do not make the choice certain.
+
+Tick = Callable[[], None]  # Called before each fit. It may raise, to cancel.
+
+
+def standardised(prepared: Prepared, cells: Floats) -> Floats:
+    """For classes, rescale each rule so that its training scores have spread 1: only then can cells be averaged."""
+    if prepared.continuous:
+        return cells
+    spreads = np.empty((len(cells), 1, len(prepared.Xs)))
+    for m, X in enumerate(prepared.Xs):
+        rules = np.ascontiguousarray(cells[:, :, m])
+        squares = np.sum(rules @ (X.T @ X) * rules if len(X) > X.shape[1] else (rules @ X.T) ** 2, axis=1)
+        spreads[:, 0, m] = np.sqrt(np.maximum(squares, 0) / max(len(X), 1))
+    # A task too small to vary has only shared weights, whose length serves instead.
+    spreads = np.where(spreads > 0, spreads, np.linalg.norm(cells, axis=1, keepdims=True))
+    return cells / np.where(spreads > 0, spreads, 1.0)
+
+
+def _standard_error(per_fold: Floats) -> Floats:
+    """Of the mean over the first axis; 0 where fewer than two folds have a score."""
+    by_fold = np.moveaxis(per_fold, 0, -1)
+    variance = mean_of_defined((by_fold - mean_of_defined(by_fold)[..., None]) ** 2)
+    return np.sqrt(np.nan_to_num(ratio(variance, np.sum(~np.isnan(by_fold), axis=-1) - 1.0)))
+
+
+def near_best(score: Floats, error: Floats) -> Floats:
+    """Weights that fall by a factor e for each standard error below the best cell."""
+    score = np.nan_to_num(score)
+    typical = np.sqrt(np.mean(error[np.argsort(-score, kind="stable")[:10]] ** 2))
+    weights = np.exp((score - score.max()) / max(typical, _LEAST_ERROR))
+    return weights / weights.sum()
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    prepared: Prepared  # All the rows.
+    cells: Floats  # (cells, features, tasks), fitted on all the rows and `standardised`
+    held_out: Floats  # (cells, rows)
+    fold: Ints
+    tally: Tally
+
+    @cached_property
+    def score(self) -> Floats:
+        """Each cell's mean within-task AUC or R^2. Having chosen by it, never report it as performance."""
+        return mean_of_defined(self.tally.per_task)
+
+    @cached_property
+    def error(self) -> Floats:
+        return _standard_error(mean_of_defined(self.tally.per_fold))
+
+    def weights_per_task(self) -> Floats:
+        """(cells, tasks): `near_best` by each task's own scores."""
+        pairs = zip(self.tally.per_task.T, _standard_error(self.tally.per_fold).T, strict=True)
+        return np.column_stack([near_best(score, error) for score, error in pairs])
+
+    def model(self, study: Study, weights: Floats) -> Model:
+        """Blend the cells, by one weight each or, for tasks that work alone, one per task.
+
+        For classes, the blend's held-out scores calibrate it, so that the model's scores are log-odds.
+        """
+        alone = weights.ndim == 2
+        weights = np.broadcast_to(weights.reshape(len(weights), -1), (len(weights), len(study.tasks)))
+        G = np.einsum("cjm,cm->jm", self.cells, weights)
+        if not study.classes:
+            return self.prepared.model(G)
+        slope, offset = calibrate(study, np.einsum("ci,ci->i", self.held_out, weights[:, study.task]), alone)
+        return self.prepared.model(G * slope, offset)
+
+
+def search(study: Study, candidates: Candidates, align: str = "scale", tick: Tick = lambda: None) -> Search:
+    def cells_of(prepared: Prepared) -> Floats:
+        tick()
+        return standardised(prepared, candidates(prepared))
+
+    held_out, fold = held_out_scores(study, align, cells_of)
+    prepared = prepare(study, align)
+    return Search(prepared, cells_of(prepared), held_out, fold, tally(study, held_out, fold))

@@ -1,0 +1,26 @@
+"""How often each feature is kept when the study is redrawn."""
+
+import numpy as np
+
+from fmlada.arrays import Floats
+from fmlada.data.study import Study
+from fmlada.evaluation.crossval import side_by_side
+from fmlada.evaluation.folds import assign_folds
+from fmlada.fitting import fit, prepare
+from fmlada.settings import Settings
+
+RESAMPLES = 40
+
+
+def resampled_weights(study: Study, settings: Settings) -> Floats:
+    """(RESAMPLES, features, tasks): G on both halves of random splits of the subjects."""
+
+    def on_half(draw: int) -> Floats:
+        half = assign_folds(study, 2, seed=draw // 2) == draw % 2
+        return fit(prepare(study.take(half), settings.align), settings).G
+
+    return np.array(side_by_side(on_half, RESAMPLES))
+
+
+def selection_rates(study: Study, settings: Settings) -> Floats:
+    return resampled_weights(study, settings).any(axis=2).mean(axis=0)
