@@ -8,6 +8,8 @@ from fmlada.ui import server, shell
 def main() -> None:
     shell.show(
         st.Page("pages/explore.py", title="Explore", default=True),
+        st.Page("pages/tune.py", title="Tune"),
+        st.Page("pages/compare.py", title="Compare"),
         st.Page("pages/data.py", title="Data"),
         st.Page("pages/about.py", title="About"),
     )

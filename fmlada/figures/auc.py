@@ -1,4 +1,4 @@
-"""Cross-validated AUC per task."""
+"""Cross-validated AUC, or R^2, per task."""
 
 import numpy as np
 
@@ -6,24 +6,32 @@ from fmlada.arrays import Floats
 from fmlada.data.study import Study
 from fmlada.figures.style import Figure, axis, figure, line, named_axis, note, plain, task_marker
 
+_MOST_NAMED = 12
+
+
+def counted_tasks(study: Study) -> list[str]:
+    """Each task's name, with its smaller class count, on which its AUC rests."""
+    counts = [f" ({count})" if study.classes else "" for count in study.class_counts().min(axis=1)]
+    return [plain(task, 16) + count for task, count in zip(study.tasks, counts, strict=True)]
+
 
 def auc_figure(study: Study, auc: Floats) -> Figure:
-    """Each task's name comes with its smaller class count, on which its AUC rests."""
-    fewest, tasks = study.class_counts().min(axis=1), range(len(study.tasks))
+    tasks, chance = range(len(study.tasks)), 0.5 if study.classes else 0.0
     markers = [task_marker(m) for m in tasks]
     trace = {
-        **{"type": "scatter", "x": auc, "y": list(tasks), "mode": "markers+text", "cliponaxis": False},
+        **{"type": "scatter", "x": auc, "y": list(tasks), "cliponaxis": False},
+        "mode": "markers+text" if len(tasks) <= _MOST_NAMED else "markers",
         "marker": {"size": 10} | {part: [marker[part] for marker in markers] for part in ("color", "symbol")},
         "texttemplate": "%{x:.2f}",
-        "textposition": ["middle left" if value > 0.75 else "middle right" for value in auc],
-        "customdata": [[plain(name), int(count)] for name, count in zip(study.tasks, fewest, strict=True)],
-        "hovertemplate": "%{customdata[0]}: AUC %{x:.3f}<br>%{customdata[1]} in the smaller class<extra></extra>",
+        "textposition": ["middle left" if value > (1 + chance) / 2 else "middle right" for value in auc],
+        "customdata": counted_tasks(study),
+        "hovertemplate": "%{customdata}: %{x:.3f}<extra></extra>",
     }
-    names = [f"{plain(name, 16)} ({count})" for name, count in zip(study.tasks, fewest, strict=True)]
+    named = len(tasks) <= _MOST_NAMED
     return figure(
         [trace],
-        xaxis=axis("for choosing settings only", range=[np.nanmin([0.45, *(auc - 0.05)]), 1.02], dtick=0.25),
-        yaxis=named_axis(names, range=[len(names) - 0.5, -0.5], showgrid=True),
-        shapes=[line("x", 0.5)],
-        annotations=[note("undefined", 0.5, int(m), yref="y") for m in np.flatnonzero(np.isnan(auc))],
+        xaxis=axis("for choosing settings only", range=[np.nanmin([chance, *auc]) - 0.05, 1.02], nticks=4),
+        yaxis=named_axis(counted_tasks(study) if named else [], range=[len(tasks) - 0.5, -0.5], showgrid=True),
+        shapes=[line("x", chance)],
+        annotations=[note("undefined", 0.5, int(m), yref="y") for m in np.flatnonzero(np.isnan(auc)) if named],
     )

@@ -54,6 +54,10 @@ def named_axis(names: list[str], **options: Any) -> dict[str, Any]:
     return axis(tickvals=list(range(len(names))), ticktext=names, showgrid=False, ticklabelstandoff=3) | options
 
 
+def lam_axis() -> dict[str, Any]:
+    return axis("λ / λmax", type="log", tickvals=[0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1])
+
+
 def note(text: str, x: float, y: float, **options: Any) -> dict[str, Any]:
     return {"text": text, "x": x, "y": y, "xref": "paper", "yref": "paper", "showarrow": False} | options
 

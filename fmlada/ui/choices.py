@@ -6,6 +6,7 @@ from typing import Any
 
 from fmlada.data.study import Study
 from fmlada.settings import Settings
+from fmlada.tuning.grid import Grid
 from fmlada.ui import options
 from fmlada.ui.options import Dial, Menu
 
@@ -31,5 +32,20 @@ class Choices:
         return choices
 
     @property
+    def continuous(self) -> bool:
+        return self[options.DATA] == options.UPLOAD and self.upload is not None and self.upload.classes is None
+
+    @property
+    def allows_logistic(self) -> bool:
+        return self[options.SOLVER] == "descent" and self[options.ROTATION] == 0 and not self.continuous
+
+    @property
     def settings(self) -> Settings:
-        return Settings(**{option.key: self[option] for option in options.MODEL})
+        chosen = {option.key: self[option] for option in options.MODEL}
+        chosen["loss"] = chosen["loss"] if self.allows_logistic else "square"
+        return Settings(**chosen)
+
+    @property
+    def grid(self) -> Grid:
+        """What is left to tune."""
+        return Grid(align=self.settings.align, loss=self.settings.loss)

@@ -9,17 +9,20 @@ import streamlit as st
 
 from fmlada.data.study import Study
 from fmlada.settings import AS_PUBLISHED, Settings
-from fmlada.ui import live, options, results, state
+from fmlada.tuning.grid import Grid
+from fmlada.ui import jobs, live, options, pieces, results, state
 from fmlada.ui.explore import lam_slider
 from fmlada.ui.options import Menu
 from fmlada.ui.parts import Slider
 
 
-def menu(option: Menu, as_buttons: bool = False) -> None:
+def menu(option: Menu, in_force: str | None = None, as_buttons: bool = False, disabled: bool = False) -> None:
+    """`in_force` is shown in place of a choice that cannot apply here."""
     key = f"menu_{option.key}"
-    st.session_state[key] = state.choices()[option]
+    st.session_state[key] = in_force or state.choices()[option]
     widget: dict[str, Any] = {
         "key": key,
+        "disabled": disabled,
         "help": option.help,
         "on_change": lambda: state.put(option, st.session_state[key]),
     }
@@ -61,18 +64,34 @@ def study_picker() -> Study:
     return study
 
 
-def _presets(now: Settings) -> None:
-    presets = {
-        "Recommended": (Settings(), "The package's defaults."),
-        "As published": (
-            replace(AS_PUBLISHED, p=now.p, lam_ratio=now.lam_ratio),
-            "The paper as we read it: IRLS with full rotation, no sharing and no alignment, stopped after 10 "
-            "iterations. Left to converge, it keeps one feature whatever λ is.",
-        ),
-    }
-    for column, (name, (preset, help)) in zip(st.columns(2), presets.items(), strict=True):
-        kind: Any = "primary" if preset == now else "secondary"
-        column.button(name, help=help, type=kind, width="stretch", on_click=state.put_settings, args=(preset,))
+def _recommended(study: Study) -> Settings | None:
+    tuning = jobs.results(study).get(Grid())
+    return tuning and tuning.grid.settings[tuning.best]
+
+
+def _presets(study: Study, now: Settings) -> None:
+    def look(preset: Settings | None) -> dict[str, Any]:
+        return {"type": "primary" if preset == now else "secondary", "width": "stretch"}
+
+    left, right = st.columns(2)
+    help = "The p, λ and sharing that do best in cross-validation on this study: the ★ of the Tune page."
+    if left.button("Recommended", help=help, **look(_recommended(study))):
+        st.session_state.recommending = (study, now)
+        jobs.start("recommend", study, [pieces.tuning(Grid())])
+    published = replace(AS_PUBLISHED, p=now.p, lam_ratio=now.lam_ratio)
+    help = (
+        "The paper as we read it: IRLS with full rotation, no sharing and no alignment, stopped after 10 "
+        "iterations. Left to converge, it keeps one feature whatever λ is."
+    )
+    right.button("As published", help=help, on_click=state.put_settings, args=(published,), **look(published))
+
+    # The wish lapses if the visitor changes anything while the tuning runs.
+    wish = st.session_state.pop("recommending", None)
+    if wish == (study, now):
+        if jobs.run("recommend", study, [pieces.tuning(Grid())], "Resume tuning") and (best := _recommended(study)):
+            state.put_settings(best)
+            st.rerun()
+        st.session_state.recommending = wish
 
 
 def settings_picker() -> None:
@@ -86,5 +105,6 @@ def settings_picker() -> None:
             live.show(slider)
         menu(options.ALIGN, as_buttons=True)
         menu(options.SOLVER, as_buttons=True)
+        menu(options.LOSS, state.choices().settings.loss, as_buttons=True, disabled=not state.choices().allows_logistic)
         live.show(Slider(options.MAX_ITER))
-        _presets(state.choices().settings)
+        _presets(results.study_of(state.choices()), state.choices().settings)

@@ -6,7 +6,7 @@ import numpy as np
 
 from fmlada.data.study import Study
 from fmlada.evaluation.crossval import FOLDS
-from fmlada.evaluation.metrics import mean_of_defined
+from fmlada.evaluation.metrics import mean_of_defined, score_name
 from fmlada.figures.auc import auc_figure
 from fmlada.figures.convergence import gap_figure, objective_figure
 from fmlada.figures.scatter import scatter_figure
@@ -26,7 +26,7 @@ def lam_slider(choices: Choices) -> Slider:
 
 
 def weights_chart(study: Study, choices: Choices, G: np.ndarray, height: str) -> Chart:
-    kept, align = G.any(axis=1), choices[options.ALIGN]
+    kept, settings = G.any(axis=1), choices.settings
     upward = f"“{study.classes[1]}”" if study.classes else "a higher outcome"
     subtitle = f"Orange points to {upward}, blue away. Blank is exactly zero."
     if study.truth is not None:
@@ -34,11 +34,16 @@ def weights_chart(study: Study, choices: Choices, G: np.ndarray, height: str) ->
         subtitle += f" {np.sum(kept & true)} of {true.sum()} planted found, {np.sum(kept & ~true)} false."
     if len(G) > MOST_NAMED_ROWS:
         subtitle += f" The largest {MOST_NAMED_ROWS} rows at most are named."
-    if align == "coral":
+    if settings.align == "coral":
         subtitle += " CORAL mixes features, so a blank row does not mean an unused measurement."
     return Chart(
         "weights",
-        weights_figure(study, G, results.prepared(study, align).alignment.measured, results.colour_limit(study)),
+        weights_figure(
+            study,
+            G,
+            results.prepared(study, settings.align).alignment.measured,
+            results.colour_limit(study, settings.loss),
+        ),
         f"{kept.sum()} of {len(G):,} features kept",
         "The matrix G: one column of weights for each task, one row for each feature. The penalty drops whole "
         "rows, so the tasks agree on what matters. A weight is the change in score for one standard deviation "
@@ -106,14 +111,15 @@ def view(choices: Choices) -> list[Part]:
 def auc_chart(choices: Choices) -> Chart:
     study = results.study_of(choices)
     auc = results.cross_validated(study, choices.settings)
+    meaning = "How often a held-out case scores above a held-out control of the same task (0.5 is chance)"
+    meaning = meaning if study.classes else "The share of a task's variance that is predicted in held-out rows"
     return Chart(
         "auc",
         auc_figure(study, auc),
-        "Cross-validated AUC",
-        f"How often a held-out case scores above a held-out control of the same task, over {FOLDS} fixed folds "
-        "that keep each subject's rows together. 0.5 is chance. Settings picked by this figure make it "
-        "optimistic, so do not report it as performance.",
-        f"Mean {float(mean_of_defined(auc)):.3f}. In brackets: the smaller class.",
+        f"Cross-validated {score_name(study)}",
+        f"{meaning}, over {FOLDS} fixed folds that keep each subject's rows together. Settings picked by this figure "
+        "make it optimistic, so do not report it: performance is on the Compare page.",
+        f"Mean {float(mean_of_defined(auc)):.3f}." + " In brackets: the smaller class." * bool(study.classes),
         _UPPER_ROW,
         zoom=study.tasks,
         slow=True,

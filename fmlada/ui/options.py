@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from fmlada.comparison.methods import METHODS
 from fmlada.data.samples import SAMPLES
 from fmlada.data.simulations import SIMULATIONS
 from fmlada.settings import Settings
@@ -94,7 +95,12 @@ MAX_ITER = Dial(
     "Stop each stage of the solver after this many iterations, finished or not.",
     log=True,
 )  # fmt: skip
-MODEL: tuple[Dial | Menu, ...] = (P, LAM, SHARING, ROTATION, ALIGN, SOLVER, MAX_ITER)
+LOSS = Menu(
+    "loss", "Loss", Settings.loss, {"square": "Square", "logistic": "Logistic"},
+    "How misfit is counted. Square is the paper's, and faster. Logistic gives weights in log-odds; it needs two "
+    "classes, Descent and no rotation.",
+)  # fmt: skip
+MODEL: tuple[Dial | Menu, ...] = (P, LAM, SHARING, ROTATION, ALIGN, SOLVER, MAX_ITER, LOSS)
 
 # The keys are arguments of `simulate`.
 SIMULATION = (
@@ -114,6 +120,15 @@ SIMULATION = (
     ),
 )
 
+METHOD = Menu(
+    "method", "Method", "fmlada", {key: method.name for key, method in METHODS.items()},
+    "The method that the summary, the per-task differences and the checks are about.",
+)  # fmt: skip
+THRESHOLD = Menu(
+    "threshold", "Threshold", "balanced", {"balanced": "Balanced", "likely": "Most likely"},
+    "When a row is called positive. Balanced: when its risk is above its task's prevalence. Most likely: when its "
+    "risk is above one half, which is more accurate but finds few cases of a rare disease.",
+)  # fmt: skip
 ITERATION = Dial(
     "iteration", "Iteration", 10**6, 0, 10**6, 1,
     "Watch the solver work. It starts from a fit that uses every feature, and drops rows as it goes.",
@@ -122,5 +137,5 @@ OBJECTIVE_VIEW = Menu("objective", "View", "parts", {"parts": "Parts", "gap": "L
 COLOUR = Menu("colour", "Colour by", "task", {"task": "Task", "outcome": "Outcome"})
 
 ALL: dict[str, Dial | Menu] = {
-    option.key: option for option in (DATA, *MODEL, *SIMULATION, OBJECTIVE_VIEW, COLOUR, ITERATION)
+    option.key: option for option in (DATA, *MODEL, *SIMULATION, OBJECTIVE_VIEW, COLOUR, METHOD, THRESHOLD, ITERATION)
 }

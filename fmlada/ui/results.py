@@ -49,10 +49,10 @@ def traced_fit(study: Study, settings: Settings) -> Solution:
     return fit(prepared(study, settings.align), settings, trace=True)
 
 
-@per_study(1)
-def colour_limit(study: Study) -> float:
+@per_study(2)
+def colour_limit(study: Study, loss: str) -> float:
     """A round weight a little above the largest of the default fit, whatever the sliders say."""
-    largest = np.abs(fit(prepared(study, Settings.align), Settings()).G).max()
+    largest = np.abs(fit(prepared(study, Settings.align), Settings(loss=loss)).G).max()
     return float(f"{1.25 * largest:.1g}") or 1.0
 
 

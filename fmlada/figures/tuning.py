@@ -1,0 +1,91 @@
+"""The map of held-out score over the grid, and one line of it as a curve."""
+
+import numpy as np
+
+from fmlada.arrays import Floats
+from fmlada.figures.style import GREY, TEAL, Figure, Trace, axis, figure, lam_axis, line, named_axis
+from fmlada.settings import Settings
+from fmlada.tuning.grid import Grid, Tuning
+
+_SCORE_SCALE = [[0, "rgba(31,154,139,0.04)"], [1, "rgba(31,154,139,0.85)"]]
+
+
+def cell_at(grid: Grid, x: float, y: float) -> Settings:
+    """The settings at a point of the map, where lam rises to the right, as on its slider."""
+    return grid.settings[round(y) * len(grid.ratios) + len(grid.ratios) - 1 - round(x)]
+
+
+def map_figure(tuning: Tuning, current: Settings, score_name: str) -> Figure:
+    """A row for each sharing and p. Cells are discrete, since the score jumps as rows come and go."""
+    grid = tuning.grid
+    y, place = np.divmod(np.arange(len(grid.settings)), len(grid.ratios))
+    x = len(grid.ratios) - 1 - place
+
+    def table(values: np.ndarray) -> np.ndarray:
+        return values.reshape(-1, len(grid.ratios))[:, ::-1]
+
+    marks = np.where(tuning.converged, "", " !").astype(object)
+    marks[tuning.sparsest], marks[tuning.best] = marks[tuning.sparsest] + " ◇", marks[tuning.best] + " ★"
+    scores = np.nan_to_num(tuning.score)
+    cells = {
+        **{"type": "heatmap", "z": table(tuning.score).tolist(), "xgap": 3, "ygap": 3, "colorscale": _SCORE_SCALE},
+        **{"zmin": min(np.percentile(scores, 10), scores.max() - 0.01), "zmax": scores.max()},
+        "hovertemplate": f"{score_name} %{{z:.3f}}<br>Click to use these settings<extra></extra>",
+        "colorbar": {
+            "thickness": 8,
+            "outlinewidth": 0,
+            "title": {"text": f"cross-validated {score_name}", "side": "right"},
+        },
+    }
+    counts = [f"{kept}{mark}" for kept, mark in zip(tuning.kept, marks, strict=True)]
+    labels = {"type": "scatter", "x": x, "y": y, "text": counts, "mode": "text", "hoverinfo": "skip"}
+    edge = np.array([[-1, 1, 1, -1, -1, np.nan], [-1, -1, 1, 1, -1, np.nan]]) * 0.46
+
+    def outline(chosen: np.ndarray, width: float) -> Trace:
+        corners = {"x": np.add.outer(x[chosen], edge[0]).ravel(), "y": np.add.outer(y[chosen], edge[1]).ravel()}
+        return {
+            "type": "scatter",
+            "mode": "lines",
+            "hoverinfo": "skip",
+            "line": {"color": GREY, "width": width},
+        } | corners
+
+    here = outline(np.array([cell == current for cell in grid.settings]), 3)
+    here["line"]["color"] = "#b04fa3"
+    names = [f"sharing {sharing:g},  p = {p:.2f}" for sharing in grid.sharings for p in grid.ps]
+    fixed = {"fixedrange": True, "showgrid": False}
+    return figure(
+        [cells, outline(tuning.within_one_error, 1), here, labels],
+        xaxis=named_axis([f"{ratio:g}" for ratio in grid.ratios[::-1]], range=[-0.5, len(grid.ratios) - 0.5], **fixed)
+        | {"title": {"text": "λ / λmax", "standoff": 4}},
+        yaxis=named_axis(names, range=[len(names) - 0.5, -0.5], **fixed),
+        shapes=[line("y", block * len(grid.ps) - 0.5) for block in range(1, len(grid.sharings))],
+    )
+
+
+def curve_figure(tuning: Tuning, ratio: float, score_name: str) -> Figure:
+    """The score along lam with its standard error, and the number of kept features on top."""
+    ratios: Floats = np.array(tuning.grid.ratios)
+    points = {
+        "type": "scatter",
+        "x": ratios,
+        "y": tuning.score,
+        "mode": "markers",
+        "marker": {"color": TEAL, "size": 7},
+    }
+    points |= {"error_y": {"array": tuning.error, "color": GREY, "thickness": 1, "width": 3}, "customdata": tuning.kept}
+    points["hovertemplate"] = "%{y:.3f} with %{customdata} features<extra></extra>"
+    counts = {
+        "overlaying": "x",
+        "side": "top",
+        "tickvals": ratios[::2],
+        "ticktext": tuning.kept[::2].tolist(),
+        "showgrid": False,
+    }
+    return figure(
+        [points, {"type": "scatter", "x": [], "y": [], "xaxis": "x2"}],
+        xaxis=lam_axis(),
+        xaxis2=lam_axis() | axis("features kept", tickangle=0, matches="x", **counts),
+        yaxis=axis(f"cross-validated {score_name}"),
+        shapes=[line("x", ratio)],
+    )

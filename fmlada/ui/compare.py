@@ -1,0 +1,129 @@
+"""The charts of the Compare page."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from fmlada.comparison.methods import METHODS, REFERENCES
+from fmlada.comparison.nested import SHUFFLE_FOLDS, SHUFFLES, HeldOut, chance_check
+from fmlada.comparison.roc import roc_curves
+from fmlada.comparison.staging import confusion
+from fmlada.comparison.summary import MEAN, Draws, bootstrap, summarise
+from fmlada.comparison.wording import entry, verdict, with_interval
+from fmlada.data.study import Study
+from fmlada.evaluation.metrics import mean_of_defined, ratio, score_name
+from fmlada.figures import comparison as figures
+from fmlada.ui.cache import per_study
+from fmlada.ui.parts import Chart
+
+_METRICS = {
+    "auc": ("AUC", "How often a case scores above a control of the same task. 0.5 is chance."),
+    "accuracy": ("Accuracy", "The share of rows called rightly. Dotted: always answering with the commoner class."),
+    "sensitivity": ("Sensitivity", "The share of cases that are called positive."),
+    "specificity": ("Specificity", "The share of controls that are called negative."),
+    "r2": ("R²", "The share of the outcome's variance within a task that is predicted. 0 is the task's mean."),
+    "rmse": ("RMSE", "The typical error, in the outcome's units. Lower is better."),
+}
+
+
+@per_study(2 * len(METHODS))
+def _draws(study: Study, held_out: HeldOut, threshold: str) -> Draws:
+    return bootstrap(study, held_out, threshold)
+
+
+@per_study(4)
+def _table(study: Study, done: tuple[tuple[str, HeldOut], ...], threshold: str) -> pd.DataFrame:
+    return summarise(study, {key: _draws(study, held_out, threshold) for key, held_out in done})
+
+
+def table_of(study: Study, done: Mapping[str, HeldOut], threshold: str) -> pd.DataFrame:
+    return _table(study, tuple(done.items()), threshold)
+
+
+def main_metric(study: Study) -> str:
+    return "auc" if study.classes else "r2"
+
+
+def headline(study: Study, table: pd.DataFrame, method: str, task: str) -> str:
+    metric = main_metric(study)
+    parts = [f"**{METHODS[method].name}: {score_name(study)} {with_interval(*entry(table, method, metric, task))}.**"]
+    for other in REFERENCES:
+        value, low, high = entry(table, method, f"{metric}_minus_{other}", task)
+        if not np.isnan(value):
+            parts.append(
+                f"It is {verdict(low, high)} {METHODS[other].name.lower()}: {with_interval(value, low, high, True)}."
+            )
+    return " ".join(parts)
+
+
+def metric_charts(table: pd.DataFrame, task: str, methods: Sequence[str]) -> list[Chart]:
+    metrics = [metric for metric in _METRICS if (table.metric == metric).any()]
+    return [
+        Chart(
+            metric,
+            figures.metric_figure(table, metric, task, methods, named=metric == metrics[0]),
+            *_METRICS[metric],
+            subtitle="Dotted: the majority rate" if metric == "accuracy" else "With 95% intervals",
+            height=f"{6.5 + 1.45 * len(methods)}rem",
+            zoom=(task, len(table)),
+        )
+        for metric in metrics
+    ]
+
+
+def forest_chart(study: Study, table: pd.DataFrame, method: str) -> Chart:
+    return Chart(
+        "forest",
+        figures.forest_figure(study, table, method, main_metric(study), score_name(study)),
+        "Does it help each task?",
+        "Paired differences on the same held-out subjects. Where an interval crosses zero, the data cannot tell. "
+        "With many tasks, about one in twenty will miss zero by luck.",
+        f"{METHODS[method].name}." + " In brackets: subjects in the smaller class." * bool(study.classes),
+        f"{max(23, 8 + 1.4 * len(study.tasks))}rem",
+    )
+
+
+def roc_chart(study: Study, done: Mapping[str, HeldOut], task: str) -> Chart:
+    curves = {key: roc_curves(study, held_out) for key, held_out in done.items()}
+    chosen = {
+        key: mean_of_defined(both) if task == MEAN else both[:, study.tasks.index(task)] for key, both in curves.items()
+    }
+    return Chart(
+        "roc",
+        figures.roc_figure(chosen),
+        "ROC curves",
+        "Made within each task and fold, then averaged, so the area under a curve is the AUC shown above.",
+        f"{task or 'Mean over tasks'}. Grey: the other methods.",
+        "23rem",
+    )
+
+
+def confusion_chart(study: Study, method: str, held_out: HeldOut, threshold: str) -> Chart:
+    assert study.stages
+    counts = confusion(study, held_out, threshold)
+    recall = mean_of_defined(ratio(counts.diagonal().astype(float), counts.sum(axis=1)))
+    return Chart(
+        "confusion",
+        figures.confusion_figure(study.stages.names, counts),
+        "Which stage is a new patient in?",
+        "Every task scores every held-out record, and the likeliest stage wins. The balanced threshold treats all "
+        "stages as equally common.",
+        f"{METHODS[method].name} finds {recall:.0%} of a stage on average; guessing finds {1 / len(counts):.0%}.",
+    )
+
+
+def shuffle_chart(table: pd.DataFrame, method: str, aucs: list[float]) -> Chart:
+    said = f"{len(aucs)} of {SHUFFLES} shuffles so far."
+    if len(aucs) == SHUFFLES:
+        mean, error, at_chance = chance_check(aucs)
+        said = f"Mean {mean:.3f}, standard error {error:.3f}: {'at chance' if at_chance else 'NOT at chance'}."
+    return Chart(
+        "shuffle",
+        figures.shuffle_figure(aucs, entry(table, method, "auc")[0]),
+        "Shuffled-label check",
+        f"The whole procedure, on {SHUFFLE_FOLDS} outer folds, after subjects swap labels at random. If nothing leaks, "
+        "the mean is within three standard errors of 0.5.",
+        f"{METHODS[method].name}. {said}",
+        "14rem",
+    )

@@ -1,0 +1,101 @@
+"""The charts of the Tune page."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fmlada.data.study import Study
+from fmlada.evaluation.crossval import FOLDS
+from fmlada.evaluation.metrics import mean_of_defined, score_name
+from fmlada.figures.selection import path_figure, stability_figure
+from fmlada.figures.tuning import curve_figure, map_figure
+from fmlada.fitting import fit_path
+from fmlada.settings import Settings
+from fmlada.tuning.grid import Grid, Tuning, tune
+from fmlada.tuning.stability import RESAMPLES, selection_rates
+from fmlada.ui import explore, results
+from fmlada.ui.cache import per_study
+from fmlada.ui.choices import Choices
+from fmlada.ui.parts import Chart, Part
+
+_HEIGHT = "calc(var(--room) - 46px)"
+_LINE = tuple(np.geomspace(1, 0.004, 25).tolist())
+_rates = per_study(32)(selection_rates)
+
+
+@per_study(8)
+def _along_lam(study: Study, line: Grid) -> tuple[Tuning, np.ndarray]:
+    path, _ = fit_path(results.prepared(study, line.align), line.ps[0], line.sharings[0], np.array(_LINE), line.loss)
+    return tune(study, line), path
+
+
+def model_chart(choices: Choices, height: str = _HEIGHT) -> Chart:
+    study = results.study_of(choices)
+    return explore.weights_chart(study, choices, results.traced_fit(study, choices.settings).G, height)
+
+
+def view(choices: Choices) -> list[Part]:
+    return [model_chart(choices), explore.lam_slider(choices)]
+
+
+def map_chart(study: Study, tuning: Tuning, settings: Settings) -> Chart:
+    return Chart(
+        "map",
+        map_figure(tuning, settings, score_name(study)),
+        "Which p, λ and sharing? Click a cell",
+        f"Each cell is a fit by Descent without rotation, scored on {FOLDS} folds that keep a subject's rows together. "
+        "The best of many cells is partly lucky, so these scores are for choosing only. Performance is on Compare.",
+        "Numbers are features kept. ★ best; outlined, within one standard error of it; ◇ the sparsest of those. "
+        "For choosing settings, not for reporting." + " ! did not converge." * (not tuning.converged.all()),
+        _HEIGHT,
+    )
+
+
+def line_charts(study: Study, settings: Settings) -> tuple[Chart, Chart]:
+    line = Grid((settings.sharing,), (settings.p,), _LINE, settings.align, settings.loss, dense=False)
+    tuning, path = _along_lam(study, line)
+    where = f"At p = {settings.p:g} and sharing {settings.sharing:g}, by Descent without rotation. Dotted: your λ."
+    return (
+        Chart(
+            "path",
+            path_figure(study, np.array(_LINE), path, settings.lam_ratio),
+            "The path",
+            "Each line is one feature's row norm. Read from the right: as λ falls, features enter. The ten that stay "
+            "longest are named, orange if they mostly raise the score and blue if they lower it.",
+            where,
+            slow=True,
+        ),
+        Chart(
+            "curve",
+            curve_figure(tuning, settings.lam_ratio, score_name(study)),
+            "The cross-validation curve",
+            "The held-out score at each λ, with one standard error over the folds. It is for choosing λ only.",
+            where,
+            slow=True,
+        ),
+    )
+
+
+def stability_chart(study: Study, settings: Settings) -> Chart:
+    kept = np.count_nonzero(results.traced_fit(study, settings).G, axis=1) > 0
+    return Chart(
+        "stability",
+        stability_figure(study, _rates(study, settings), kept),
+        "How often each feature is kept",
+        "A feature that comes and goes with the sample is not a finding. Related features take turns, so each of "
+        "them can look unstable.",
+        f"Your settings, refitted on {RESAMPLES} random halves of the subjects. Grey: not in the fit to all of them.",
+        slow=True,
+    )
+
+
+def pinned_chart(number: int, pinned: Choices) -> Chart:
+    study, settings = results.study_of(pinned), pinned.settings
+    score = float(mean_of_defined(results.cross_validated(study, settings)))
+    chart = model_chart(pinned, "32rem")
+    others = [f"{name} {value}" for name, value in vars(settings).items() if value != getattr(Settings, name)]
+    others = [text for text in others if text.split()[0] not in ("p", "lam_ratio", "sharing")]
+    described = ", ".join([f"p {settings.p:g}", f"λ {settings.lam_ratio:g}", f"sharing {settings.sharing:g}", *others])
+    return replace(
+        chart, key=f"pin{number}", subtitle=f"{described}. {score_name(study)} {score:.3f}, for choosing only."
+    )

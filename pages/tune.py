@@ -1,0 +1,48 @@
+"""Which settings? A map to click, and what the chosen ones keep."""
+
+import streamlit as st
+
+from fmlada.figures.tuning import cell_at
+from fmlada.ui import controls, jobs, live, pieces, results, state, tune
+
+MOST_PINS = 3
+
+study = controls.study_picker()
+parts = live.follow(tune.view)
+controls.settings_picker()
+choices = state.choices()
+grid = choices.grid
+
+left, right = st.columns([3, 2])
+with left:
+    tuning = jobs.run("tune", study, [pieces.tuning(grid)], "Score the grid", at_once=True).get(grid)
+    if tuning:
+        live.show(tune.map_chart(study, tuning, choices.settings), lambda x, y: state.put_settings(cell_at(grid, x, y)))
+        with st.container(horizontal=True):
+            for label, cell in (("★ Use the best", tuning.best), ("◇ Use the sparsest", tuning.sparsest)):
+                st.button(label, on_click=state.put_settings, args=(grid.settings[cell],))
+        for remark in tuning.remarks():
+            st.info(remark)
+
+pins = [pin for pin in st.session_state.get("pins", []) if results.study_of(pin) is study]
+with right:
+    live.show(parts["weights"])
+    with st.container(horizontal=True):
+        if st.button("Pin this run", help=f"Keep up to {MOST_PINS} runs side by side, just below."):
+            pins = st.session_state.pins = [*(pin for pin in pins if pin.settings != choices.settings), choices][
+                -MOST_PINS:
+            ]
+        if st.button("Clear pins", disabled=not pins):
+            st.session_state.pins = []
+            st.rerun()
+
+with st.container():
+    for number, (column, pin) in enumerate(zip(st.columns(MOST_PINS) if pins else [], pins, strict=False)):
+        with column:
+            live.show(tune.pinned_chart(number, pin))
+
+if tuning:
+    for column, chart in zip(st.columns([3, 2]), tune.line_charts(study, choices.settings), strict=True):
+        with column:
+            live.show(chart)
+    live.show(tune.stability_chart(study, choices.settings))
