@@ -60,7 +60,8 @@ def _plain_numbers(text: pa.Array) -> Floats:
 
 
 def _typed_numbers(text: pa.Array, decimal: str) -> Floats:
-    """Numbers as people type them: with a bound, a percent sign, grouped digits or a typographic minus."""
+    """Numbers as people type them: with a bound, a percent sign, grouped digits or another kind of minus."""
+    text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFKC"), r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")
     text = pc.replace_substring(pc.replace_substring_regex(text, f"{_BOUND}|^'| ?%$", ""), "−", "-")
     is_grouped = matches(text, rf"^{_grouped('.' if decimal == ',' else ',')}([{decimal}]\d*)?$")
     ungrouped = pc.replace_substring_regex(text.filter(is_grouped), rf"[^\d{decimal}-]", "")
@@ -85,7 +86,8 @@ def read_cells(text: pa.Array, decimal: str) -> Column:
 def split_columns(cells: Column, names: list[str]) -> tuple[list[Column], list[str]]:
     """Cut cells that run down one column after another. Also returns notes on the bounds among them."""
     rows = len(cells.missing) // len(names)
-    starts_as_bound = matches(pc.utf8_slice_codeunits(cells.text, 0, 1), "[<>≤≥]")
+    starts = (pc.starts_with(cells.text, sign).fill_null(False).to_numpy(zero_copy_only=False) for sign in "<>≤≥")
+    starts_as_bound = np.any(list(starts), axis=0)
     bounds = (starts_as_bound & ~np.isnan(cells.numbers)).reshape(len(names), rows).sum(axis=1)
     notes = [
         f"“{names[index]}”: kept {counted(bounds[index], 'bound')} written with < or > as the number itself."

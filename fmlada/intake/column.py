@@ -19,7 +19,7 @@ _DECIMAL = re.compile(r"^(-?\d+)[.,](\d*?)0*$")
 
 def fold(text: str) -> str:
     """What two spellings of one label share: `Yes ` and `yes`, or `1.0` and `1`, but not `0050` and `50`."""
-    text = " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
     decimal = _DECIMAL.match(text)
     return f"{decimal[1]}.{decimal[2]}".removesuffix(".") if decimal else text
 
@@ -69,8 +69,11 @@ class Column:
 
     @cached_property
     def is_numeric(self) -> bool:
-        """A few stray words do not turn measurements into categories."""
-        return bool(np.count_nonzero(self.words) <= 0.2 * np.count_nonzero(~self.missing))
+        """Neither a few stray words, nor one frequent word such as `<LOD`, turn measurements into categories."""
+        if np.count_nonzero(self.words) <= 0.2 * np.count_nonzero(~self.missing):
+            return True
+        different_words = len(self.text.filter(self.words).unique())
+        return different_words <= 3 and self.spellings > different_words + 10
 
     @cached_property
     def spellings(self) -> int:

@@ -28,7 +28,7 @@ _SNIFFED = 20_000  # Characters from which the separator is found.
 def read_text(name: str, data: bytes) -> Sheets:
     encoding = chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
     if encoding is None:
-        raise IntakeError(f"“{name}” is not text. Save it as CSV, Excel, Parquet, SPSS, Stata or MATLAB.")
+        raise IntakeError(f"“{name}” is not plain text. Save it as CSV, Excel, Parquet, SPSS, Stata or MATLAB.")
     lines = io.TextIOWrapper(io.BytesIO(data), encoding)
     dialect = clevercsv.Detector().detect("".join(lines.readlines(_SNIFFED))[: 10 * _SNIFFED], delimiters=",;\t|")
     if dialect is None:
@@ -37,6 +37,8 @@ def read_text(name: str, data: bytes) -> Sheets:
     rows = csv.reader(lines, delimiter=dialect.delimiter or ",", skipinitialspace=True, strict=True)
     try:
         yield sheet_of_rows(name, rows)
+    except UnicodeError:
+        raise IntakeError(f"“{name}” is not in one text encoding throughout. Save it again as UTF-8 CSV.") from None
     except csv.Error:
         raise IntakeError(
             f"“{name}” has a stray quotation mark or an overlong cell at or before line {rows.line_num}. Remove it."
@@ -88,18 +90,18 @@ def read_parquet(name: str, data: bytes) -> Sheets:
     yield sheet_of_columns(name, table.column_names, [column.combine_chunks() for column in table.columns])
 
 
-def _labelled(read: Callable[..., Any]) -> Callable[[str, bytes], Sheets]:
-    """A reader for a statistics package's files, whose value labels become the cells' text."""
+def _statistical(read: Callable[..., Any], **options: bool) -> Callable[[str, bytes], Sheets]:
+    """A reader for a statistics package's files."""
 
-    def read_labelled(name: str, data: bytes) -> Sheets:
+    def read_statistical(name: str, data: bytes) -> Sheets:
         _, about = read(io.BytesIO(data), metadataonly=True)
         limits.check_shape(about.number_rows or 0, about.number_columns, f"“{name}”")
         most_rows = limits.CELLS.most // about.number_columns + 1  # Not every file states its length.
-        frame, _ = read(io.BytesIO(data), apply_value_formats=True, formats_as_category=False, row_limit=most_rows)
+        frame, _ = read(io.BytesIO(data), row_limit=most_rows, **options)
         limits.check_shape(len(frame), about.number_columns, f"“{name}”")
-        yield sheet_of_columns(name, list(frame), [_as_arrow(column) for _, column in frame.items()])
+        yield sheet_of_columns(name, list(map(str, frame)), [_as_arrow(column) for _, column in frame.items()])
 
-    return read_labelled
+    return read_statistical
 
 
 def _as_arrow(column: pd.Series) -> pa.Array:
@@ -107,7 +109,8 @@ def _as_arrow(column: pd.Series) -> pa.Array:
     return pa.array(column.astype("string") if column.dtype == object else column)
 
 
-read_spss = _labelled(pyreadstat.read_sav)
-read_stata = _labelled(pyreadstat.read_dta)
-read_sas = _labelled(pyreadstat.read_sas7bdat)
-read_sas_transport = _labelled(pyreadstat.read_xport)
+_LABELS_AS_TEXT = {"apply_value_formats": True, "formats_as_category": False}
+read_spss = _statistical(pyreadstat.read_sav, **_LABELS_AS_TEXT)
+read_stata = _statistical(pyreadstat.read_dta, **_LABELS_AS_TEXT)
+read_sas = _statistical(pyreadstat.read_sas7bdat)
+read_sas_transport = _statistical(pyreadstat.read_xport)

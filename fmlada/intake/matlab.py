@@ -1,12 +1,13 @@
 """MATLAB files as the MALSAR package lays them out: a cell array of matrices and one of outcomes, a cell a task."""
 
-import io
 import math
+import pickle
+import subprocess
+import sys
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import scipy.io
 import scipy.sparse
 
 from fmlada.arrays import Floats
@@ -17,6 +18,19 @@ from fmlada.intake.formats import Sheets, sheet_of_columns
 _LAYOUT = "Save two cell arrays, X and Y, with a rows × features matrix and a vector of outcomes for each task."
 
 
+_LOAD = """
+import io, pickle, sys, scipy.io
+pickle.dump(scipy.io.loadmat(io.BytesIO(sys.stdin.buffer.read())), sys.stdout.buffer)
+"""
+
+
+def _cell_arrays(data: bytes) -> dict[str, list[Any]]:
+    """SciPy can crash the interpreter on a damaged file, so it reads in a process of its own."""
+    loaded = subprocess.run([sys.executable, "-P", "-c", _LOAD], input=data, capture_output=True, check=True)
+    variables = pickle.loads(loaded.stdout)  # What our own process wrote, not the user's bytes.
+    return {key: list(value.flat) for key, value in variables.items() if getattr(value, "dtype", None) == np.object_}
+
+
 def _as_floats(cell: Any) -> Floats:
     # Small integer types would overflow in X'X.
     return np.asarray(cell.toarray() if scipy.sparse.issparse(cell) else cell, dtype=float)
@@ -25,13 +39,12 @@ def _as_floats(cell: Any) -> Floats:
 def read_matlab(name: str, data: bytes) -> Sheets:
     if data.startswith(b"MATLAB 7.3"):
         raise IntakeError(f"“{name}” is a MATLAB v7.3 file. Save it again with save('data.mat', 'X', 'Y', '-v7').")
-    shapes = {key: shape for key, shape, kind in scipy.io.whosmat(io.BytesIO(data)) if kind == "cell"}
-    keys = ["X", "Y"] if {"X", "Y"} <= set(shapes) else list(shapes)
-    if len(keys) != 2:
+    if data[126:128] not in (b"IM", b"MI"):  # The mark that ends a MAT-file's header.
+        raise IntakeError(f"“{name}” is not a MATLAB file with cell arrays. {_LAYOUT}")
+    arrays = _cell_arrays(data)
+    pair = [arrays["X"], arrays["Y"]] if {"X", "Y"} <= set(arrays) else list(arrays.values())
+    if len(pair) != 2:
         raise IntakeError(f"“{name}” does not hold a cell array of features and one of outcomes. {_LAYOUT}")
-    limits.TASKS.check(max(math.prod(shapes[key]) for key in keys), f"“{name}”")
-    contents = scipy.io.loadmat(io.BytesIO(data), variable_names=keys)
-    pair = [list(contents[key].flat) for key in keys]
     Xs, ys = sorted(pair, key=lambda cells: -sum(math.prod(cell.shape) for cell in cells))
     sizes = [math.prod(y.shape) for y in ys]
     if [X.shape[0] for X in Xs] != sizes or len({X.shape[1:] for X in Xs}) != 1:

@@ -34,8 +34,9 @@ ID = _words("(id|uid|ptid|rid|mrn|ssn|seqn)$|^(index|unnamed( \\d+)+|index level
 VISIT = _words("^(viscode2?|visit|redcap event name|session|timepoint)$")
 PERSONAL = _words(
     "^name$|(first|last|full|given|family|patient|middle) ?name|surname|initials|dob|birth ?date|date of birth|e ?mail"
-    "|(tele)?phone|address|post ?code|zip( code)?$|comments?$|notes?"
+    "|(tele)?phone|address|post ?code|zip( code)?$|comments?$|remarks?$|notes?"
 )
+DATE = _words("date")
 POSITIVE = _words("^(yes|y|true|positive|pos|case|patient|p|disease|diseased|sick|ill|impaired|ad)$")
 CONTROL = _words("^(no|n|false|negative|neg|controls?|healthy|h|hc|normal|cn|nc|nl|none|minimal|absent)$")
 _NO_NAME = re.compile("(?!)")

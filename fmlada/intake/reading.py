@@ -40,7 +40,7 @@ def _sheets(name: str, data: bytes) -> list[Sheet]:
     limits.SIZE.check(len(data) / limits.MEGABYTE, f"“{name}”")
     read = _READERS.get(PurePath(name).suffix.lower(), formats.read_text)
     try:
-        sheets = [sheet for sheet in read(name, data) if sheet]
+        sheets = [sheet for sheet in read(name, data) if sheet] if data else []
     except (IntakeError, KeyboardInterrupt, SystemExit):
         raise
     # Parsers fail in many ways on a damaged file, and a Rust panic is no Exception. Their messages may quote cells.

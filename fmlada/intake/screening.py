@@ -41,6 +41,7 @@ def unfit_columns(table: Table, among: Iterable[str]) -> dict[str, str]:
     by_name = {
         "ids": [names.SUBJECT, names.ID],
         "visits": [names.VISIT],
+        "dates": [names.DATE],
         "personal details or notes": [names.PERSONAL],
         f"{preset.source} bookkeeping or copies": [preset.bookkeeping],
     }

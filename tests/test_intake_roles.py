@@ -1,0 +1,196 @@
+"""From columns to a study and back to new rows, on invented tables with the quirks of real sources."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fmlada.fitting import fit, prepare
+from fmlada.intake import Encoding, IntakeError, Roles, build, load, read_files
+from fmlada.settings import Settings
+from fmlada.ui.text import literal
+
+ROWS = np.arange(60)
+STUDY = pd.DataFrame(
+    {
+        "patient_id": [f"{row // 2:04d}" for row in ROWS],
+        "site": np.repeat(["north", "south", "west"], 20),
+        "age": 50.0 + ROWS * 7 % 31,
+        "hand": np.array(["left", "right", "both"])[ROWS % 3],
+        "label": np.array(["no", "yes"])[ROWS % 2],
+    }
+)
+
+
+def file(frame, name="study.csv", **options):
+    return name, frame.to_csv(index=False, **options).encode()
+
+
+def said(lines, *parts):
+    return any(all(part in line for part in parts) for line in lines)
+
+
+def values(intake, feature):
+    return intake.study.X[:, intake.study.features.index(feature)]
+
+
+def test_roles_are_proposed_and_ids_dates_and_free_text_are_left_out():
+    extra = {"story": [f"seen on day {row}" for row in ROWS], "seen": "2020-01-31", "n": ROWS + ROWS // 20}
+    intake = load([file(STUDY.assign(**extra))])
+    assert intake.study.features == ("age", "hand = both", "hand = left", "hand = right")
+    assert (intake.roles.task, intake.roles.subject, intake.roles.positive) == ("site", "patient_id", ("yes",))
+    assert intake.study.subject.tolist() == (ROWS // 2).tolist()
+    assert intake.counts.loc["south"].tolist() == [20, 10, 10, 10]
+    assert said(intake.log, "free text", "story")
+    assert not intake.warnings
+
+
+@pytest.mark.parametrize(
+    ("given", "positive"),
+    [
+        ({"outcome": "HAND", "positive": ["Left", "both"]}, STUDY.hand != "right"),
+        ({"outcome": "age", "cutoff": 64}, STUDY.age >= 64),
+    ],
+)
+def test_the_positive_class_is_several_values_or_a_cutoff(given, positive):
+    assert (load([file(STUDY)], **given).study.y > 0).tolist() == positive.tolist()
+
+
+def test_an_outcome_of_many_numbers_is_continuous():
+    study = load([file(STUDY)], outcome="age").study
+    assert (study.classes, study.y.tolist()) == (None, STUDY.age.tolist())
+
+
+def test_each_class_can_stand_against_the_rest():
+    study = load([file(STUDY)], outcome="hand", kind="rest").study
+    assert study.tasks == ("left", "right", "both")
+    assert [(study.y[rows] > 0).tolist() for rows in study.task_rows()] == [(k == ROWS % 3).tolist() for k in range(3)]
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"outcome": "lable"}, "Did you mean “label”"),
+        ({"positive": ["maybe"]}, "no value “maybe”.*“no”, “yes”"),
+        ({"outcome": "hand", "task": "site"}, "which values of “hand” are positive"),
+        ({"outcome": "age", "cutoff": 0}, "same in every usable row"),
+        ({"outcome": "same"}, "constant"),
+        ({"outcome": "same", "kind": "continuous"}, "same in every usable row"),
+        ({"features": ["label"]}, "cannot also be"),
+        ({"tables": ["other"]}, "no file or sheet “other”"),
+    ],
+)
+def test_roles_that_cannot_work_are_refused_with_the_cause(given, cause):
+    with pytest.raises(IntakeError, match=cause):
+        load([file(STUDY.assign(same=3))], **given)
+
+
+def test_columns_that_give_the_outcome_away_are_flagged():
+    ill = ROWS % 2
+    leaks = {
+        "dose": 10 * ill + ROWS % 5,
+        "ward": np.array(list("abcd"))[ROWS % 4],
+        "onset": np.where(ill, STUDY.age, np.nan),
+        "bed": 100 * (ROWS // 20) + 10 * ill,  # Only within each site.
+    }
+    assert set(load([file(STUDY.assign(**leaks))]).flagged) == set(leaks)
+
+
+def test_constant_features_and_tiny_sites_are_named_and_still_fit():
+    frame = STUDY.assign(same=1, local=np.where(STUDY.site == "south", 5, ROWS % 7))
+    frame.loc[59, "site"] = "alone"
+    intake = load([file(frame)])
+    assert said(intake.log, "Constant", "every task", "“same”")
+    assert said(intake.log, "Constant", "“south”", "“local”")
+    assert said(intake.warnings, "never varies", "“alone”")
+    assert np.isfinite(fit(prepare(intake.study, "scale"), Settings()).G).all()
+
+
+def test_a_missing_outcome_drops_the_row_from_its_own_task_only():
+    frame = STUDY.assign(patient_id=ROWS % 20, label=STUDY.label.mask(ROWS == 25, "?"))
+    intake = load([file(frame)])
+    assert intake.counts.Rows.to_dict() == {"north": 20, "south": 19, "west": 20}
+    assert said(intake.log, "Dropped 1 row from “south”")
+
+
+def test_words_among_measurements_are_missing_and_reported():
+    intake = load([file(STUDY.assign(age=STUDY.age.astype(object).mask(ROWS % 3 == 1, "<LOD")))])
+    assert intake.missingness["age"] == pytest.approx(1 / 3)
+    assert said(intake.warnings, "“age”", "20 cells", "row 2")
+
+
+@pytest.mark.parametrize("diagnosis", ["DX_bl", "DX.bl"])
+def test_adni_becomes_stages_against_the_controls(diagnosis):
+    stage = np.array(["CN", "EMCI", "AD"])[ROWS // 2 % 3]
+    adni = {"RID": ROWS // 2, "VISCODE": ["bl", "m06"] * 30, "SITE": ROWS // 6, diagnosis: stage, "DX": stage}
+    adni |= {"ABETA": [">1700", "900", "<200", "-4"] * 15, "MMSE": 20 + ROWS % 11, "MMSE_bl": 25}
+    intake = load([file(pd.DataFrame(adni))])
+    assert (intake.study.tasks, intake.study.classes[0]) == (("EMCI", "AD"), "CN")
+    assert (intake.study.features, intake.flagged) == (("ABETA", "MMSE"), ("MMSE",))
+    assert intake.counts.Subjects.tolist() == [20, 20]
+    np.testing.assert_array_equal(values(intake, "ABETA")[:4], [1700, 900, 200, np.nan])
+    assert said(intake.log, "ABETA", "30 bounds")
+    assert -4 in values(load([file(pd.DataFrame(adni))], missing={"ABETA": []}), "ABETA")
+
+
+def test_freesurfer_is_joined_by_id_never_by_position():
+    clinical = STUDY.assign(patient_id=[f"{row:04d}" for row in ROWS])
+    scans = pd.DataFrame({"lh.aparc.thickness": clinical.patient_id, "lh_insula_thickness": ROWS / 8})
+    intake = load([file(scans.drop(index=50)[::-1], "lh.csv", sep="\t"), file(clinical)])
+    np.testing.assert_array_equal(values(intake, "lh_insula_thickness"), [np.nan, *np.delete(ROWS, [0, 50]) / 8])
+    assert intake.unmatched == {"study": ("0050",)}
+    with pytest.raises(IntakeError, match="several rows for one id"):
+        load([file(clinical), file(scans.iloc[[0, 1, 1]], "lh.csv")])
+
+
+def test_tables_of_visits_are_joined_by_id_and_visit():
+    clinical = STUDY.assign(visit=["bl", "m06"] * 30)
+    labs = clinical[["patient_id", "visit"]].assign(tau=ROWS * 1.5)
+    assert values(load([file(clinical), file(labs[::-1], "labs.csv")]), "tau").tolist() == labs.tau.tolist()
+
+
+def test_redcap_roles_are_recognised_and_personal_details_left_out():
+    frame = STUDY.rename(columns={"patient_id": "entry", "site": "redcap_data_access_group"}).drop(columns="hand")
+    frame = frame.assign(redcap_event_name=["a", "b"] * 30, drug___1=ROWS % 3 % 2, form_complete=2)
+    intake = load([file(frame.assign(last_name=["x", "y", "z"] * 20, dob=19500101))])
+    assert (intake.roles.subject, intake.roles.task) == ("entry", "redcap_data_access_group")
+    assert intake.study.features == ("age", "drug___1")
+
+
+def test_roles_and_encoding_survive_json_and_a_row_alone_equals_it_in_a_batch():
+    tables = read_files([file(STUDY)])
+    intake = load([file(STUDY)], missing={"age": ["57"]})
+    roles = Roles.from_dict(json.loads(json.dumps(intake.roles.to_dict())))
+    encoding = Encoding.from_dict(json.loads(json.dumps(intake.encoding.to_dict())))
+    assert (roles, encoding) == (intake.roles, build(tables, roles).encoding)
+    for row in (0, 1, 59):
+        alone = encoding.apply(*read_files([file(STUDY.iloc[[row], ::-1].rename(columns=str.upper))]))
+        np.testing.assert_array_equal(alone.X, intake.study.X[[row]])
+        assert alone.task.tolist() == [intake.study.task[row]]
+
+
+def test_what_new_rows_lack_or_add_is_reported():
+    encoding = load([file(STUDY)]).encoding
+    unseen = encoding.apply(*read_files([file(STUDY[:1].assign(hand="neither"))]))
+    np.testing.assert_array_equal(unseen.X, [[50, np.nan, np.nan, np.nan]])
+    assert said(unseen.warnings, "“hand”", "1 cell")
+    with pytest.raises(IntakeError, match=r"“east”.*“north”, “south”, “west”"):
+        encoding.apply(*read_files([file(STUDY.assign(site="east"))]))
+    with pytest.raises(IntakeError, match="lacks “age”"):
+        encoding.apply(*read_files([file(STUDY.drop(columns="age"))]))
+
+
+def test_names_that_look_like_markup_or_numbers_stay_text():
+    odd = ("![x](/y.png)", "<b>", "%{y}", "=SUM(A1)", "0050")
+    frame = pd.DataFrame({"site": np.array(odd)[ROWS % 5], "label": STUDY.label} | dict.fromkeys(odd, STUDY.age))
+    study = load([file(frame)]).study
+    assert (study.features, set(study.tasks)) == (odd, set(odd))
+
+
+@pytest.mark.parametrize(
+    ("text", "markdown"),
+    [("Age (years)", "Age (years)"), ("a -> b", "` a -> b `"), ("``\n\n# x", "``` `` # x ```"), ("1. a", "` 1. a `")],
+)
+def test_text_is_fenced_where_markdown_could_change_it(text, markdown):
+    assert literal(text) == markdown
