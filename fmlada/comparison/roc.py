@@ -1,11 +1,10 @@
-"""ROC curves whose area is the AUC that the tables report."""
+"""ROC curves of held-out scores, within tasks."""
 
 import numpy as np
 
 from fmlada.arrays import Floats
 from fmlada.comparison.nested import HeldOut
-from fmlada.data.study import Study, rows_of_each
-from fmlada.evaluation.metrics import ratio
+from fmlada.data.study import Study
 
 RATES = np.linspace(0, 1, 201)
 
@@ -17,11 +16,12 @@ def _curve(scores: Floats, y: Floats) -> Floats:
 
 
 def roc_curves(study: Study, held_out: HeldOut) -> Floats:
-    """(RATES, tasks): sensitivity, averaged over the folds by their case-control pairs. NaN without pairs."""
-    sums, pairs = np.zeros((len(RATES), len(study.tasks))), np.zeros(len(study.tasks))
-    for group, rows in enumerate(rows_of_each(held_out.fold * len(pairs) + study.task, 1)):
-        y = study.y[rows]
-        if count := np.sum(y > 0) * np.sum(y < 0):
-            sums[:, group % len(pairs)] += count * _curve(held_out.scores[rows], y)
-            pairs[group % len(pairs)] += count
-    return ratio(sums, pairs)
+    """(RATES, tasks): the sensitivity at each false-positive rate. NaN for a task with one class.
+
+    The folds' scores are put together. Averaging curves of a few rows each would flatter their left ends.
+    """
+    curves = np.full((len(RATES), len(study.tasks)), np.nan)
+    for m, rows in enumerate(study.task_rows()):
+        if len(np.unique(study.y[rows])) == 2:
+            curves[:, m] = _curve(held_out.scores[rows], study.y[rows])
+    return curves

@@ -82,3 +82,7 @@ def score_per_task(study: Study, scores: Floats, fold: Ints | None = None) -> Fl
 
 def score_name(study: Study) -> str:
     return "AUC" if study.classes else "R²"
+
+
+def chance_level(study: Study) -> float:
+    return 0.5 if study.classes else 0.0

@@ -4,6 +4,7 @@ import numpy as np
 
 from fmlada.arrays import Floats
 from fmlada.data.study import Study
+from fmlada.evaluation.metrics import chance_level
 from fmlada.figures.style import Figure, axis, figure, line, named_axis, note, plain, task_marker
 
 _MOST_NAMED = 12
@@ -16,7 +17,7 @@ def counted_tasks(study: Study) -> list[str]:
 
 
 def auc_figure(study: Study, auc: Floats) -> Figure:
-    tasks, chance = range(len(study.tasks)), 0.5 if study.classes else 0.0
+    tasks, chance = range(len(study.tasks)), chance_level(study)
     markers = [task_marker(m) for m in tasks]
     trace = {
         **{"type": "scatter", "x": auc, "y": list(tasks), "cliponaxis": False},

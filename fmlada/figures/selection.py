@@ -46,7 +46,7 @@ def path_figure(study: Study, ratios: Floats, path: Floats, ratio: float) -> Fig
     ]
     heights = _spread_out(norms[-1, named], top / 14)
     notes = [
-        note(plain(study.features[j], 24), np.log10(ratios[-1]), norms[-1, j], xref="x", yref="y", xanchor="right")
+        note(plain(study.features[j], 26), np.log10(ratios[-1]), norms[-1, j], xref="x", yref="y", xanchor="right")
         | {
             "showarrow": True,
             "arrowhead": 0,
@@ -61,11 +61,11 @@ def path_figure(study: Study, ratios: Floats, path: Floats, ratio: float) -> Fig
     yaxis = axis("row norm", range=[0, 1.05 * heights.max(initial=top)], side="right")
     return figure(
         traces,
-        xaxis=lam_axis(),
+        xaxis=lam_axis() | {"range": np.log10([ratios[-1], ratios[0]])},
         yaxis=yaxis,
         annotations=notes,
         shapes=[line("x", ratio)],
-        margin={"l": 160, "r": 8, "t": 8, "b": 8},
+        margin={"l": 175, "r": 8, "t": 8, "b": 8},
     )
 
 
@@ -80,6 +80,6 @@ def stability_figure(study: Study, rates: Floats, kept: np.ndarray) -> Figure:
     }
     return figure(
         [bars | {"hovertemplate": "%{x:.0%}<extra></extra>"}],
-        xaxis=axis("share of half-samples that keep it", range=[0, 1], tickformat=".0%"),
+        xaxis=axis("share of half-samples that keep it", range=[0, 1.02], tickformat=".0%"),
         yaxis=named_axis([plain(study.features[j], 26) for j in rows], range=[len(rows) - 0.5, -0.5]),
     )

@@ -41,21 +41,20 @@ def map_figure(tuning: Tuning, current: Settings, score_name: str) -> Figure:
     labels = {"type": "scatter", "x": x, "y": y, "text": counts, "mode": "text", "hoverinfo": "skip"}
     edge = np.array([[-1, 1, 1, -1, -1, np.nan], [-1, -1, 1, 1, -1, np.nan]]) * 0.46
 
-    def outline(chosen: np.ndarray, width: float) -> Trace:
+    def outline(chosen: np.ndarray, colour: str, width: float) -> Trace:
         corners = {"x": np.add.outer(x[chosen], edge[0]).ravel(), "y": np.add.outer(y[chosen], edge[1]).ravel()}
         return {
             "type": "scatter",
             "mode": "lines",
             "hoverinfo": "skip",
-            "line": {"color": GREY, "width": width},
+            "line": {"color": colour, "width": width},
         } | corners
 
-    here = outline(np.array([cell == current for cell in grid.settings]), 3)
-    here["line"]["color"] = "#b04fa3"
+    here = outline(np.array([cell == current for cell in grid.settings]), "#b04fa3", 3.5)
     names = [f"sharing {sharing:g},  p = {p:.2f}" for sharing in grid.sharings for p in grid.ps]
     fixed = {"fixedrange": True, "showgrid": False}
     return figure(
-        [cells, outline(tuning.within_one_error, 1), here, labels],
+        [cells, outline(tuning.within_one_error, "#0b6a5f", 2), here, labels],
         xaxis=named_axis([f"{ratio:g}" for ratio in grid.ratios[::-1]], range=[-0.5, len(grid.ratios) - 0.5], **fixed)
         | {"title": {"text": "λ / λmax", "standoff": 4}},
         yaxis=named_axis(names, range=[len(names) - 0.5, -0.5], **fixed),

@@ -51,6 +51,7 @@ def evidence_ridge(prepared: Prepared) -> Floats:
         fits.append(variances[:, None] * (s / damping) @ B)
 
     weights = np.exp((np.array(evidence) - np.max(evidence)) / _TEMPERING)
+    weights[0] *= len(variances) - 1  # Beforehand, tasks are as likely to be the same as to differ at all.
     weights[0, 0] = 0.0  # No signal at all: that fit is zero, and would only dilute the others.
     weights /= weights.sum() or 1.0
     for own, shares, us in zip(variances, weights, fits, strict=True):

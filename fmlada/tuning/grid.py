@@ -8,14 +8,16 @@ import numpy as np
 
 from fmlada.arrays import Bools, Floats, Ints
 from fmlada.data.study import Study
+from fmlada.evaluation.metrics import chance_level
 from fmlada.fitting import Prepared, fit_path
 from fmlada.model import Model
 from fmlada.settings import Settings, check_choice
 from fmlada.tuning.evidence import evidence_ridge
-from fmlada.tuning.search import Search, Tick, near_best, search
+from fmlada.tuning.search import LEAST_ERROR, Search, Tick, near_best, search
 
 SELECTIONS = ("average", "best", "sparsest")
-DENSE_SHARE = 0.5  # Of the average, for `evidence_ridge`.
+_MOST_SPARSE_SHARE = 0.75  # Of the average; the rest goes to `evidence_ridge`.
+_CLEAR_SIGNAL = 5.0  # Standard errors above chance at which the sparse cells get half of that.
 
 
 @dataclass(frozen=True)
@@ -81,9 +83,12 @@ class Tuning:
         if select == "average":
             # Cells with a low p vary more from sample to sample, so more of them look good by luck.
             sparse = near_best(self.score, self.error) * np.array([cell.p for cell in self.grid.settings]) ** 3
-            dense = DENSE_SHARE * self.grid.dense
-            weights[:] = dense
-            weights[: len(sparse)] = (1 - dense) * sparse / sparse.sum()
+            sparse /= sparse.sum()
+            # Where the folds can hardly tell signal from chance, they cannot pick features either.
+            gain = max(sparse @ np.nan_to_num(self.score) - chance_level(study), 0.0)
+            doubt = _CLEAR_SIGNAL * max(sparse @ self.error, LEAST_ERROR)
+            share = _MOST_SPARSE_SHARE * gain**2 / (gain**2 + doubt**2)
+            weights = np.append(share * sparse, 1 - share) if self.grid.dense else sparse
         return self.search.model(study, weights)
 
     def remarks(self, select: str = "best") -> list[str]:

@@ -15,7 +15,7 @@ from fmlada.model import Model
 from fmlada.tuning.calibration import calibrate
 
 FITS = FOLDS + 1  # How often a search calls `candidates`, and `tick`.
-_LEAST_ERROR = 0.002  # Folds that all score 1 do not make the choice certain.
+LEAST_ERROR = 0.002  # Folds that all score 1 do not make the choice certain.
 
 Tick = Callable[[], None]  # Called before each fit. It may raise, to cancel.
 
@@ -45,7 +45,7 @@ def near_best(score: Floats, error: Floats) -> Floats:
     """Weights that fall by a factor e for each standard error below the best cell."""
     score = np.nan_to_num(score)
     typical = np.sqrt(np.mean(error[np.argsort(-score, kind="stable")[:10]] ** 2))
-    weights = np.exp((score - score.max()) / max(typical, _LEAST_ERROR))
+    weights = np.exp((score - score.max()) / max(typical, LEAST_ERROR))
     return weights / weights.sum()
 
 

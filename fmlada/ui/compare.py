@@ -93,7 +93,8 @@ def roc_chart(study: Study, done: Mapping[str, HeldOut], task: str) -> Chart:
         "roc",
         figures.roc_figure(chosen),
         "ROC curves",
-        "Made within each task and fold, then averaged, so the area under a curve is the AUC shown above.",
+        "From the held-out scores of all folds together, within each task. The AUC above compares rows only within a "
+        "fold, so the area here differs a little.",
         f"{task or 'Mean over tasks'}. Grey: the other methods.",
         "23rem",
     )
