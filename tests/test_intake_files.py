@@ -166,7 +166,7 @@ def test_each_limit_is_enforced(limit, monkeypatch):
     lowered = replace(getattr(limits, limit), most=0)
     monkeypatch.setattr(limits, limit, lowered)
     with pytest.raises(IntakeError) as refusal:
-        load([("a.csv", CSV.encode())], features=["volume", "smoker"], positive=["case"])
+        load([("a.csv", CSV.encode())], outcome="label", features=["volume", "smoker"], positive=["case"])
     assert f"limit of 0 {lowered.unit}" in str(refusal.value)
 
 

@@ -91,6 +91,7 @@ def test_columns_that_give_the_outcome_away_are_flagged():
     leaks = {
         "dose": 10 * ill + ROWS % 5,
         "ward": np.array(list("abcd"))[ROWS % 4],
+        "ward code": ROWS % 4,
         "onset": np.where(ill, STUDY.age, np.nan),
         "bed": 100 * (ROWS // 20) + 10 * ill,  # Only within each site.
     }

@@ -5,6 +5,7 @@ from scipy.stats import rankdata
 
 from fmlada.arrays import Bools, Floats, Ints
 from fmlada.data.study import Study
+from fmlada.intake import limits
 from fmlada.intake.encoding import Encoding
 from fmlada.intake.errors import listed
 
@@ -30,13 +31,19 @@ def _strength(scores: Floats, y: Floats, continuous: bool) -> Floats:
 
 
 def _score_per_input(X: Floats, y: Floats, widths: Ints) -> Floats:
-    """A number is its own score, and a category scores the mean outcome of its rows."""
+    """A number is its own score. A category, or a small whole number that may stand for one, scores its mean y."""
     starts = np.cumsum(widths) - widths
     scores = X[:, starts]
     for at in np.flatnonzero(widths > 1):
-        block = X[:, starts[at] : starts[at] + widths[at]]
-        scores[:, at] = block @ (y @ np.nan_to_num(block) / np.maximum(np.nansum(block, axis=0), 1))
-    return scores
+        scores[:, at] = X[:, starts[at] : starts[at] + widths[at]] @ np.arange(widths[at])
+    # With few rows to a category, the means would fit y by chance.
+    span = max(1, min(limits.CATEGORIES.most, len(y) // _ENOUGH))
+    gaps = np.isnan(scores)
+    coded = (gaps | (scores == np.round(scores)) & (scores >= 0) & (scores < span)).all(axis=0)
+    cells = np.nan_to_num(scores[:, coded], nan=span).astype(int) + (span + 1) * np.arange(coded.sum())
+    totals = np.bincount(cells.ravel(), weights=np.repeat(y, coded.sum()))
+    scores[:, coded] = totals[cells] / np.bincount(cells.ravel())[cells]
+    return np.where(gaps, np.nan, scores)
 
 
 def _gives_away(study: Study, rows: Ints, widths: Ints) -> Bools:
