@@ -1,0 +1,144 @@
+from dataclasses import replace
+
+import numpy as np
+import plotly.graph_objects as go
+import pytest
+from sklearn.metrics import confusion_matrix, r2_score, recall_score, roc_auc_score, root_mean_squared_error
+
+from fmlada import FMLADACV, compare
+from fmlada.comparison.methods import METHODS
+from fmlada.comparison.nested import chance_check, nested, score_when_shuffled
+from fmlada.comparison.roc import RATES, roc_curves
+from fmlada.comparison.staging import confusion
+from fmlada.comparison.summary import bootstrap, summarise
+from fmlada.comparison.wording import entry
+from fmlada.data.simulations import simulate, simulate_eye_tracking
+from fmlada.evaluation.metrics import score_per_task, tally
+from fmlada.evaluation.shuffle import shuffled
+from fmlada.figures import comparison as figures
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+SMALL = simulate(tasks=3, rows=60, features=6, noise=1.0)
+RARE = SMALL.take((SMALL.y < 0) | (SMALL.subject % 2 == 0))
+EYES = simulate_eye_tracking()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_each_method_learns_and_never_sees_a_test_subject(method):
+    held_out = nested(SMALL, method, folds=2)
+    assert score_per_task(SMALL, held_out.scores, held_out.fold).mean() > 0.65
+    # Spoil all of one fold but one row. If anything of that fold were learned, the row's score would move.
+    row, *others = np.flatnonzero(held_out.fold == 0)
+    X = SMALL.X.copy()
+    X[others] = 50 + 10 * X[others[::-1]]
+    again = nested(replace(SMALL, X=X), method, folds=2)
+    assert again.scores[row] == pytest.approx(held_out.scores[row], abs=1e-9)
+
+
+def test_the_recommended_method_is_fmladacv_as_it_comes():
+    held_out = nested(SMALL, "fmlada", folds=2)
+    training, test = SMALL.take(held_out.fold == 1), SMALL.take(held_out.fold == 0)
+    expected = FMLADACV().fit(training.X, training.y, training.task).decision_function(test.X, test.task)
+    assert held_out.scores[held_out.fold == 0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("threshold", ["balanced", "likely"])
+def test_the_table_agrees_with_scikit_learn(threshold):
+    table = compare(RARE.X, RARE.y, RARE.task, methods=["pooled", "local"], threshold=threshold)
+    assert list(table.columns) == ["method", "task", "metric", "value", "low", "high"]
+    held_out, rows = nested(RARE, "pooled"), RARE.task == 1
+    cut = [
+        np.log(np.sum(RARE.y[others] > 0) + 0.5) - np.log(np.sum(RARE.y[others] < 0) + 0.5)
+        for others in (rows & (held_out.fold != k) for k in held_out.fold[rows])
+    ]
+    y, called = RARE.y[rows] > 0, held_out.scores[rows] > (cut if threshold == "balanced" else 0)
+    expected = {
+        "accuracy": np.mean(y == called),
+        "sensitivity": recall_score(y, called),
+        "specificity": recall_score(~y, ~called),
+        "majority_rate": np.mean(~y),
+    }
+    for metric, value in expected.items():
+        assert entry(table, "pooled", metric, "1")[0] == pytest.approx(value)
+    assert entry(table, "pooled", "auc")[0] == pytest.approx(
+        np.mean([entry(table, "pooled", "auc", task)[0] for task in "012"])
+    )
+    gap, low, high = entry(table, "pooled", "auc_minus_local")
+    assert gap == pytest.approx(entry(table, "pooled", "auc")[0] - entry(table, "local", "auc")[0])
+    assert low < gap < high
+
+
+def test_a_weighted_auc_is_that_of_the_resampled_rows():
+    rng = np.random.default_rng(0)
+    scores, weights = np.round(SMALL.X[:, 0]), rng.poisson(size=(3, 180)).astype(float)
+    expected = [
+        [roc_auc_score(SMALL.y[rows], scores[rows], sample_weight=w[rows]) for rows in SMALL.task_rows()]
+        for w in weights
+    ]
+    assert tally(SMALL, scores, weights=weights).per_task == pytest.approx(np.array(expected))
+
+
+def test_intervals_are_paired_and_count_subjects_not_rows():
+    held_out = nested(EYES, "pooled", folds=2)
+    draws = bootstrap(EYES, held_out, "balanced")
+    assert entry(
+        summarise(EYES, {"local": draws, "pooled": bootstrap(EYES, held_out, "balanced")}), "pooled", "auc_minus_local"
+    ) == (0, 0, 0)
+    by_row = bootstrap(replace(EYES, subject=np.arange(len(EYES.y))), held_out, "balanced")
+    assert (np.nanstd(draws["auc"], axis=0) > 3 * by_row["auc"].std(axis=0)).all()
+
+
+def test_a_task_with_one_class_is_undefined_and_left_out_of_the_mean():
+    table = compare(SMALL.take((SMALL.task > 0) | (SMALL.y > 0)), methods=["pooled"])
+    assert np.isnan([entry(table, "pooled", metric, "Site 1") for metric in ("auc", "specificity")]).all()
+    assert entry(table, "pooled", "auc")[0] == pytest.approx(
+        np.mean([entry(table, "pooled", "auc", f"Site {m}")[0] for m in (2, 3)])
+    )
+
+
+def test_a_continuous_outcome_gets_r2_and_rmse():
+    study = replace(SMALL, y=30 + SMALL.X[:, 0] + SMALL.y, classes=None)
+    table = compare(study.X, study.y, study.task, methods=["l21", "local"], continuous=True)
+    y, predicted = study.y[:60], nested(study, "l21").scores[:60]
+    assert entry(table, "l21", "r2", "0")[0] == pytest.approx(r2_score(y, predicted))
+    assert entry(table, "l21", "rmse", "0")[0] == pytest.approx(root_mean_squared_error(y, predicted))
+    assert entry(table, "local", "r2")[0] > 0.3
+    with pytest.raises(ValueError, match="'mocha'"):
+        compare(study, methods=["mocha"])
+
+
+def test_shuffled_subjects_are_at_chance_but_splitting_by_row_would_have_flattered():
+    assert chance_check([score_when_shuffled(EYES, "local", draw) for draw in range(20)])[2]
+    flattered = []
+    for draw in range(5):
+        by_row = replace(shuffled(EYES, draw), subject=np.arange(len(EYES.y)))
+        held_out = nested(by_row, "local", folds=2)
+        flattered.append(score_per_task(by_row, held_out.scores, held_out.fold).mean())
+    assert min(flattered) > 0.6
+
+
+def test_the_confusion_matrix_counts_each_record_once_and_ignores_its_task():
+    held_out = nested(EYES, "l21", folds=2)
+    records = np.unique(EYES.stages.record, return_index=True)[1]
+    odds = held_out.by_every_task[records]
+    predicted = np.where(odds.max(axis=1) >= 0, odds.argmax(axis=1), 3)
+    counts = confusion(EYES, held_out, "likely")
+    assert counts.sum() == 48 * 36
+    assert np.array_equal(counts, confusion_matrix(EYES.stages.of_row[records], predicted))
+    assert held_out.by_every_task[np.arange(len(EYES.y)), EYES.task] == pytest.approx(held_out.scores)
+
+
+def test_the_roc_curve_has_the_area_of_its_scores_and_plotly_accepts_the_figures():
+    held_out = nested(SMALL, "pooled", folds=2)
+    curve = roc_curves(SMALL, held_out)[:, 0]
+    assert curve.mean() == pytest.approx(roc_auc_score(SMALL.y[:60], held_out.scores[:60]), abs=0.01)
+    assert curve.shape == RATES.shape
+    table = summarise(SMALL, dict.fromkeys(("local", "pooled"), bootstrap(SMALL, held_out, "likely")))
+    drawn = [
+        figures.metric_figure(table, "accuracy", "", list(METHODS), named=True),
+        figures.forest_figure(SMALL, table, "pooled", "auc", "AUC"),
+        figures.roc_figure({"pooled": curve}),
+        figures.confusion_figure(("a", "b"), np.eye(2, dtype=int)),
+        figures.shuffle_figure([0.4, 0.6], 0.8),
+    ]
+    assert all(go.Figure(figure).data for figure in drawn)
