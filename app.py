@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from fmlada.ui import server, shell
+from fmlada.ui import learn_options, options, server, shell
+
+options.ALL.update(learn_options.ALL)
 
 
 def main() -> None:
@@ -10,6 +12,8 @@ def main() -> None:
         st.Page("pages/explore.py", title="Explore", default=True),
         st.Page("pages/tune.py", title="Tune"),
         st.Page("pages/compare.py", title="Compare"),
+        st.Page("pages/learn.py", title="Learn"),
+        st.Page("pages/alignment.py", title="Alignment"),
         st.Page("pages/data.py", title="Data"),
         st.Page("pages/about.py", title="About"),
     )

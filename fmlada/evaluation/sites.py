@@ -1,0 +1,47 @@
+"""What each alignment does to rows that it has not seen."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fmlada.alignment import ALIGNMENTS, learn_alignment
+from fmlada.arrays import Bools, Floats, Ints
+from fmlada.data.study import Study
+from fmlada.evaluation.projection import MOST_POINTS, Differences, Projection, _differences
+
+MOST_CORAL_FEATURES = 500  # CORAL's time grows with the cube of this, and the page learns it seven times.
+_DEALS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    rows: Ints  # A sample of the held-out rows, small enough to draw.
+    aligned: dict[str, Floats]  # Those rows under each alignment, with NaN where a value is missing.
+    differences: dict[str, Differences]  # Of all held-out rows.
+    by_chance: Differences  # The same for rows dealt to tasks at random: what sampling alone leaves.
+    features: Ints  # Those whose means differ most between tasks come first.
+
+
+def alignments_for(study: Study) -> list[str]:
+    return [align for align in ALIGNMENTS if align != "coral" or len(study.features) <= MOST_CORAL_FEATURES]
+
+
+def held_out_rows(study: Study, held_out: Bools) -> HeldOut:
+    known, new = study.take(~held_out), study.take(held_out)
+    aligned = {align: learn_alignment(known, align).apply_by_task(new.X, new.task) for align in alignments_for(study)}
+    rng, each = np.random.default_rng(0), max(MOST_POINTS // len(study.tasks), 2)
+    dealt = [_differences(aligned["scale"], rng.permutation(new.task)) for _ in range(_DEALS)]
+    means = [aligned["none"][rows].mean(axis=0) for rows in new.task_rows() if len(rows)]
+    drawn = np.concatenate([rng.permutation(rows)[:each] for rows in new.task_rows()])
+    return HeldOut(
+        np.flatnonzero(held_out)[drawn],
+        {align: np.where(np.isnan(new.X[drawn]), np.nan, X[drawn]) for align, X in aligned.items()},
+        {align: _differences(X, new.task) for align, X in aligned.items()},
+        Differences(*np.mean(dealt, axis=0)),
+        np.argsort(-np.std(means, axis=0), kind="stable"),
+    )
+
+
+def only(projection: Projection, rows: Ints) -> Projection:
+    """The projection with just these rows to draw, and all of them drawn alike."""
+    return replace(projection, shown=rows, held_out=np.zeros_like(projection.held_out))

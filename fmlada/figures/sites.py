@@ -1,0 +1,67 @@
+"""Held-out rows under each alignment, and how far the tasks still differ."""
+
+import numpy as np
+
+from fmlada.arrays import Floats
+from fmlada.data.study import Study
+from fmlada.evaluation.projection import Differences, Projection
+from fmlada.evaluation.sites import HeldOut, only
+from fmlada.figures.marks import dots, panels, plot
+from fmlada.figures.scatter import scatter_figure
+from fmlada.figures.style import FAINT, GREY, TEAL, Figure, Trace, axis, line, named_axis, plain, task_marker
+
+_COLOURS = {"none": GREY, "scale": TEAL, "coral": task_marker(3)["color"]}
+_MOST_NAMED_TASKS = 12
+
+
+def held_out_figure(study: Study, projection: Projection, held: HeldOut, by_task: bool) -> Figure:
+    drawn = scatter_figure(study, only(projection, held.rows), [], by_task)
+    # Every row is held out here, so that key is not needed; and there are fewer, so they can be larger.
+    traces = [trace for trace in drawn["data"] if "legendgroup" in trace]
+    return drawn | {"data": [trace | {"marker": trace["marker"] | {"size": 6.5, "opacity": 0.75}} for trace in traces]}
+
+
+def distribution_figure(study: Study, held: HeldOut, feature: int, align: str) -> Figure:
+    """One feature in each task, before and after."""
+    task = study.task[held.rows]
+
+    def boxes(values: Floats) -> list[Trace]:
+        look = {"type": "box", "orientation": "h", "boxpoints": "all", "pointpos": 0, "jitter": 0.7, "width": 0.7}
+        look |= {"hoverinfo": "skip", "line": {"width": 1.2}, "fillcolor": FAINT}
+        return [
+            look | {"x": values[task == m].round(3), "y0": m, "marker": task_marker(m) | {"size": 3, "opacity": 0.6}}
+            for m in range(len(study.tasks))
+        ]
+
+    before, after = held.aligned["none"][:, feature], held.aligned[align][:, feature]
+    reach = 1.08 * np.nanmax([1, *np.abs(before), *np.abs(after)])
+    every = -(-len(study.tasks) // _MOST_NAMED_TASKS)
+    names = [
+        plain(name, 16) + (" (no values)" if np.isnan(before[task == m]).all() else "") if m % every == 0 else ""
+        for m, name in enumerate(study.tasks)
+    ]
+    xaxis = {"range": [-reach, reach], "title": axis("standard deviations")["title"]}
+    yaxis = named_axis(names, range=[len(names) - 0.5, -0.5])
+    return panels({"Before": boxes(before), "After": boxes(after)}, xaxis, yaxis)
+
+
+def differences_figure(held: HeldOut, names: dict[str, str]) -> Figure:
+    bars: list[Trace] = [
+        {"type": "bar", "x": list(range(len(sizes))), "y": list(sizes), "name": names[align], "hoverinfo": "y+name"}
+        | {"marker": {"color": _COLOURS[align]}}
+        for align, sizes in held.differences.items()
+    ]
+    ends = [end for x, level in enumerate(held.by_chance) for end in ((x - 0.46, level), (x + 0.46, level), (x, None))]
+    chance = {"type": "scatter", "x": [x for x, _ in ends], "y": [y for _, y in ends], "name": "chance"}
+    chance |= {"mode": "lines", "line": {"color": task_marker(4)["color"], "width": 2}}
+    yaxis = axis("SD across tasks", rangemode="nonnegative", hoverformat=".2f")
+    return plot([*bars, chance], named_axis(list(Differences._fields)), yaxis)
+
+
+def scores_figure(scores: dict[str, float], names: dict[str, str], measure: str, chance: float) -> Figure:
+    values = np.array(list(scores.values()))
+    marks = dots(values, np.arange(len(values)), "", color=[_COLOURS[align] for align in scores], size=12)
+    marks |= {"mode": "markers+text", "texttemplate": "%{x:.3f}", "textposition": "top center", "cliponaxis": False}
+    xaxis = axis(f"{measure}; the dotted line is chance", range=[np.nanmin([chance, *values]) - 0.05, 1.02])
+    yaxis = named_axis([names[align] for align in scores], range=[len(values) - 0.5, -0.7], showgrid=True)
+    return plot([marks], xaxis, yaxis, shapes=[line("x", chance)], showlegend=False)

@@ -1,0 +1,37 @@
+"""The Alignment page's charts of how alike the tasks' fitted models are."""
+
+import numpy as np
+
+from fmlada.arrays import Floats
+from fmlada.data.study import Study
+from fmlada.evaluation.likeness import cosines
+from fmlada.figures.likeness import likeness_figure
+from fmlada.ui import results
+from fmlada.ui.choices import Choices
+from fmlada.ui.explore import lam_slider, weights_chart
+from fmlada.ui.parts import Chart, Part
+
+
+def _extremes(study: Study, alike: Floats) -> str:
+    pairs = sorted((value, m, k) for (m, k), value in np.ndenumerate(alike) if m < k and not np.isnan(value))
+    if not pairs:
+        return "Fewer than two tasks have any weights, so there is nothing to compare."
+    least, most = (f"{study.tasks[m]} and {study.tasks[k]} ({value:.2f})" for value, m, k in (pairs[0], pairs[-1]))
+    return f"Most alike: {most}. Least: {least}." if len(pairs) > 1 else f"The one pair: {most}."
+
+
+def view(choices: Choices) -> list[Part]:
+    study, settings = results.study_of(choices), choices.settings
+    G = results.traced_fit(study, settings).G
+    alike = cosines(G, results.prepared(study, settings.align).alignment.measured)
+    likeness = Chart(
+        "likeness",
+        likeness_figure(study, alike),
+        "Cosine between two tasks' weights",
+        "At 1 two tasks weigh the features in the same proportions. Sharing raises it by construction, so leave "
+        "that at 0 to see what the data says. A small task looks unlike the others partly through noise.",
+        _extremes(study, alike),
+        "var(--room)",
+        zoom=study.tasks,
+    )
+    return [likeness, weights_chart(study, choices, G, "var(--room)"), lam_slider(choices)]

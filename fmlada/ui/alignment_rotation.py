@@ -1,0 +1,72 @@
+"""The Alignment page's charts of the paper's rotation, with real labels and with shuffled ones."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fmlada.arrays import Floats
+from fmlada.data.study import Study
+from fmlada.evaluation.crossval import FOLDS
+from fmlada.evaluation.metrics import chance_level, score_name
+from fmlada.evaluation.projection import turned_points
+from fmlada.evaluation.shuffle import shuffled
+from fmlada.evaluation.turning import score_by_strength, share_in_order
+from fmlada.figures.turning import strength_figure, training_figure
+from fmlada.settings import AS_PUBLISHED
+from fmlada.ui import results
+from fmlada.ui.alignment_sites import HALF_HEIGHT, three_places
+from fmlada.ui.cache import per_study
+from fmlada.ui.choices import Choices
+from fmlada.ui.learn_options import TURN
+from fmlada.ui.parts import Chart, Part, Slider
+
+_control = per_study(1)(shuffled)
+_by_strength = per_study(1)(score_by_strength)
+
+
+@per_study(42)
+def _scores(study: Study, shuffle: bool, strength: float) -> Floats:
+    projection, settings = results.projection(study, AS_PUBLISHED.align), replace(AS_PUBLISHED, rotation=strength)
+    return turned_points(_control(study) if shuffle else study, projection, settings)[:, 1]
+
+
+def _training_chart(study: Study, shuffle: bool, strength: float) -> Chart:
+    labelled, projection = _control(study) if shuffle else study, results.projection(study, AS_PUBLISHED.align)
+    training, scores = ~projection.held_out, (_scores(study, shuffle, 0.0), _scores(study, shuffle, strength))
+    before, after = (share_in_order(labelled, some, training) for some in scores)
+    subtitle = f"Pairs in the right order: {before:.0%} without Q, {after:.0%} after. This is not performance."
+    return Chart(
+        "turned_shuffled" if shuffle else "turned_real",
+        training_figure(labelled, projection.shown[training[projection.shown]], *scores),
+        "Training rows, shuffled labels: nothing to learn" if shuffle else "Training rows, real labels",
+        "A sample of the training rows, at their scores standardised within each task; height means nothing. On "
+        "the left is a fit without rotation. On the right is a fit with it, after Q has mixed the rows.",
+        "No task has rows of both classes to put in order." if np.isnan(after) else subtitle,
+        HALF_HEIGHT,
+        zoom=study.tasks,
+    )
+
+
+def _held_out_chart(study: Study, strength: float) -> Chart:
+    real, control = (_by_strength(some, AS_PUBLISHED) for some in (study, _control(study)))
+    return Chart(
+        "turned_score",
+        strength_figure(real, control, strength, score_name(study), chance_level(study)),
+        f"Held-out {score_name(study)}: the real test",
+        f"The mean over tasks, from {FOLDS} folds. Q needs a row's label, so held-out rows are scored without it. "
+        "The control is one shuffle, so it strays from chance in a small study. The band marks the slider.",
+        f"Real labels: {three_places(real[0])} without rotation, {three_places(real[-1])} as published. "
+        f"Shuffled: {three_places(control[0])} and {three_places(control[-1])}.",
+        "var(--room)",
+        zoom=study.tasks,
+    )
+
+
+def view(choices: Choices) -> list[Part]:
+    study, strength = results.study_of(choices), choices[TURN]
+    return [
+        Slider(TURN, {0: "none", 1: "as published"}.get(strength, "")),
+        _training_chart(study, False, strength),
+        _training_chart(study, True, strength),
+        _held_out_chart(study, strength),
+    ]

@@ -1,0 +1,40 @@
+"""What a step of the lesson is made of."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fmlada.arrays import Floats
+from fmlada.data.study import Study
+from fmlada.figures.style import Figure
+from fmlada.figures.weights import weights_figure
+from fmlada.ui.parts import Chart, View
+
+_HEIGHT = "calc(var(--room) - 140px)"
+
+
+@dataclass(frozen=True)
+class Step:
+    """Its words hold at any position of the sliders. Results belong in the charts' subtitles, which are computed."""
+
+    question: str
+    setting: str
+    notice: str
+    view: View
+    widths: tuple[float, ...]  # Of its charts.
+    data: str = "simulated"  # Or "real"; empty where there is no data.
+
+
+def chart(key: str, figure: Figure, title: str, result: str, help: str) -> Chart:
+    return Chart(key, figure, title, help, result, _HEIGHT)
+
+
+def heatmap(study: Study, G: Floats, limit: float = 1.0, left: int = 66) -> Figure:
+    """The left margin has room for the key, which is wider than the names of these features."""
+    drawn = weights_figure(study, G, np.ones(G.T.shape, dtype=bool), limit)
+    drawn["layout"]["margin"]["l"] = left
+    return drawn
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,38 @@
+"""One p drives the ball, the threshold and a fit to real data."""
+
+from fmlada.figures.weights import weights_figure
+from fmlada.settings import Settings
+from fmlada.ui import results
+from fmlada.ui.choices import Choices
+from fmlada.ui.learn.ball import across_chart
+from fmlada.ui.learn.step import Step, chart
+from fmlada.ui.learn.threshold import threshold_chart
+from fmlada.ui.learn_options import INPUT, PULL, P
+from fmlada.ui.parts import Part, Slider
+
+
+def view(choices: Choices) -> list[Part]:
+    p, heart = choices[P], results.study_of(Choices({"data": "heart"}))
+    G, measured = results.traced_fit(heart, Settings(p)).G, results.prepared(heart, Settings.align).alignment.measured
+    fitted = chart(
+        "heart",
+        weights_figure(heart, G, measured, results.colour_limit(heart, Settings.loss)),
+        f"{G.any(axis=1).sum()} of {len(G)} features kept",
+        "",
+        "The fit that the Explore page shows at this p. Orange points to heart disease and blue away. Blank is "
+        "exactly zero.",
+    )
+    return [Slider(P), across_chart(p, PULL.default), threshold_chart(p, INPUT.default), fitted]
+
+
+STEP = Step(
+    "What does one p do to all three?",
+    "The ball of step 2, the threshold of step 3, and a fit to real patients: heart disease at four hospitals (UCI "
+    f"Heart Disease), at λ = {Settings.lam_ratio:g} λmax.",
+    "Start at p = 1, where the diamond and the soft threshold already empty some rows. As p falls the ball caves "
+    "in, the threshold opens a jump, and rows leave abruptly while the strong ones are shrunk less. Fewer features "
+    "need not predict better: check that on Explore.",
+    view,
+    (3, 3, 4.4),
+    data="real",
+)

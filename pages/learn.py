@@ -1,0 +1,26 @@
+"""A lesson on the l2,p penalty, one question at a time."""
+
+import streamlit as st
+
+from fmlada.ui import live, shell
+from fmlada.ui.learn import frame
+from fmlada.ui.parts import Chart, Slider
+
+st.html(shell.STATIC / "learn.css")
+step = frame.contents()
+frame.question(step)
+parts = live.follow(step.view).values()
+sliders = [part for part in parts if isinstance(part, Slider)]
+charts = [part for part in parts if isinstance(part, Chart)]
+
+*places, buttons = st.container(key="lesson_sliders").columns([2, 2, 1.2], vertical_alignment="center")
+for place, slider in zip(places, sliders, strict=False):
+    with place:
+        live.show(slider)
+with buttons:
+    frame.previous_and_next()
+
+for place, chart in zip(st.container(key="lesson_charts").columns(step.widths), charts, strict=True):
+    with place:
+        live.show(chart)
+frame.notice(step)
