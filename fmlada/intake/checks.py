@@ -36,10 +36,10 @@ def _score_per_input(X: Floats, y: Floats, widths: Ints) -> Floats:
     scores = X[:, starts]
     for at in np.flatnonzero(widths > 1):
         scores[:, at] = X[:, starts[at] : starts[at] + widths[at]] @ np.arange(widths[at])
+    gaps, span = np.isnan(scores), limits.CATEGORIES.most
     # With few rows to a category, the means would fit y by chance.
-    span = max(1, min(limits.CATEGORIES.most, len(y) // _ENOUGH))
-    gaps = np.isnan(scores)
-    coded = (gaps | (scores == np.round(scores)) & (scores >= 0) & (scores < span)).all(axis=0)
+    most = np.minimum(span, (~gaps).sum(axis=0) // _ENOUGH)
+    coded = (gaps | (scores == np.round(scores)) & (scores >= 0) & (scores < most)).all(axis=0)
     cells = np.nan_to_num(scores[:, coded], nan=span).astype(int) + (span + 1) * np.arange(coded.sum())
     totals = np.bincount(cells.ravel(), weights=np.repeat(y, coded.sum()))
     scores[:, coded] = totals[cells] / np.bincount(cells.ravel())[cells]
