@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from fmlada.ui import learn_options, options, server, shell
+from fmlada.ui import clinic_options, learn_options, options, server, shell
 
-options.ALL.update(learn_options.ALL)
+options.ALL.update(learn_options.ALL | clinic_options.ALL)
 
 
 def main() -> None:
@@ -14,6 +14,7 @@ def main() -> None:
         st.Page("pages/compare.py", title="Compare"),
         st.Page("pages/learn.py", title="Learn"),
         st.Page("pages/alignment.py", title="Alignment"),
+        st.Page("pages/clinic.py", title="Clinic"),
         st.Page("pages/data.py", title="Data"),
         st.Page("pages/about.py", title="About"),
     )

@@ -1,0 +1,87 @@
+"""Sentences that state a result. Each is computed from the numbers that its chart draws."""
+
+import numpy as np
+import pandas as pd
+
+from fmlada.clinic.decisions import Band, Hundred, Risks
+from fmlada.clinic.measurements import Measurement
+from fmlada.clinic.words import Words, short, some_of
+from fmlada.comparison.summary import MEAN
+from fmlada.comparison.wording import entry
+from fmlada.data.study import Study
+
+SCORE = (
+    "The score is how often, in 100 pairs of one with the outcome and one without, the right one gets the higher risk."
+)
+APPROACHES_EXPLAINED = "Alone: own records only. Together: sharing summaries. Pooled: all records in one place."
+FATES = ("found", "missed", "falsely flagged", "rightly cleared")  # In the order of `Hundred`.
+
+
+def points(table: pd.DataFrame, approach: str, metric: str = "auc", task: str = MEAN) -> str:
+    """A score out of 100 with its range, or a difference between two."""
+    value, low, high = 100 * np.array(entry(table, approach, metric, task))
+    form = ".1f" if metric == "auc" else "+.1f"
+    return (
+        "cannot be scored" if np.isnan(value) else f"{value:{form}} ({low:{form}} to {high:{form}})".replace("-", "−")
+    )
+
+
+def change(table: pd.DataFrame, against: str, task: str = MEAN) -> str:
+    """How working together compares with "local" or "pooled", by the interval of the paired difference."""
+    _, low, high = entry(table, "fmlada", f"auc_minus_{against}", task)
+    return "better" if low > 0 else "worse" if high < 0 else "unclear"
+
+
+def joining(study: Study, words: Words, table: pd.DataFrame) -> tuple[str, str]:
+    """The answer, and what else to know."""
+    together, alone = (100 * entry(table, approach, "auc")[0] for approach in ("fmlada", "local"))
+    if np.isnan(together):
+        return f"We cannot tell: no {words.group} has enough of both outcomes to be scored.", ""
+    guessing = " It is not clearly better than guessing." * (not entry(table, "fmlada", "auc")[1] > 0.5)
+    if len(study.tasks) == 1:
+        answer = f"With one {words.group} there is nobody to join. The model scores {points(table, 'fmlada')}."
+        return answer + guessing, "Any gap between the three comes from the kind of model, not from joining."
+    opening = {"better": "Yes.", "worse": "No, it does harm.", "unclear": "It is unclear."}[change(table, "local")]
+    answer = f"{opening} The average score is {together:.1f} together and {alone:.1f} alone"
+    answer += ", a gap that could be chance." if change(table, "local") == "unclear" else "."
+    details = [f"The gap is {points(table, 'fmlada', 'auc_minus_local')}."]
+    for kind, verb in (("better", "helps"), ("worse", "harms")):
+        if names := [task for task in study.tasks if change(table, "local", task) == kind]:
+            details.append(f"Joining clearly {verb} {some_of(names)}.")
+    pooling = {"better": "does worse than", "worse": "does better than", "unclear": "is not clearly different from"}
+    details.append(f"Pooling all the records {pooling[change(table, 'pooled')]} working together.")
+    return answer + guessing, " ".join(details)
+
+
+def what_matters(study: Study, measurements: list[Measurement]) -> str:
+    steady = [measurement.name for measurement in measurements if measurement.steady]
+    if not steady:
+        return "No measurement is chosen steadily, so none should be taken as a finding."
+    count = f"{len(steady)} of the {len(study.features):,} measurements {'is' if len(steady) == 1 else 'are'}"
+    return f"{count} chosen steadily{', led by' if len(steady) > 3 else ':'} {some_of(steady[:3])}."
+
+
+def of_hundred(counts: Hundred, words: Words, outcome: str) -> str:
+    cases, alarms = counts.found + counts.missed, counts.false_alarms
+    return (
+        f"Of 100 {words.people}, {cases} would count as “{short(outcome)}”. The model finds {counts.found} and "
+        f"misses {counts.missed}, with {alarms} false alarm{'s' * (alarms != 1)}."
+    )
+
+
+def on_calibration(bands: list[Band]) -> str:
+    close = sum(band.low <= band.predicted <= band.high for band in bands)
+    return f"In {close} of {len(bands)} bands, what happened matches the predicted risk, allowing for chance."
+
+
+def on_benefit(risks: Risks, threshold: int, cases: int) -> str:
+    curves = risks.net_benefit(np.array([threshold / 100]), cases / 100)
+    model, everybody = (round(100 * curve[0], 1) + 0.0 for curve in curves)  # Adding 0 turns -0.0 into 0.0.
+    rival, best = ("all", everybody) if everybody > 0 else ("none", 0.0)
+    verdict = "better than" if model > best else "worse than" if model < best else "no better than"
+    return f"Here the model ({model:.1f}) does {verdict} flagging {rival} ({best:.1f})."
+
+
+def outcome_in_general(study: Study) -> str:
+    assert study.classes
+    return "the outcome named at the top" if study.stages else f"“{short(study.classes[1])}”"

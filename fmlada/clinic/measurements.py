@@ -1,0 +1,52 @@
+"""Which measurements the refits lean on, how often, and which way."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fmlada.arrays import Floats
+from fmlada.data.study import Study
+
+STEADY = 0.8  # The share of refits that must agree.
+UP, DOWN, UNSURE, UNMEASURED = "▲", "▼", "?", "×"
+
+
+@dataclass(frozen=True)
+class Measurement:
+    name: str
+    strength: float  # The mean size of its weights, as a share of the strongest measurement's.
+    kept: int  # In how many refits.
+    steady: bool
+    directions: tuple[str, ...]  # One mark for each task.
+
+    @property
+    def direction(self) -> str:
+        """In words, over the tasks where it is clear."""
+        clear = frozenset(self.directions) & {UP, DOWN}
+        if len(clear) == 2:
+            return "more likely in some, less in others"
+        return "more likely" if UP in clear else "less likely" if DOWN in clear else "unclear"
+
+
+def strongest(study: Study, weights: Floats) -> list[Measurement]:
+    """From `resampled_weights`: every measurement that any refit kept, strongest first."""
+    # Sharing can give a task a weight for something that it never measured, and never uses.
+    measured = np.column_stack([~np.isnan(study.X[rows]).all(axis=0) for rows in study.task_rows()])
+    weights = weights * measured
+    strength, kept = np.abs(weights).mean(axis=(0, 2)), weights.any(axis=2)
+    marks = np.select(
+        [~measured, (weights > 0).mean(axis=0) >= STEADY, (weights < 0).mean(axis=0) >= STEADY],
+        [UNMEASURED, UP, DOWN],
+        UNSURE,
+    )
+    return [
+        Measurement(
+            study.features[j],
+            strength[j] / strength.max(),
+            int(kept[:, j].sum()),
+            bool(kept[:, j].mean() >= STEADY),
+            tuple(marks[j].tolist()),
+        )
+        for j in np.argsort(-strength, kind="stable")
+        if strength[j]
+    ]

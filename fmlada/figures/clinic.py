@@ -1,0 +1,117 @@
+"""Figures in large type for the Clinic page: the people, the scores and the measurements."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fmlada.clinic.evidence import APPROACHES
+from fmlada.clinic.measurements import DOWN, UP, Measurement
+from fmlada.comparison.summary import MEAN
+from fmlada.comparison.wording import entry
+from fmlada.data.study import Study
+from fmlada.figures.comparison import _look
+from fmlada.figures.style import BLUE, FAINT, GREY, ORANGE, TEAL, Figure, Trace, axis, figure, line, named_axis, plain
+from fmlada.tuning.stability import RESAMPLES
+
+TYPE_SIZE = 17
+MOST_COLUMNS = 8
+
+
+def large(traces: list[Trace], **layout: Any) -> Figure:
+    drawn = figure(traces, dragmode=False, **layout)
+    drawn["layout"]["font"]["size"] = TYPE_SIZE
+    return drawn
+
+
+def large_axis(title: str = "", **options: Any) -> dict[str, Any]:
+    return axis(**options) | {"title": {"text": title, "standoff": 6, "font": {"size": TYPE_SIZE - 1}}}
+
+
+def _rows_axis(names: list[str]) -> dict[str, Any]:
+    return named_axis(names, range=[len(names) - 0.5, -0.5], ticklabelstandoff=8)
+
+
+def people_figure(study: Study, people: str) -> Figure:
+    assert study.classes
+    counts = study.class_counts()
+    bars: list[Trace] = [
+        {"type": "bar", "orientation": "h", "x": counts[:, kind].tolist(), "name": plain(study.classes[kind], 32)}
+        | {"marker": {"color": colour}, "width": 0.6, "hoverinfo": "x"}
+        for kind, colour in ((1, ORANGE), (0, BLUE))
+    ]
+    bars[-1] |= {
+        "text": [f" {yes:,} of {no + yes:,} ({yes / max(no + yes, 1):.0%})" for no, yes in counts],
+        "textposition": "outside",
+        "cliponaxis": False,
+    }
+    drawn = large(
+        bars,
+        barmode="stack",
+        showlegend=True,
+        xaxis=large_axis(f"number of {people}", range=[0, 1.3 * counts.sum(axis=1).max()]),
+        yaxis=_rows_axis([plain(task, 28) for task in study.tasks]),
+    )
+    drawn["layout"]["legend"]["traceorder"] = "normal"
+    return drawn
+
+
+def _ranges(table: pd.DataFrame, approach: str, metric: str, tasks: Sequence[str], offset: float) -> Trace:
+    value, low, high = 100 * np.transpose([entry(table, approach, metric, task) for task in tasks])
+    look = _look(approach) | {"size": 12}
+    return {
+        **{"type": "scatter", "mode": "markers", "x": value, "y": np.arange(len(tasks)) + offset},
+        **{"name": APPROACHES[approach], "marker": look, "hovertemplate": "%{x:.1f}<extra></extra>"},
+        "error_x": {"array": high - value, "arrayminus": value - low, "color": look["color"], "width": 0},
+    }
+
+
+def joining_figure(study: Study, table: pd.DataFrame) -> Figure:
+    """Each approach's score on the left; on the right, the paired difference on which the answer rests."""
+    tasks = [*study.tasks, MEAN] if len(study.tasks) > 1 else study.tasks
+    scores = [_ranges(table, key, "auc", tasks, 0.26 * (place - 1)) for place, key in enumerate(APPROACHES)]
+    gap = _ranges(table, "fmlada", "auc_minus_local", tasks, 0) | {"xaxis": "x2", "showlegend": False}
+    names = [plain(task, 26) or "<b>Average</b>" for task in tasks]
+    names = [name + " (no score)" * bool(np.isnan(score)) for name, score in zip(names, scores[0]["x"], strict=True)]
+    stripe = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "fillcolor": FAINT, "opacity": 0.5, "layer": "below"}
+    stripes = [stripe | {"y0": row - 0.5, "y1": row + 0.5, "line": {"width": 0}} for row in range(0, len(tasks), 2)]
+    return large(
+        [*scores, gap],
+        showlegend=True,
+        xaxis=large_axis("score (50 is guessing, 100 is perfect)", domain=[0, 0.6]),
+        xaxis2=large_axis("← alone is better · together is better →", domain=[0.66, 1], rangemode="tozero"),
+        yaxis=_rows_axis(names),
+        shapes=[*stripes, line("x", 0, xref="x2", line={"color": GREY, "width": 2})],
+    )
+
+
+def measurements_figure(study: Study, measurements: Sequence[Measurement]) -> Figure:
+    """A bar for each one's strength, and beside it a mark for its direction in each task."""
+    bars = {"type": "bar", "orientation": "h", "x": [one.strength for one in measurements], "hoverinfo": "skip"}
+    bars |= {
+        "marker": {"color": [TEAL if one.steady else GREY for one in measurements]},
+        "text": [f" {one.kept} of {RESAMPLES}" for one in measurements],
+        "textposition": "outside",
+        "cliponaxis": False,
+    }
+    tasks = study.tasks[:MOST_COLUMNS]
+    marks = [mark for one in measurements for mark in one.directions[: len(tasks)]]
+    rows, columns = np.indices((len(measurements), len(tasks))).reshape(2, -1)
+    arrows = [
+        {"type": "scatter", "mode": "markers", "xaxis": "x2", "x": columns[chosen], "y": rows[chosen]}
+        | {"marker": {"symbol": symbol, "color": colour, "size": 18}, "hoverinfo": "skip"}
+        for mark, symbol, colour in ((UP, "triangle-up", ORANGE), (DOWN, "triangle-down", BLUE))
+        for chosen in [np.array(marks) == mark]
+    ]
+    others = {"type": "scatter", "mode": "text", "xaxis": "x2", "x": columns, "y": rows, "hoverinfo": "skip"}
+    others["text"] = ["" if mark in (UP, DOWN) else mark for mark in marks]
+    names = [plain(task, 22).replace(" ", "<br>", len(tasks) > 4) for task in tasks]
+    return large(
+        [bars, *arrows, others],
+        xaxis=large_axis(
+            "strength, and times chosen", domain=[0, 0.32], range=[0, 1.45], side="top", tickvals=[], showgrid=False
+        ),
+        xaxis2=named_axis(names, domain=[0.34, 1], range=[-0.5, len(tasks) - 0.5], side="top", tickfont={"size": 15}),
+        yaxis=_rows_axis([plain(one.name, 32) for one in measurements]) | {"showgrid": False},
+    )

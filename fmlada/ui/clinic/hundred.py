@@ -1,0 +1,124 @@
+"""The step with sliders: what happens to 100 people of one task."""
+
+from dataclasses import dataclass, replace
+
+import streamlit as st
+
+from fmlada.clinic import findings, handout
+from fmlada.clinic.decisions import Risks, tasks_with_both_outcomes
+from fmlada.clinic.words import Words, outcome_names, short, words_for
+from fmlada.data.study import Study
+from fmlada.figures import clinic_decisions as figures
+from fmlada.ui import live, options, state
+from fmlada.ui.choices import Choices
+from fmlada.ui.clinic.frame import say
+from fmlada.ui.clinic.sources import evidence_for
+from fmlada.ui.clinic_options import FLAG_FROM, GROUP, PREVALENCE, SCENE
+from fmlada.ui.parts import Chart, Part, Slider
+from fmlada.ui.results import study_of
+
+_HALF = "calc(var(--screen) / 2 - 0.35rem)"
+
+
+@dataclass(frozen=True)
+class _Scenario:
+    words: Words
+    task: int
+    risks: Risks
+    threshold: int
+    cases: int
+    sentence: str
+    basis: str
+
+
+def _scenario(choices: Choices) -> _Scenario | None:
+    study, evidence = study_of(choices), evidence_for(choices)
+    if not evidence or not study.classes or not (usable := tasks_with_both_outcomes(study)):
+        return None
+    task = choices[GROUP] - 1 if choices[GROUP] - 1 in usable else usable[0]
+    words, risks = words_for(choices[options.DATA], study), Risks.of(study, evidence.held_out["fmlada"], task)
+    threshold, cases = (choices[dial] or risks.percent_cases for dial in (FLAG_FROM, PREVALENCE))
+    no, yes = outcome_names(study, task)
+    sentence = findings.of_hundred(risks.hundred(threshold, cases), words, yes)
+    where = f"“{short(yes)}” against “{short(no)}”" if study.stages else short(study.tasks[task])
+    basis = (
+        f"{where}: estimated from {risks.case.sum():,} records with the outcome and {(~risks.case).sum():,} without."
+    )
+    return _Scenario(words, task, risks, threshold, cases, sentence, basis)
+
+
+def view(choices: Choices) -> list[Part]:
+    if choices[SCENE] != "hundred" or not (now := _scenario(choices)):
+        return []
+    risks, bands = now.risks, now.risks.calibration()
+    return [
+        Slider(replace(FLAG_FROM, default=risks.percent_cases)),
+        Slider(replace(PREVALENCE, default=risks.percent_cases)),
+        Chart(
+            "hundred",
+            figures.hundred_figure(risks.hundred(now.threshold, now.cases), now.words.human),
+            now.sentence,
+            "The risks are those of the model built together, for records that it had never seen. The counts are "
+            "rounded estimates.",
+            f"Orange has the outcome; filled is flagged. {now.basis}",
+            "calc(var(--screen) - 4.4rem)",
+        ),
+        Chart(
+            "calibration",
+            figures.calibration_figure(bands),
+            "Can the risks be believed?",
+            "This is calibration. The records are sorted by predicted risk into equal bands. Lines are 95% ranges, "
+            "and long ones can hide a poor match. It shows the study as it was, so the sliders do not change it.",
+            findings.on_calibration(bands),
+            _HALF,
+        ),
+        Chart(
+            "benefit",
+            figures.benefit_figure(risks, now.threshold, now.cases),
+            "Net benefit: finds less false alarms",
+            "Cases found per 100, less a charge for each false alarm. Flagging from 20% says that one find is worth "
+            "four false alarms, so each costs a quarter. The highest line is the best policy.",
+            findings.on_benefit(risks, now.threshold, now.cases),
+            _HALF,
+            zoom=now.cases,
+        ),
+    ]
+
+
+def _back_to_study() -> None:
+    for dial in (FLAG_FROM, PREVALENCE):
+        state.put(dial, dial.default)
+
+
+def show(study: Study, parts: dict[str, Part]) -> None:
+    if not (now := _scenario(state.choices())):
+        say("No group has both outcomes, so there is nothing to count.")
+        return
+    with st.sidebar:
+        st.session_state.clinic_group = now.task
+        st.selectbox(
+            now.words.group.capitalize(),
+            sorted(tasks_with_both_outcomes(study)),
+            format_func=study.tasks.__getitem__,
+            key="clinic_group",
+            help=GROUP.help,
+            on_change=lambda: state.put(GROUP, st.session_state.clinic_group + 1),
+        )
+        st.button("Reset the sliders", on_click=_back_to_study, width="stretch")
+    left, right = st.columns([4, 3])
+    with left:
+        live.show(parts["hundred"])
+        for column, dial in zip(st.columns(2), (FLAG_FROM, PREVALENCE), strict=True):
+            with column:
+                live.show(parts[dial.key])
+    with right:
+        live.show(parts["calibration"])
+        live.show(parts["benefit"])
+
+
+def handout_section(choices: Choices) -> str:
+    """As the sliders were left."""
+    if not (now := _scenario(choices)):
+        return ""
+    text = f"Flagging from a risk of {now.threshold}%. {now.sentence} {now.basis}"
+    return handout.hundred_section(now.words, now.risks.hundred(now.threshold, now.cases), text)

@@ -1,0 +1,42 @@
+"""Where the story's results come from: files for the samples, and background work for any other study."""
+
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from fmlada.clinic.evidence import APPROACHES, Evidence, load, refit_best
+from fmlada.data.samples import SAMPLES
+from fmlada.data.study import Study
+from fmlada.tuning.grid import Grid
+from fmlada.ui import compare, jobs, options, pieces
+from fmlada.ui.choices import Choices
+from fmlada.ui.results import study_of
+
+_stored = cache(load)
+_REFITS = jobs.Piece("refits", "the repeat runs", 0, lambda study, _: refit_best(study, jobs.results(study)[Grid()]))
+_PIECES = [*map(pieces.held_out, APPROACHES), pieces.tuning(Grid()), _REFITS]
+_LABELS = ("the test alone", "the test together", "the pooled test", "the choice of measurements", _REFITS.label)
+
+
+def evidence_for(choices: Choices) -> Evidence | None:
+    """None until it is all there. This makes no Streamlit call, so it also serves a slider being dragged."""
+    if choices[options.DATA] in SAMPLES:
+        return _stored(choices[options.DATA])
+    done: dict[Any, Any] = jobs.results(study_of(choices))
+    if any(piece.key not in done for piece in _PIECES):
+        return None
+    return Evidence({key: done[key] for key in APPROACHES}, done[_REFITS.key])
+
+
+def compute(study: Study) -> None:
+    """Start the work, and show its progress in plain words."""
+    named = [replace(piece, label=label) for piece, label in zip(_PIECES, _LABELS, strict=True)]
+    if len(jobs.run("clinic", study, named, "Test the model", at_once=True)) == len(named):
+        st.rerun()  # It finished while the page was being drawn.
+
+
+def table_of(study: Study, evidence: Evidence) -> pd.DataFrame:
+    return compare.table_of(study, evidence.held_out, options.THRESHOLD.default)

@@ -1,0 +1,106 @@
+"""The steps that have no slider."""
+
+import streamlit as st
+
+from fmlada.clinic import findings, handout, setting
+from fmlada.clinic.evidence import Evidence
+from fmlada.clinic.handout import headed, tag
+from fmlada.clinic.measurements import STEADY, strongest
+from fmlada.clinic.words import Words, short
+from fmlada.data.study import Study
+from fmlada.figures import clinic as figures
+from fmlada.tuning.stability import RESAMPLES
+from fmlada.ui import live, state
+from fmlada.ui.clinic import hundred
+from fmlada.ui.clinic.frame import say
+from fmlada.ui.clinic.sources import table_of
+from fmlada.ui.parts import Chart
+
+_MOST_MEASUREMENTS = 10
+
+
+def _height(rows: int, each: float) -> str:
+    """What is left of the screen, or more if the rows need it."""
+    return f"max(var(--stage), {10 + each * rows}rem)"
+
+
+def who(study: Study, words: Words) -> None:
+    assert study.about
+    assert study.classes
+    say(setting.who(study, words), words.who)
+    chart = Chart(
+        "people",
+        figures.people_figure(study, words.people),
+        f"How many count as “{short(study.classes[1])}”",
+        "Orange has the outcome that the model looks for, and blue has not. A short stretch of either colour means "
+        "that there is little to learn from.",
+        f"Source: {short(study.about.source, 200)}.",
+        _height(len(study.tasks), 2),
+    )
+    live.show(chart)
+
+
+def privacy(study: Study, words: Words) -> None:
+    say(setting.sharing(study, words))
+    cards = {
+        f"Stays at the {setting.holder(words)}": setting.what_stays(study, words),
+        "Leaves →": setting.what_leaves(study, words),
+        "← Comes back": setting.what_returns(words),
+    }
+    drawn = "".join(
+        f"<section>{tag('h3', title)}<ul>{''.join(tag('li', item) for item in items)}</ul></section>"
+        for title, items in cards.items()
+    )
+    st.html(f"<div class='fm-cards'>{drawn}</div><div class='fm-points'>{headed(setting.PRIVACY_CAUTIONS)}</div>")
+
+
+def joining(study: Study, words: Words, evidence: Evidence) -> None:
+    table = table_of(study, evidence)
+    say(*findings.joining(study, words, table))
+    chart = Chart(
+        "joining",
+        figures.joining_figure(study, table),
+        f"Tested on {words.people} the model had never seen",
+        "Statisticians call this score AUC, and the test nested cross-validation. Where a line on the right crosses "
+        "zero, the study cannot tell which is better. About one such line in twenty misses zero by luck.",
+        f"{findings.SCORE} Lines are 95% ranges. {findings.APPROACHES_EXPLAINED}",
+        _height(len(study.tasks) + 1, 2.7),
+    )
+    live.show(chart)
+
+
+def measurements(study: Study, words: Words, evidence: Evidence) -> None:
+    found = strongest(study, evidence.refits.weights)
+    say(
+        findings.what_matters(study, found),
+        f"We rebuilt the model {RESAMPLES} times, each on a random half of the {words.people}. Steady means chosen at "
+        f"least {STEADY * RESAMPLES:.0f} times. This shows association, not cause.",
+    )
+    shown = found[:_MOST_MEASUREMENTS]
+    cut = f", in the first {figures.MOST_COLUMNS} {words.groups}" * (len(study.tasks) > figures.MOST_COLUMNS)
+    chart = Chart(
+        "measurements",
+        figures.measurements_figure(study, shown),
+        f"The strongest {len(shown)}, and which way they point{cut}",
+        "Each direction holds with the other measurements kept the same. Related measurements take turns, so each can "
+        "look unsteady. This is the best single model; the scores in other steps are from a blend of several.",
+        f"When it is higher or present, {findings.outcome_in_general(study)} is ▲ more likely or ▼ less likely. "
+        "? no steady direction. × not measured there. Grey bar: not steady.",
+        _height(len(shown), 1.6),
+    )
+    if shown:
+        live.show(chart)
+
+
+def limits(study: Study, words: Words, evidence: Evidence) -> None:
+    sections = [
+        handout.joining_section(study, words, table_of(study, evidence)),
+        handout.measurements_section(study, strongest(study, evidence.refits.weights)),
+        hundred.handout_section(state.choices()),
+    ]
+    page = handout.handout(study, words, sections)
+    left, right = st.columns([4, 5], gap="medium")
+    left.html(f"<div class='fm-points'>{headed(setting.limits(study, words))}</div>")
+    with right, st.container(key="handout"):
+        st.iframe(page, height=480)
+        st.download_button("Download the one-page handout", page, "handout.html", "text/html", on_click="ignore")
