@@ -221,3 +221,17 @@ GRIDS = st.lists(st.lists(st.sampled_from(CELLS), min_size=3, max_size=3).map(",
 @given(st.lists(GRIDS, min_size=1, max_size=2))
 def test_any_cells_give_a_study_or_a_clear_error(texts):
     assert_study_or_clear_error([(f"{index}.csv", text.encode()) for index, text in enumerate(texts)])
+
+
+def test_a_dash_beside_plus_signs_is_a_negative_result():
+    study = load([("a.csv", b"label,protein,age\n+,-,50\n-,++,-\n+,+,61\n-,-,47\n")]).study
+    assert study.y.tolist() == [1, -1, 1, -1]
+    assert study.X[:, study.features.index("protein = -")].tolist() == [1, 0, 0, 1]
+    assert np.isnan(study.X[1, study.features.index("age")])
+
+
+def test_a_compressed_matlab_file_is_measured_before_it_is_unpacked(monkeypatch):
+    monkeypatch.setattr(limits, "UNPACKED", replace(limits.UNPACKED, most=1))
+    data = saved(lambda file: scipy.io.savemat(file, {"X": np.zeros((500, 500))}, do_compression=True))
+    with pytest.raises(IntakeError, match="MB unpacked"):
+        read_files([("a.mat", data)])

@@ -10,6 +10,7 @@ from fmlada.intake.errors import IntakeError, counted
 
 GAPS = ["?", ".", "-", "--", "–", "—", "na", "n/a", "n.a.", "nan", "<na>", "null", "\\n", "missing"]
 GAPS += ["#n/a", "#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "inf", "-inf"]
+PLUSES, DASHES = ["+", "++", "+++"], ["-", "–", "—"]
 _NOTHING = pa.scalar(None, TEXT)
 _BLANKS = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
@@ -93,5 +94,10 @@ def split_columns(cells: Column, names: list[str]) -> tuple[list[Column], list[s
         f"“{names[index]}”: kept {counted(bounds[index], 'bound')} written with < or > as the number itself."
         for index in np.flatnonzero(bounds)
     ]
+    # Beside plus signs, a dash is a negative test and no gap.
+    plus, dash = (
+        pc.is_in(cells.text, pa.array(signs, TEXT)).to_numpy(zero_copy_only=False) for signs in (PLUSES, DASHES)
+    )
+    missing = cells.missing & ~(dash & np.repeat(plus.reshape(len(names), rows).any(axis=1), rows))
     spans = (slice(index * rows, (index + 1) * rows) for index in range(len(names)))
-    return [Column(cells.text[span], cells.numbers[span], cells.missing[span]) for span in spans], notes
+    return [Column(cells.text[span], cells.numbers[span], missing[span]) for span in spans], notes

@@ -2,8 +2,10 @@
 
 import math
 import pickle
+import struct
 import subprocess
 import sys
+import zlib
 from typing import Any
 
 import numpy as np
@@ -31,6 +33,18 @@ def _cell_arrays(data: bytes) -> dict[str, list[Any]]:
     return {key: list(value.flat) for key, value in variables.items() if getattr(value, "dtype", None) == np.object_}
 
 
+def _unpacked_size(data: bytes) -> int:
+    """Each variable starts with its type and length. A compressed one, of type 15, holds another such tag."""
+    tag = struct.Struct("<II" if data[126:128] == b"IM" else ">II")
+    at, total = 128, 0
+    while at + tag.size <= len(data):
+        kind, length = tag.unpack_from(data, at)
+        start = data[at + tag.size : at + tag.size + 4096]
+        total += tag.unpack(zlib.decompressobj().decompress(start, tag.size))[1] if kind == 15 else length
+        at += tag.size + length
+    return total
+
+
 def _as_floats(cell: Any) -> Floats:
     # Small integer types would overflow in X'X.
     return np.asarray(cell.toarray() if scipy.sparse.issparse(cell) else cell, dtype=float)
@@ -41,6 +55,7 @@ def read_matlab(name: str, data: bytes) -> Sheets:
         raise IntakeError(f"“{name}” is a MATLAB v7.3 file. Save it again with save('data.mat', 'X', 'Y', '-v7').")
     if data[126:128] not in (b"IM", b"MI"):  # The mark that ends a MAT-file's header.
         raise IntakeError(f"“{name}” is not a MATLAB file with cell arrays. {_LAYOUT}")
+    limits.UNPACKED.check(_unpacked_size(data) / limits.MEGABYTE, f"“{name}”")
     arrays = _cell_arrays(data)
     pair = [arrays["X"], arrays["Y"]] if {"X", "Y"} <= set(arrays) else list(arrays.values())
     if len(pair) != 2:

@@ -7,6 +7,7 @@ import numpy as np
 
 from fmlada.intake import limits, names, screening
 from fmlada.intake.arranging import propose_arrangement
+from fmlada.intake.cells import DASHES
 from fmlada.intake.column import Column
 from fmlada.intake.combining import combine
 from fmlada.intake.roles import TASK_PER_CLASS, Roles
@@ -49,7 +50,7 @@ def _kind(outcome: Column, has_task: bool, task_is_firm: bool) -> str:
 
 def _positive(labels: Sequence[str]) -> tuple[str, ...]:
     """Empty if there are several classes and nothing says which are meant."""
-    if controls := names.named(labels, names.CONTROL):
+    if controls := names.named(labels, names.CONTROL) or [label for label in labels if label in DASHES]:
         return tuple(label for label in labels if label not in controls)
     return tuple(names.named(labels, names.POSITIVE) or labels[1:]) if len(labels) == 2 else ()
 
