@@ -5,7 +5,6 @@ import streamlit as st
 from fmlada.ui import state, upload_files, upload_roles, upload_summary
 from fmlada.ui.upload_summary import step
 
-st.html(upload_summary.STYLE)
 draft = upload_files.draft()
 
 if not draft.files:

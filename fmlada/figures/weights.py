@@ -103,17 +103,17 @@ def weights_figure(study: Study, G: Floats, measured: Bools, limit: float) -> Fi
     slots, many = min(len(G), MOST_NAMED_ROWS), len(G) > MOST_NAMED_ROWS
     left = 10 + 5.6 * min(max(map(len, study.features)), 26)
     longest = min(max(map(len, study.tasks)), 16)
-    slanted = tasks * longest >= 26
+    slant = 0 if tasks * longest < 26 else 35 if tasks <= 8 else 90
     # Margins are worked out here, since Plotly's automatic ones draw the chart twice.
-    margin = {"l": left, "r": 18, "t": 16 + 3.3 * longest if slanted else 22, "b": 40}
+    margin = {"l": left, "r": 18, "t": 22 + 5.6 * longest * np.sin(np.radians(slant)), "b": 40}
     layout: dict[str, Any] = {
         "xaxis": named_axis(
-            [plain(name, 16) if m % -(-tasks // 20) == 0 else "" for m, name in enumerate(study.tasks)],
+            [plain(name, 16) if m % -(-tasks // 16) == 0 else "" for m, name in enumerate(study.tasks)],
             domain=[0, 0.72 if many else 0.84],
             range=[-0.5, tasks - 0.5],
             side="top",
             automargin=False,
-            tickangle=-35 if slanted else 0,
+            tickangle=-slant,
         ),
         "xaxis2": axis(domain=[0.75, 0.86] if many else [0.87, 1], range=[0, limit * tasks**0.5], visible=False),
         "yaxis": named_axis(

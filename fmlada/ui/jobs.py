@@ -95,6 +95,9 @@ def run(name: str, study: Study, pieces: list[Piece], button: str, at_once: bool
     """Show a button that starts the work, or its progress. Return the results so far, for this study only."""
     job, keys = st.session_state.get(f"job_{name}"), [piece.key for piece in pieces]
     mine = job is not None and job.study is study and job.keys == keys
+    if job and not mine:
+        del st.session_state[f"job_{name}"]  # Nobody can see it any more. What it has finished is kept.
+        job.progress.stopped.set()
     finished = job.progress.finished if job and mine else 0  # Read first, so that no result goes unseen.
     done = {key: results(study)[key] for key in keys if key in results(study)}
     if len(done) == len(pieces):
@@ -108,5 +111,7 @@ def run(name: str, study: Study, pieces: list[Piece], button: str, at_once: bool
     if job and mine and job.progress.error:
         st.error("This could not be computed.")
         st.text(job.progress.error)
-    st.button(button, key=f"start_{name}", type="primary", on_click=start, args=(name, study, pieces))
+    if st.button(button, key=f"start_{name}", type="primary"):
+        start(name, study, pieces)
+        st.rerun()
     return done

@@ -11,20 +11,6 @@ from fmlada.intake.errors import counted
 from fmlada.ui.upload_files import draft
 
 _MOST_LINES = 500
-STYLE = """<style>
-.fm-step { font-size: 1.1rem; font-weight: 650; margin: 0; padding: 0; }
-.fm-notice { border-radius: 0.45rem; padding: 0.5rem 0.8rem; font-size: 0.93rem; overflow-wrap: anywhere; }
-.fm-notice p { margin: 0.15rem 0; font-size: inherit; }
-.fm-error { background: rgba(224, 62, 62, 0.17); }
-.fm-warning { background: rgba(230, 160, 30, 0.17); }
-.fm-list { overflow-x: auto; font-size: 0.93rem; }
-.fm-list table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
-.fm-list :is(th, td) { padding: 0.22rem 0.6rem; border-bottom: 1px solid var(--rule); text-align: right; }
-.fm-list :is(th, td):first-child { text-align: left; overflow-wrap: anywhere; }
-.st-key-files button { min-height: 1.9rem; padding-block: 0; }
-.st-key-files code { color: inherit; background: none; font: inherit; padding: 0; }
-.st-key-summary { padding-left: 1.5rem; }
-</style>"""
 
 
 def step(title: str) -> None:
