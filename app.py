@@ -16,6 +16,7 @@ def main() -> None:
         st.Page("pages/alignment.py", title="Alignment"),
         st.Page("pages/clinic.py", title="Clinic"),
         st.Page("pages/data.py", title="Data"),
+        st.Page("pages/report.py", title="Report"),
         st.Page("pages/about.py", title="About"),
     )
 

@@ -1,0 +1,116 @@
+"""The `fmlada` command. Each command imports its work when it runs, so that --help is instant."""
+
+import runpy
+import sys
+from typing import Any
+
+import click
+
+from fmlada.cli import options
+from fmlada.home import HOME
+
+
+def _port(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:
+    if text is not None and not (text.isdecimal() and 1 <= int(text) <= 65535):
+        raise click.BadParameter(f"must be a number from 1 to 65535; got {text!r}")
+    return int(text) if text else None
+
+
+@click.group(
+    invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.option("--port", metavar="N", callback=_port, help="The dashboard's port. Default: 8501, or the next free one.")
+@click.version_option(package_name="fmlada")
+@click.pass_context
+def fmlada(context: click.Context, port: int | None) -> None:
+    """Sparse federated multi-task learning. With no command, start the dashboard, for this computer only."""
+    if context.invoked_subcommand is None:
+        # Streamlit reads .streamlit/config.toml beside app.py, whatever the current folder is.
+        sys.argv = ["streamlit", "run", str(HOME / "app.py"), *([f"--server.port={port}"] if port else [])]
+        runpy.run_module("streamlit", run_name="__main__")
+
+
+@fmlada.command()
+@options.study
+@options.model
+@options.out("model.json")
+def fit(**given: Any) -> None:
+    """Fit a model to all the rows, and save it.
+
+    Settings that are not given are tuned by cross-validation. Roles that are not given are proposed, as on the Data
+    page, and printed: check them.
+
+    \b
+      fmlada fit visits.csv --task site --label diagnosis --positive AD --out model.json
+    """
+    from fmlada.cli import work
+
+    work.fit(**given)
+
+
+@fmlada.command()
+@click.argument("model", metavar="MODEL")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option("--task", metavar="NAME", help="Put every row in this task. Default: read the model's task column.")
+@click.option(
+    "--keep", metavar="COL", multiple=True, help="Copy this column, such as an id, to the scores. Repeatable."
+)
+@options.threshold
+@options.reading
+@options.out("scores.csv")
+def predict(**given: Any) -> None:
+    """Score new rows with a saved model.
+
+    Writes a row for each row, in order. Columns are matched by name. The score is the log-odds of the positive class,
+    or the predicted value.
+
+    \b
+      fmlada predict model.json new.csv --keep patient_id --out scores.csv
+    """
+    from fmlada.cli import work
+
+    work.predict(**given)
+
+
+@fmlada.command()
+@options.study
+@click.option(
+    "--methods",
+    metavar="A,B,...",
+    help="Some of fmlada, local, pooled, published, l21, fedavg, m3t, dsml, dgsp, dnsp, mocha and cocoa; or all. "
+    "Default: the first three.",
+)
+@options.threshold
+@click.option("--report", metavar="FILE.zip", help="Also write an HTML report, its tables and the fitted model.")
+@options.out("results.csv")
+def evaluate(**given: Any) -> None:
+    """Compare methods by nested cross-validation.
+
+    Writes the columns method, task, metric, value, low and high. The mean over tasks has an empty task, and low and
+    high are a 95% interval.
+
+    \b
+      fmlada evaluate visits.csv --task site --label diagnosis --out results.csv --report report.zip
+    """
+    from fmlada.cli import work
+
+    work.evaluate(**given)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Any failure is one line on stderr, and a status that is not 0."""
+    try:
+        fmlada.main(arguments, prog_name="fmlada", standalone_mode=False)
+        return
+    except click.ClickException as error:
+        message, status = error.format_message(), error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        message, status = "Interrupted.", 130
+    except MemoryError:
+        message, status = "Out of memory. Use fewer rows, features or tasks.", 1
+    except (ValueError, OSError) as error:
+        message, status = str(error), 1
+    except Exception as error:
+        message, status = f"Unexpected {type(error).__name__}: {error}. Please report this.", 1
+    click.echo(f"fmlada: error: {' '.join(message.split())}", err=True)
+    sys.exit(status)

@@ -1,0 +1,78 @@
+"""The options that commands share. Most values are checked by the library, which is too slow to import here."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import click
+
+Decorator = Callable[[Any], Any]
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    return lambda command: reduce(lambda inner, decorate: decorate(inner), reversed(decorators), command)
+
+
+def _repeatable(*names: str, metavar: str, help: str, nargs: int = 1) -> Decorator:
+    return click.option(*names, metavar=metavar, multiple=True, nargs=nargs, help=f"{help} Repeatable.")
+
+
+def out(example: str) -> Decorator:
+    return click.option("--out", metavar="FILE", required=True, help=f"The file to write, such as {example}.")
+
+
+threshold = click.option(
+    "--threshold",
+    metavar="RULE",
+    default="balanced",
+    help="When a row is called positive: balanced (default), above its task's training prevalence; or likely, above "
+    "a probability of one half.",
+)
+
+reading = _together(
+    _repeatable("--table", "tables", metavar="NAME", help="A sheet, or a file without its extension, to use."),
+    _repeatable("--join", metavar="COL", help="Join several tables by this id column."),
+    click.option("--stack", is_flag=True, help="Stack several tables, one site below another."),
+    click.option("--decimal", metavar="MARK", help="The decimal mark, '.' or ','. Default: as the file shows."),
+)
+
+study = _together(
+    click.argument("files", metavar="FILE...", nargs=-1),
+    click.option("--label", "outcome", metavar="COL", help="The outcome to predict. Required with files."),
+    _repeatable("--positive", metavar="VALUE", help="A value of the outcome that is a case."),
+    click.option("--cutoff", type=float, metavar="X", help="An outcome at or above this is a case."),
+    click.option("--control", metavar="VALUE", help="Make a task of each other value of the outcome, against this."),
+    click.option(
+        "--kind",
+        metavar="KIND",
+        help="How to read the outcome: classes, cutoff, continuous, stages, or rest (each class against the rest).",
+    ),
+    click.option("--task", metavar="COL", help="A task for each value, such as a site. Or '(file or sheet)'."),
+    click.option("--no-task", is_flag=True, help="Put all rows in one task."),
+    click.option("--subject", metavar="COL", help="The id that keeps one person's rows in one fold."),
+    click.option("--no-subject", is_flag=True, help="Take each row as a different person."),
+    _repeatable("--feature", "features", metavar="COL", help="Use only these. Default: all but ids, dates and text."),
+    _repeatable("--exclude", metavar="COL", help="Leave this column out of the features."),
+    click.option("--exclude-flagged", is_flag=True, help="Leave out the columns that may give the outcome away."),
+    _repeatable("--categorical", metavar="COL", help="A column whose numbers stand for categories."),
+    _repeatable("--missing", metavar="COL VALUE", nargs=2, help="In this column, this value means missing."),
+    click.option("--no-guessed-missing", is_flag=True, help="Do not take codes such as -9999 as missing unless told."),
+    reading,
+    click.option("--sample", metavar="NAME", help="A built-in study, such as heart, in place of files."),
+    _repeatable("--dial", "dials", metavar="NAME VALUE", nargs=2, help="A setting of the sample “dials”."),
+)
+
+model = _together(
+    click.option("--p", type=float, metavar="P", help="The penalty's exponent, in (0, 1]."),
+    click.option("--lam-ratio", type=float, metavar="R", help="The penalty's strength, in (0, 1]; 1 drops all."),
+    click.option("--sharing", type=float, metavar="S", help="How far tasks' weights are pulled together, in [0, 1)."),
+    click.option(
+        "--select",
+        metavar="RULE",
+        default="average",
+        help="average (default) predicts best; best is the one best setting; sparsest has the fewest features within "
+        "a standard error of it.",
+    ),
+    click.option("--align", metavar="HOW", default="scale", help="none, scale (default) or coral."),
+    click.option("--loss", metavar="LOSS", default="square", help="square (default) or logistic."),
+)

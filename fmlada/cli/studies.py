@@ -1,0 +1,83 @@
+"""From the options of `fit` and `evaluate` to a study."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from click import UsageError
+
+from fmlada.export import Origin
+from fmlada.intake import Intake, Roles, build, combine, propose_roles, read_files
+from fmlada.settings import check_choice
+from fmlada.ui import options
+from fmlada.ui.choices import Choices
+from fmlada.ui.report_origin import built_in
+
+# Each flag sets a role to nothing, which differs from leaving it to be proposed.
+_NOTHING = {"no_task": ("task", None), "no_subject": ("subject", None), "stack": ("join", ())}
+_KIND_OF = {"positive": "classes", "cutoff": "cutoff", "control": "stages"}
+
+
+def roles_given(given: dict[str, Any]) -> dict[str, Any]:
+    """The fields of `Roles` that the options set."""
+    roles = {name: value for name, value in given.items() if name not in _NOTHING and value not in (None, ())}
+    for flag, (role, nothing) in _NOTHING.items():
+        if given.get(flag):
+            if role in roles:
+                raise UsageError(f"Give --{role} or --{flag.replace('_', '-')}, not both.")
+            roles[role] = nothing
+    kinds = {kind for option, kind in _KIND_OF.items() if option in roles}
+    if len(kinds | ({roles["kind"]} if "kind" in roles else set())) > 1:
+        raise UsageError("Give only one of --positive, --cutoff and --control, and no --kind that differs from it.")
+    return roles
+
+
+def _without(roles: Roles, columns: Sequence[str]) -> Roles:
+    return replace(roles, features=tuple(name for name in roles.features if name not in columns))
+
+
+def _intake(
+    files: Sequence[str],
+    missing: Sequence[tuple[str, str]],
+    no_guessed_missing: bool,
+    exclude: Sequence[str],
+    exclude_flagged: bool,
+    **others: Any,
+) -> Intake:
+    given = roles_given(others)
+    codes = {name: tuple(code for column, code in missing if column == name) for name, _ in missing}
+    tables = read_files(files, given.get("decimal"))
+    roles = propose_roles(tables, **given, missing=codes)
+    if exclude or no_guessed_missing:
+        table = combine(tables, roles.tables, roles.join)
+        roles = _without(roles, [table.require(name) for name in exclude])
+        if no_guessed_missing:
+            roles = replace(roles, missing={table.require(name): values for name, values in codes.items()})
+    intake = build(tables, roles)
+    return build(tables, _without(roles, intake.flagged)) if exclude_flagged and intake.flagged else intake
+
+
+def _sample(name: str, dials: Sequence[tuple[str, str]]) -> Origin:
+    check_choice("--sample", name, [key for key in options.DATA.names if key != options.UPLOAD])
+    choices = Choices().with_value(options.DATA, name)
+    for key, text in dials:
+        check_choice("--dial", key, [dial.key for dial in options.SIMULATION])
+        try:
+            choices = choices.with_texts({key: text})
+        except ValueError:
+            raise UsageError(f"--dial {key} must be {options.ALL[key].allowed}; got {text!r}.") from None
+    return built_in(choices)
+
+
+def origin_of(files: Sequence[str], sample: str | None, dials: Sequence[tuple[str, str]], **given: Any) -> Origin:
+    if dials and sample != "dials":
+        raise UsageError("--dial goes with --sample dials.")
+    if sample:
+        if files or any(value not in (None, ()) and value is not False for value in given.values()):
+            raise UsageError("A --sample is complete as it is. Give no files or roles with it.")
+        return _sample(sample, dials)
+    if not files or not given["outcome"]:
+        raise UsageError("Give a data FILE and its outcome column with --label, or try --sample heart.")
+    names_differ = len({Path(file).name for file in files}) == len(files)
+    return Origin.of_intake(_intake(files, **given), () if names_differ else files)

@@ -1,0 +1,133 @@
+"""The one download: an HTML report, its tables, the model, and the command that makes them again."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import version
+from io import BytesIO
+from typing import Any, Self
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from plotly.io.json import to_json_plotly
+from plotly.offline import get_plotlyjs
+
+from fmlada.comparison import wording
+from fmlada.comparison.methods import METHODS, REFERENCES, methods_for
+from fmlada.comparison.nested import THRESHOLDS, HeldOut, nested
+from fmlada.comparison.summary import DRAWS, bootstrap, summarise
+from fmlada.data.study import Study
+from fmlada.evaluation.crossval import FOLDS, one_blas_thread
+from fmlada.export import charts, model_file, tables
+from fmlada.export.formats import to_csv, to_latex
+from fmlada.export.origin import Origin
+from fmlada.export.predictor import Predictor, fit
+from fmlada.export.tables import OURS
+from fmlada.intake.errors import counted
+from fmlada.settings import check_choice
+from fmlada.tuning.search import Tick
+
+USUAL_METHODS = (*REFERENCES, OURS)
+
+_TEMPLATES = Environment(loader=PackageLoader("fmlada.export"), autoescape=True, undefined=StrictUndefined)
+_TEMPLATES.policies |= {"json.dumps_function": to_json_plotly, "json.dumps_kwargs": {}}
+_TEMPLATES.filters["counted"] = counted
+
+
+def evaluate(
+    study: Study, methods: Sequence[str], threshold: str, tick: Tick = lambda: None
+) -> tuple[dict[str, HeldOut], pd.DataFrame]:
+    """Each method's held-out scores, and the table of results."""
+    check_choice("threshold", threshold, THRESHOLDS)
+    with one_blas_thread():
+        held_out = {key: nested(study, key, tick) for key in methods_for(study, methods)}
+        return held_out, summarise(study, {key: bootstrap(study, each, threshold) for key, each in held_out.items()})
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    origin: Origin
+    predictor: Predictor  # The evaluated procedure, fitted on all the rows.
+    held_out: Mapping[str, HeldOut]
+    results: pd.DataFrame
+    threshold: str
+
+    @classmethod
+    def compute(
+        cls,
+        origin: Origin,
+        methods: Sequence[str] = USUAL_METHODS,
+        threshold: str = "balanced",
+        tick: Tick = lambda: None,
+    ) -> Self:
+        if OURS not in methods:
+            raise ValueError(f"A report is about the method {OURS}. Add it to the methods.")
+        held_out, results = evaluate(origin.study, methods, threshold, tick)
+        return cls(origin, fit(origin, tick=tick), held_out, results, threshold)
+
+    @property
+    def command(self) -> str:
+        return self.origin.command(list(self.held_out), self.threshold)
+
+    @cached_property
+    def tables(self) -> dict[str, tables.Captioned]:
+        study, methods = self.origin.study, list(self.held_out)
+        made = {"cohort": tables.cohort(study), "performance": tables.performance(study, self.results, methods)}
+        made["by-task"] = tables.by_task(study, self.results)
+        if set(REFERENCES) & set(methods):
+            made["differences"] = tables.differences(study, self.results, methods)
+        return made | {"features": tables.features(study)}
+
+    def _facts(self) -> dict[str, Any]:
+        study = self.origin.study
+        metric, metric_name = tables.main_metric(study)
+        gains = {key: wording.entry(self.results, OURS, f"{metric}_minus_{key}") for key in REFERENCES}
+        return {
+            "subjects": len(np.unique(study.subject)),
+            "records": len(tables.one_row_a_record(study).y),
+            "smaller_classes": study.class_counts().min(axis=1).tolist() if study.classes else [],
+            "metric": metric_name,
+            "result": wording.entry(self.results, OURS, metric),
+            "gains": {METHODS[key].name.lower(): gain for key, gain in gains.items() if not np.isnan(gain[0])},
+            "others": [METHODS[key].name for key in self.held_out if key != OURS],
+            "outer_folds": self.held_out[OURS].fold.max() + 1,
+            "inner_folds": FOLDS,
+            "draws": DRAWS,
+            "software": model_file.software(),
+            "libraries": [f"{name} {version(name)}" for name in ("numpy", "scipy", "numba", "pandas")],
+        }
+
+    def html(self) -> str:
+        study = self.origin.study
+        return _TEMPLATES.get_template("report.html").render(
+            self._facts(),
+            report=self,
+            study=study,
+            settings=self.predictor.settings,
+            wording=wording,
+            charts=charts.performance(study, self.results, self.held_out, self.threshold),
+            weights=charts.weights(study, self.predictor.model),
+            plotly=get_plotlyjs(),
+        )
+
+    def zip(self) -> bytes:
+        study = self.origin.study
+        files = {
+            "report.html": self.html().encode(),
+            "model.json": model_file.to_json(self.predictor),
+            "results.csv": to_csv(self.results),
+            "weights.csv": to_csv(tables.weights(study, self.predictor.model.G)),
+            "reproduce.sh": f"#!/bin/sh\n{self.command}\n".encode(),
+        }
+        for name, (table, caption) in self.tables.items():
+            caption = "Simulated data. " * self.predictor.simulated + caption
+            files |= {f"tables/{name}.csv": to_csv(table), f"tables/{name}.tex": to_latex(table, caption)}
+        if self.predictor.simulated:
+            files["SIMULATED.txt"] = b"Everything here comes from simulated data. None of it is a finding.\n"
+        packed = BytesIO()
+        with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
+            for name, data in files.items():
+                archive.writestr(name, data)
+        return packed.getvalue()

@@ -1,0 +1,55 @@
+"""Tables as CSV and LaTeX, in which a user's names stay text."""
+
+import csv
+import re
+
+import pandas as pd
+
+# What a spreadsheet would run. A signed number, such as the label -1, is harmless.
+_FORMULA = re.compile(r"(?![+-]\d+([.,]\d+)?$)\s*[=+\-@]")
+_MOST_ROWS_ON_A_PAGE = 42
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "`": r"\textasciigrave{}", "[": "{[}", "]": "{]}", "*": "{*}"}
+    | {"≥": r"$\geq$", "≤": r"$\leq$", "−": "$-$", "²": "$^2$", "α": r"$\alpha$", "β": r"$\beta$", "γ": r"$\gamma$"}
+    | {"ε": r"$\varepsilon$", "λ": r"$\lambda$", "μ": r"$\mu$", "τ": r"$\tau$"}
+)
+
+
+def _inert(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def to_csv(table: pd.DataFrame) -> bytes:
+    """Text is quoted, and gets an apostrophe in front if it looks like a formula. Numbers keep every digit."""
+    texts = table.select_dtypes(exclude="number").columns
+    table = table.copy()
+    table[texts] = table[texts].map(_inert)
+    header = table.head(0).rename(columns=_inert).to_csv(index=False, lineterminator="\n")
+    return (
+        header + table.to_csv(index=False, header=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    ).encode()
+
+
+def _latex(text: object) -> str:
+    return re.sub(r"-(?=-)", "-{}", " ".join(str(text).split()).translate(_LATEX))
+
+
+def to_latex(table: pd.DataFrame, caption: str) -> bytes:
+    """To \\input in a paper. A wide table shrinks to the line, and a long one runs over pages."""
+    header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in [table.columns, *table.to_numpy()])
+    columns, title = "l" + "r" * (len(table.columns) - 1), rf"\caption{{{_latex(caption)}}}"
+    head, body = [r"\toprule", header, r"\midrule"], [*rows, r"\bottomrule"]
+    if len(rows) > _MOST_ROWS_ON_A_PAGE:
+        lines = [rf"{{\scriptsize\begin{{longtable}}{{{columns}}}", title + r" \\", *head, r"\endhead", *body]
+        lines += [r"\end{longtable}}"]
+    else:
+        lines = [
+            r"\begin{table}",
+            r"\centering",
+            title,
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        ]
+        lines += [rf"\begin{{tabular}}{{{columns}}}", *head, *body, r"\end{tabular}}", r"\end{table}"]
+    return "\n".join([r"% Needs \usepackage{booktabs,graphicx,longtable}", *lines, ""]).encode()

@@ -1,0 +1,69 @@
+"""Where a study came from: enough to read new rows as it was read, and to make it again from the command line."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from fmlada.data.samples import SAMPLES
+from fmlada.data.study import Study
+from fmlada.intake import Encoding, Intake, Roles
+from fmlada.intake.encoding import Input
+
+Argument = tuple[str, ...]  # An option and its values, or a file.
+
+
+def _options(roles: Roles, several_tables: bool) -> Iterator[Argument]:
+    """Every role spelled out, so that nothing is left to a proposal that a later release might change."""
+    yield "--label", roles.outcome
+    yield "--kind", roles.kind
+    yield from (("--positive", str(value)) for value in roles.positive)
+    optional = {"--cutoff": roles.cutoff, "--control": roles.control, "--decimal": roles.decimal}
+    yield from ((option, str(value)) for option, value in optional.items() if value is not None)
+    yield ("--task", roles.task) if roles.task else ("--no-task",)
+    yield ("--subject", roles.subject) if roles.subject else ("--no-subject",)
+    if several_tables:
+        yield from (("--table", name) for name in roles.tables)
+        yield from [("--join", name) for name in roles.join] or [("--stack",)]
+    yield from (("--feature", name) for name in roles.features)
+    yield from (("--categorical", name) for name in roles.categorical)
+    yield from (("--missing", name, str(code)) for name, codes in roles.missing.items() for code in codes)
+    yield ("--no-guessed-missing",)
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    study: Study
+    encoding: Encoding
+    arguments: tuple[Argument, ...]  # What gives `fmlada evaluate` this study.
+    files: tuple[str, ...] = ()
+    log: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def of_intake(cls, intake: Intake, paths: Sequence[str] = ()) -> Self:
+        """Files are called by their names alone, since folders may tell of the user, unless `paths` is given."""
+        files = tuple(paths or intake.files)
+        several_tables = list(intake.roles.tables) != [file.rpartition(".")[0] for file in files[:1]]
+        positional = [(f"./{file}" if file.startswith("-") else file,) for file in files]
+        arguments = (*positional, *_options(intake.roles, several_tables))
+        return cls(intake.study, intake.encoding, arguments, files, intake.log, intake.warnings)
+
+    @classmethod
+    def of_sample(cls, name: str, study: Study, dials: Mapping[str, float] | None = None) -> Self:
+        """For a built-in sample or simulation, whose columns are its features already."""
+        task_column = None if study.stages else getattr(SAMPLES.get(name), "task_column", "task")
+        encoding = Encoding(tuple(map(Input, study.features)), study.tasks, task_column)
+        settings = (("--dial", key, str(value)) for key, value in (dials or {}).items())
+        return cls(study, encoding, (("--sample", name), *settings))
+
+    def command(self, methods: Sequence[str], threshold: str) -> str:
+        """For a POSIX shell. Its output names differ from those in the download, so both can be compared."""
+        choices = [("--methods", ",".join(methods)), ("--threshold", threshold)]
+        outputs = ("--out", "reproduced.csv", "--report", "reproduced.zip")
+        lines = ["fmlada evaluate"]
+        for words in map(shlex.join, [*self.arguments, *choices, outputs]):
+            if len(lines[-1]) + len(words) > 90:
+                lines.append(" ")
+            lines[-1] += f" {words}"
+        return " \\\n".join(lines)

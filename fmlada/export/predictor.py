@@ -1,0 +1,53 @@
+"""A fitted model together with all that it needs to score raw rows."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from fmlada.arrays import Floats
+from fmlada.evaluation.crossval import one_blas_thread
+from fmlada.export.origin import Origin
+from fmlada.intake import Encoding
+from fmlada.model import Model
+from fmlada.settings import check_choice
+from fmlada.tuning.calibration import prevalence
+from fmlada.tuning.grid import SELECTIONS, Grid, Tuning, tune
+from fmlada.tuning.search import Tick
+
+RECOMMENDED = Grid()
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    model: Model
+    encoding: Encoding
+    classes: tuple[str, ...] | None  # Negative, then positive. None for a continuous outcome.
+    stages: tuple[str, ...] | None  # Where tasks are stages: their names, then the controls' if there are any.
+    prevalence: Floats | None  # Each task's share of positive training rows.
+    description: str
+    simulated: bool
+    settings: dict[str, Any]  # A record of how it was fitted. Scoring does not read it.
+
+    @classmethod
+    def of_tuning(cls, origin: Origin, tuning: Tuning, select: str = "average") -> Self:
+        study, grid = origin.study, tuning.grid
+        assert study.about
+        cell = grid.settings[tuning.cell(select)]
+        settings = {name: getattr(cell, name) for name in ("p", "lam_ratio", "sharing", "align", "loss")}
+        tried = {"p": list(grid.ps), "lam_ratio": list(grid.ratios), "sharing": list(grid.sharings)}
+        return cls(
+            tuning.model(study, select),
+            origin.encoding,
+            study.classes,
+            study.stages.names if study.stages else None,
+            prevalence(study) if study.classes else None,
+            study.about.description,
+            study.about.simulated,
+            {"select": select, **settings, "grid": tried, "remarks": tuning.remarks(select)},
+        )
+
+
+def fit(origin: Origin, grid: Grid = RECOMMENDED, select: str = "average", tick: Tick = lambda: None) -> Predictor:
+    """Tune over `grid` and fit all the rows. The defaults are the procedure that the evaluator calls `fmlada`."""
+    check_choice("select", select, SELECTIONS)
+    with one_blas_thread():
+        return Predictor.of_tuning(origin, tune(origin.study, grid, tick), select)

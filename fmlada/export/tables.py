@@ -1,0 +1,93 @@
+"""The report's tables. Each cell is a count or a summary of many people, never one person's value."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fmlada.alignment import FEWEST_PEOPLE, moments_of
+from fmlada.arrays import Floats
+from fmlada.comparison.methods import METHODS, REFERENCES
+from fmlada.comparison.summary import MEAN
+from fmlada.comparison.wording import entry, with_interval
+from fmlada.data.study import Study
+from fmlada.intake.explaining import counts
+
+OURS = "fmlada"
+_FOR_CLASSES = {"auc": "AUC", "accuracy": "Accuracy", "sensitivity": "Sensitivity", "specificity": "Specificity"}
+
+
+class Captioned(NamedTuple):
+    table: pd.DataFrame
+    caption: str
+
+
+def metrics_of(study: Study) -> dict[str, str]:
+    """Each metric's name in print, the main one first."""
+    return _FOR_CLASSES if study.classes else {"r2": "R²", "rmse": "RMSE"}
+
+
+def main_metric(study: Study) -> tuple[str, str]:
+    return next(iter(metrics_of(study).items()))
+
+
+def one_row_a_record(study: Study) -> Study:
+    """Without the copies that stages make of their shared rows."""
+    return study.take(np.unique(study.stages.record, return_index=True)[1]) if study.stages else study
+
+
+def cohort(study: Study) -> Captioned:
+    table = counts(study).reset_index()
+    table["Missing values"] = [f"{np.isnan(study.X[rows]).mean():.1%}" for rows in study.task_rows()]
+    caption = "The cohort, by task." + " The classes are counted in subjects." * bool(study.classes)
+    return Captioned(table, caption + " The comparison group is shared between tasks." * bool(study.stages))
+
+
+def features(study: Study) -> Captioned:
+    records = one_row_a_record(study)
+    rows, people, mean, squares = moments_of(records.X, records.subject)
+    spread = np.sqrt(squares / np.maximum(rows - 1, 1))
+    columns = {"Feature": study.features, "Missing": [f"{1 - known / len(records.y):.1%}" for known in rows]}
+    for heading, values in (("Mean", mean), ("SD", spread)):
+        rounded = (np.format_float_positional(value, 4, fractional=False, trim="-") for value in values)
+        columns[heading] = np.where(people >= FEWEST_PEOPLE, list(rounded), "withheld")
+    caption = f"The features, over all records. Summaries of fewer than {FEWEST_PEOPLE} subjects are withheld."
+    return Captioned(pd.DataFrame(columns), caption)
+
+
+def _cells(study: Study, results: pd.DataFrame, method: str, task: str) -> dict[str, str]:
+    return {name: with_interval(*entry(results, method, key, task)) for key, name in metrics_of(study).items()}
+
+
+def performance(study: Study, results: pd.DataFrame, methods: Sequence[str]) -> Captioned:
+    rows = [{"Method": METHODS[key].name} | _cells(study, results, key, MEAN) for key in methods]
+    caption = "Held-out performance: the mean over tasks, with 95% intervals."
+    if study.classes:
+        majority = entry(results, OURS, "majority_rate")[0]
+        caption += f" Always answering with a task's commoner class has an accuracy of {majority:.3f}."
+    return Captioned(pd.DataFrame(rows), caption)
+
+
+def by_task(study: Study, results: pd.DataFrame) -> Captioned:
+    ours = results[results.method == OURS]
+    rows = [{"Task": task} | _cells(study, ours, OURS, task) for task in study.tasks]
+    caption = f"Held-out performance of {METHODS[OURS].name} in each task, with 95% intervals."
+    return Captioned(pd.DataFrame(rows), caption)
+
+
+def differences(study: Study, results: pd.DataFrame, methods: Sequence[str]) -> Captioned:
+    metric, name = main_metric(study)
+    ours = results[results.method == OURS]
+    columns = {"Task": [*study.tasks, "Mean over tasks"]}
+    for other in (key for key in REFERENCES if key in methods):
+        found = (entry(ours, OURS, f"{metric}_minus_{other}", task) for task in (*study.tasks, MEAN))
+        columns[f"Against {METHODS[other].name.lower()}"] = [with_interval(*each, signed=True) for each in found]
+    caption = f"Paired differences in {name}, with 95% intervals. Above zero favours {METHODS[OURS].name}."
+    return Captioned(pd.DataFrame(columns), caption)
+
+
+def weights(study: Study, G: Floats) -> pd.DataFrame:
+    return pd.DataFrame(G, columns=[f"weight: {task}" for task in study.tasks], index=study.features).reset_index(
+        names="feature"
+    )

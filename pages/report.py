@@ -1,0 +1,40 @@
+"""Take the work away: one download for a paper, the model alone, and scores for new rows."""
+
+import streamlit as st
+
+from fmlada.ui import controls, live, options, report, report_scoring, upload_summary
+from fmlada.ui.upload_summary import step
+
+st.html(upload_summary.STYLE + "<style>.fm-scores table :is(th, td) { white-space: nowrap; }</style>")
+study = controls.study_picker()
+live.follow()
+
+with st.sidebar:
+    methods = report.methods_picker(study)
+    if study.classes:
+        controls.menu(options.THRESHOLD, as_buttons=True)
+    st.caption("The model tunes itself, so the sliders of the other pages play no part here.")
+
+left, right = st.columns(2, border=True)
+with left:
+    step("Report and model")
+    st.markdown(
+        """
+One zip file, with no patient's row in it:
+
+- **A report** that opens offline, with the cohort, methods, results, figures and limits.
+- **Tables** as CSV and LaTeX.
+- **The model**: the evaluated procedure, fitted on all rows.
+- **The command** that makes it all again.
+"""
+    )
+    with st.container():
+        predictor, finished = report.prepare(report.origin_of(study), methods)
+    report.downloads(predictor, finished)
+    if finished:
+        with st.expander("The command"):
+            st.code(finished.command, language=None, wrap_lines=True)
+
+with right:
+    step("Score new rows")
+    report_scoring.score_new_rows(predictor)
