@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from fmlada.ui import controls, live, options, report, report_scoring, upload_summary
+from fmlada.ui import controls, live, options, report, report_scoring
 from fmlada.ui.upload_summary import step
 
-st.html(upload_summary.STYLE + "<style>.fm-scores table :is(th, td) { white-space: nowrap; }</style>")
+st.html("<style>.fm-scores table :is(th, td) { white-space: nowrap; }</style>")
 study = controls.study_picker()
 live.follow()
 

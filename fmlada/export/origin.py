@@ -24,7 +24,9 @@ def _options(roles: Roles, several_tables: bool) -> Iterator[Argument]:
     yield ("--subject", roles.subject) if roles.subject else ("--no-subject",)
     if several_tables:
         yield from (("--table", name) for name in roles.tables)
-        yield from [("--join", name) for name in roles.join] or [("--stack",)]
+        yield from (("--join", name) for name in roles.join)
+        if not roles.join:
+            yield ("--stack",)
     yield from (("--feature", name) for name in roles.features)
     yield from (("--categorical", name) for name in roles.categorical)
     yield from (("--missing", name, str(code)) for name, codes in roles.missing.items() for code in codes)

@@ -51,7 +51,7 @@ def features(study: Study) -> Captioned:
     columns = {"Feature": study.features, "Missing": [f"{1 - known / len(records.y):.1%}" for known in rows]}
     for heading, values in (("Mean", mean), ("SD", spread)):
         rounded = (np.format_float_positional(value, 4, fractional=False, trim="-") for value in values)
-        columns[heading] = np.where(people >= FEWEST_PEOPLE, list(rounded), "withheld")
+        columns[heading] = np.where(people >= FEWEST_PEOPLE, list(rounded), "withheld").tolist()
     caption = f"The features, over all records. Summaries of fewer than {FEWEST_PEOPLE} subjects are withheld."
     return Captioned(pd.DataFrame(columns), caption)
 

@@ -57,7 +57,7 @@ def _scores(predictor: Predictor, rows: Table) -> Scored:
 def _offer(scored: Scored) -> None:
     scores = scored.scores
     if scored.notes:
-        notice("warning", ["\n".join(scored.notes)] if len(scored.notes) > 5 else scored.notes)
+        notice("warning", [" ".join(scored.notes)])
     label = f"Download the scores of {counted(len(scores), 'row')}"
     st.download_button(label, lambda: to_csv(scores), "scores.csv", "text/csv", type="primary", on_click="ignore")
     # Not st.dataframe: its own download would not guard against formulas.
