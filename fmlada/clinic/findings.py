@@ -13,7 +13,7 @@ from fmlada.data.study import Study
 SCORE = (
     "The score is how often, in 100 pairs of one with the outcome and one without, the right one gets the higher risk."
 )
-APPROACHES_EXPLAINED = "Alone: own records only. Together: sharing summaries. Pooled: all records in one place."
+APPROACHES_EXPLAINED = "Alone: own records only. Together: sharing summaries. Pooled: one rule from all records."
 FATES = ("found", "missed", "falsely flagged", "rightly cleared")  # In the order of `Hundred`.
 
 
@@ -32,33 +32,41 @@ def change(table: pd.DataFrame, against: str, task: str = MEAN) -> str:
     return "better" if low > 0 else "worse" if high < 0 else "unclear"
 
 
+def _beats_guessing(table: pd.DataFrame) -> bool:
+    return entry(table, "fmlada", "auc")[1] > 0.5
+
+
 def joining(study: Study, words: Words, table: pd.DataFrame) -> tuple[str, str]:
     """The answer, and what else to know."""
     together, alone = (100 * entry(table, approach, "auc")[0] for approach in ("fmlada", "local"))
     if np.isnan(together):
         return f"We cannot tell: no {words.group} has enough of both outcomes to be scored.", ""
-    guessing = " It is not clearly better than guessing." * (not entry(table, "fmlada", "auc")[1] > 0.5)
+    guessing = " It is not clearly better than guessing." * (not _beats_guessing(table))
     if len(study.tasks) == 1:
         answer = f"With one {words.group} there is nobody to join. The model scores {points(table, 'fmlada')}."
         return answer + guessing, "Any gap between the three comes from the kind of model, not from joining."
     opening = {"better": "Yes.", "worse": "No, it does harm.", "unclear": "It is unclear."}[change(table, "local")]
     answer = f"{opening} The average score is {together:.1f} together and {alone:.1f} alone"
     answer += ", a gap that could be chance." if change(table, "local") == "unclear" else "."
-    details = [f"The gap is {points(table, 'fmlada', 'auc_minus_local')}."]
+    details = [f"The gap is {points(table, 'fmlada', 'auc_minus_local')} points."]
     for kind, verb in (("better", "helps"), ("worse", "harms")):
         if names := [task for task in study.tasks if change(table, "local", task) == kind]:
             details.append(f"Joining clearly {verb} {some_of(names)}.")
     pooling = {"better": "does worse than", "worse": "does better than", "unclear": "is not clearly different from"}
     details.append(f"Pooling all the records {pooling[change(table, 'pooled')]} working together.")
+    if study.stages and len(study.stages.names) == len(study.tasks):
+        details.append(f"One pooled rule cannot tell the {words.groups} apart.")
     return answer + guessing, " ".join(details)
 
 
-def what_matters(study: Study, measurements: list[Measurement]) -> str:
+def what_matters(study: Study, table: pd.DataFrame, measurements: list[Measurement]) -> str:
+    if not _beats_guessing(table):
+        return "The model is not clearly better than guessing, so no measurement should be taken as a finding."
     steady = [measurement.name for measurement in measurements if measurement.steady]
     if not steady:
-        return "No measurement is chosen steadily, so none should be taken as a finding."
+        return "No measurement is steady, so none should be taken as a finding."
     count = f"{len(steady)} of the {len(study.features):,} measurements {'is' if len(steady) == 1 else 'are'}"
-    return f"{count} chosen steadily{', led by' if len(steady) > 3 else ':'} {some_of(steady[:3])}."
+    return f"{count} steady{', led by' if len(steady) > 3 else ':'} {some_of(steady[:3])}."
 
 
 def of_hundred(counts: Hundred, words: Words, outcome: str) -> str:
@@ -79,7 +87,8 @@ def on_benefit(risks: Risks, threshold: int, cases: int) -> str:
     model, everybody = (round(100 * curve[0], 1) + 0.0 for curve in curves)  # Adding 0 turns -0.0 into 0.0.
     rival, best = ("all", everybody) if everybody > 0 else ("none", 0.0)
     verdict = "better than" if model > best else "worse than" if model < best else "no better than"
-    return f"Here the model ({model:.1f}) does {verdict} flagging {rival} ({best:.1f})."
+    said = f"Cases found per 100, less a charge for false alarms: {model:.1f}, {verdict} flagging {rival} ({best:.1f})."
+    return said.replace("-", "−")
 
 
 def outcome_in_general(study: Study) -> str:

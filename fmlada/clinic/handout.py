@@ -47,11 +47,11 @@ def joining_section(study: Study, words: Words, table: pd.DataFrame) -> str:
     )
 
 
-def measurements_section(study: Study, measurements: list[Measurement]) -> str:
+def measurements_section(study: Study, table: pd.DataFrame, measurements: list[Measurement]) -> str:
     rows = [[short(one.name), one.direction, f"{one.kept} of {RESAMPLES}"] for one in measurements[:_MOST_MEASUREMENTS]]
     return (
         tag("h2", "Which measurements matter?")
-        + tag("p", findings.what_matters(study, measurements))
+        + tag("p", findings.what_matters(study, table, measurements))
         + _table(["Strongest first", "When higher or present, the outcome is", "Chosen in repeat runs"], rows)
     )
 

@@ -7,7 +7,8 @@ import numpy as np
 from fmlada.arrays import Floats
 from fmlada.data.study import Study
 
-STEADY = 0.8  # The share of refits that must agree.
+STEADY = 0.9  # The share of refits that must agree.
+FEW = 20  # With fewer of its rarer outcome, a task's refits agree merely because they reuse the same people.
 UP, DOWN, UNSURE, UNMEASURED = "▲", "▼", "?", "×"
 
 
@@ -16,8 +17,11 @@ class Measurement:
     name: str
     strength: float  # The mean size of its weights, as a share of the strongest measurement's.
     kept: int  # In how many refits.
-    steady: bool
     directions: tuple[str, ...]  # One mark for each task.
+
+    @property
+    def steady(self) -> bool:
+        return UP in self.directions or DOWN in self.directions
 
     @property
     def direction(self) -> str:
@@ -34,19 +38,14 @@ def strongest(study: Study, weights: Floats) -> list[Measurement]:
     measured = np.column_stack([~np.isnan(study.X[rows]).all(axis=0) for rows in study.task_rows()])
     weights = weights * measured
     strength, kept = np.abs(weights).mean(axis=(0, 2)), weights.any(axis=2)
+    few = study.class_counts().min(axis=1) < FEW
     marks = np.select(
-        [~measured, (weights > 0).mean(axis=0) >= STEADY, (weights < 0).mean(axis=0) >= STEADY],
-        [UNMEASURED, UP, DOWN],
+        [~measured, few, (weights > 0).mean(axis=0) >= STEADY, (weights < 0).mean(axis=0) >= STEADY],
+        [UNMEASURED, UNSURE, UP, DOWN],
         UNSURE,
     )
     return [
-        Measurement(
-            study.features[j],
-            strength[j] / strength.max(),
-            int(kept[:, j].sum()),
-            bool(kept[:, j].mean() >= STEADY),
-            tuple(marks[j].tolist()),
-        )
+        Measurement(study.features[j], strength[j] / strength.max(), int(kept[:, j].sum()), tuple(marks[j].tolist()))
         for j in np.argsort(-strength, kind="stable")
         if strength[j]
     ]

@@ -2,10 +2,9 @@
 
 import numpy as np
 
+from fmlada.clinic.measurements import FEW
 from fmlada.clinic.words import Words, short
 from fmlada.data.study import Study
-
-_FEW = 30  # Of the rarer outcome.
 
 
 def who(study: Study, words: Words) -> str:
@@ -64,7 +63,7 @@ def limits(study: Study, words: Words) -> dict[str, str]:
         f"The model was tested on {words.people} it had not seen, but from the same study. Elsewhere it may do worse."
     )
     rarer = study.class_counts().min(axis=1)
-    if rarer.min() < _FEW:
+    if rarer.min() < FEW:
         name = short(study.tasks[rarer.argmin()])
         found["Small numbers."] = f"“{name}” has only {rarer.min()} with the rarer outcome, so its results are shaky."
     if (missing := np.isnan(study.X).mean()) >= 0.01:

@@ -31,7 +31,7 @@ _OF_SAMPLES = {
     ),
     "depression": Words(
         "They are US adults who answered a national health survey. Each level of depressive symptoms is set against "
-        "minimal symptoms. The levels are questionnaire scores, not diagnoses.",
+        "the same people with minimal symptoms. The levels are questionnaire scores, not diagnoses.",
         "people", "symptom level", "symptom levels",
     ),
     "dermatology": Words(
@@ -68,8 +68,8 @@ def outcome_names(study: Study, task: int) -> tuple[str, str]:
 
 
 def some_of(names: Sequence[str], most: int = 3) -> str:
-    """Like "A, B and C", or "A, B, C and 4 more"."""
-    shown = [short(name) for name in names[:most]] + [f"{len(names) - most} more"] * (len(names) > most)
+    """Like “A” and “B”, or “A”, “B”, “C” and 4 more."""
+    shown = [f"“{short(name)}”" for name in names[:most]] + [f"{len(names) - most} more"] * (len(names) > most)
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from fmlada.clinic.evidence import APPROACHES
 from fmlada.clinic.measurements import DOWN, UP, Measurement
+from fmlada.clinic.words import Words
 from fmlada.comparison.summary import MEAN
 from fmlada.comparison.wording import entry
 from fmlada.data.study import Study
@@ -33,11 +34,12 @@ def _rows_axis(names: list[str]) -> dict[str, Any]:
     return named_axis(names, range=[len(names) - 0.5, -0.5], ticklabelstandoff=8)
 
 
-def people_figure(study: Study, people: str) -> Figure:
+def people_figure(study: Study, words: Words) -> Figure:
     assert study.classes
     counts = study.class_counts()
+    names = (study.classes[0], f"This {words.group}") if study.stages else study.classes
     bars: list[Trace] = [
-        {"type": "bar", "orientation": "h", "x": counts[:, kind].tolist(), "name": plain(study.classes[kind], 32)}
+        {"type": "bar", "orientation": "h", "x": counts[:, kind].tolist(), "name": plain(names[kind], 32)}
         | {"marker": {"color": colour}, "width": 0.6, "hoverinfo": "x"}
         for kind, colour in ((1, ORANGE), (0, BLUE))
     ]
@@ -50,7 +52,7 @@ def people_figure(study: Study, people: str) -> Figure:
         bars,
         barmode="stack",
         showlegend=True,
-        xaxis=large_axis(f"number of {people}", range=[0, 1.3 * counts.sum(axis=1).max()]),
+        xaxis=large_axis(f"number of {words.people}", range=[0, 1.3 * counts.sum(axis=1).max()]),
         yaxis=_rows_axis([plain(task, 28) for task in study.tasks]),
     )
     drawn["layout"]["legend"]["traceorder"] = "normal"

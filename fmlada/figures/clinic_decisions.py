@@ -71,7 +71,7 @@ def benefit_figure(risks: Risks, threshold: int, cases: int) -> Figure:
     model, everybody = risks.net_benefit(_THRESHOLDS / 100, cases / 100)
     curves: dict[str, tuple[Floats, dict[str, object]]] = {
         "model": (model, {"color": TEAL, "width": 3}),
-        "flag all": (everybody, {"color": GREY, "dash": "dash"}),
+        "flag all": (everybody, {"color": GREY, "dash": "6px,4px"}),
         "flag none": (0 * model, {"color": GREY}),
     }
     traces = [
@@ -84,6 +84,6 @@ def benefit_figure(risks: Risks, threshold: int, cases: int) -> Figure:
         [*traces, here | {"marker": {"color": TEAL, "size": 12}, "showlegend": False, "hoverinfo": "skip"}],
         showlegend=True,
         xaxis=large_axis("flag from a risk of", range=[0, 100], ticksuffix="%"),
-        yaxis=large_axis("per 100", range=[-0.2 * cases, 1.1 * cases], nticks=5),
+        yaxis=large_axis("net benefit", range=[-0.2 * cases, 1.1 * cases], nticks=5),
         shapes=[line("x", threshold)],
     )

@@ -75,9 +75,9 @@ def view(choices: Choices) -> list[Part]:
         Chart(
             "benefit",
             figures.benefit_figure(risks, now.threshold, now.cases),
-            "Net benefit: finds less false alarms",
-            "Cases found per 100, less a charge for each false alarm. Flagging from 20% says that one find is worth "
-            "four false alarms, so each costs a quarter. The highest line is the best policy.",
+            "Is the model worth following?",
+            "Net benefit is the cases found per 100, less a charge for each false alarm. Flagging from 20% says that "
+            "one find is worth four false alarms, so each costs a quarter. The highest line is the best policy.",
             findings.on_benefit(risks, now.threshold, now.cases),
             _HALF,
             zoom=now.cases,

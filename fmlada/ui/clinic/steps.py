@@ -5,7 +5,7 @@ import streamlit as st
 from fmlada.clinic import findings, handout, setting
 from fmlada.clinic.evidence import Evidence
 from fmlada.clinic.handout import headed, tag
-from fmlada.clinic.measurements import STEADY, strongest
+from fmlada.clinic.measurements import STEADY, UNMEASURED, strongest
 from fmlada.clinic.words import Words, short
 from fmlada.data.study import Study
 from fmlada.figures import clinic as figures
@@ -26,14 +26,12 @@ def _height(rows: int, each: float) -> str:
 
 def who(study: Study, words: Words) -> None:
     assert study.about
-    assert study.classes
     say(setting.who(study, words), words.who)
     chart = Chart(
         "people",
-        figures.people_figure(study, words.people),
-        f"How many count as “{short(study.classes[1])}”",
-        "Orange has the outcome that the model looks for, and blue has not. A short stretch of either colour means "
-        "that there is little to learn from.",
+        figures.people_figure(study, words),
+        f"How many {words.people} have the outcome, in orange",
+        "The outcome is what the model looks for. A short stretch of either colour leaves little to learn from.",
         f"Source: {short(study.about.source, 200)}.",
         _height(len(study.tasks), 2),
     )
@@ -72,9 +70,10 @@ def joining(study: Study, words: Words, evidence: Evidence) -> None:
 def measurements(study: Study, words: Words, evidence: Evidence) -> None:
     found = strongest(study, evidence.refits.weights)
     say(
-        findings.what_matters(study, found),
-        f"We rebuilt the model {RESAMPLES} times, each on a random half of the {words.people}. Steady means chosen at "
-        f"least {STEADY * RESAMPLES:.0f} times. This shows association, not cause.",
+        findings.what_matters(study, table_of(study, evidence), found),
+        f"This is association, not cause. We rebuilt the model {RESAMPLES} times, each on a random half of the "
+        f"{words.people}. A steady measurement pointed the same way at least {STEADY * RESAMPLES:.0f} times, for one "
+        f"{words.group} or more.",
     )
     shown = found[:_MOST_MEASUREMENTS]
     cut = f", in the first {figures.MOST_COLUMNS} {words.groups}" * (len(study.tasks) > figures.MOST_COLUMNS)
@@ -85,7 +84,9 @@ def measurements(study: Study, words: Words, evidence: Evidence) -> None:
         "Each direction holds with the other measurements kept the same. Related measurements take turns, so each can "
         "look unsteady. This is the best single model; the scores in other steps are from a blend of several.",
         f"When it is higher or present, {findings.outcome_in_general(study)} is ▲ more likely or ▼ less likely. "
-        "? no steady direction. × not measured there. Grey bar: not steady.",
+        f"A question mark means no steady direction, or too few {words.people} to tell. Grey bars are not steady."
+        + " A cross means not measured there."
+        * any(UNMEASURED in one.directions for one in shown),
         _height(len(shown), 1.6),
     )
     if shown:
@@ -93,9 +94,10 @@ def measurements(study: Study, words: Words, evidence: Evidence) -> None:
 
 
 def limits(study: Study, words: Words, evidence: Evidence) -> None:
+    table = table_of(study, evidence)
     sections = [
-        handout.joining_section(study, words, table_of(study, evidence)),
-        handout.measurements_section(study, strongest(study, evidence.refits.weights)),
+        handout.joining_section(study, words, table),
+        handout.measurements_section(study, table, strongest(study, evidence.refits.weights)),
         hundred.handout_section(state.choices()),
     ]
     page = handout.handout(study, words, sections)

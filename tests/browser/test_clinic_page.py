@@ -1,0 +1,100 @@
+import re
+
+import numpy as np
+import pytest
+from driver import FIRST_START_MS, LAPTOP, changing, choose, drag, plot, slider, wait_for_chart
+from playwright.sync_api import expect
+
+from fmlada.clinic.decisions import Risks
+from fmlada.clinic.evidence import load
+from fmlada.data.samples import load_sample
+
+LAST_DRAWN = {
+    "who": ".main-svg",
+    "privacy": ".fm-cards",
+    "joining": ".main-svg",
+    "measurements": ".main-svg",
+    "hundred": ".st-key-chart_benefit .main-svg",
+    "limits": "[data-testid=stDownloadButton]",
+}
+ICONS = f"{plot('hundred')}.data.slice(4).map(trace => trace.name.match(/\\d+/)[0]).join()"
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def go_to(page, title):
+    page.get_by_role("link", name=title, exact=True).click()
+
+
+def take_to_clinic(page):
+    press(page, "Use this study")
+    expect(page.locator(".fm-study")).to_contain_text("Your study")
+    go_to(page, "Clinic")
+
+
+def printed_pages(page, paper):
+    return len(re.findall(rb"/Type\s*/Page\b", page.pdf(format=paper)))
+
+
+@pytest.mark.parametrize(("number", "scene"), list(enumerate(LAST_DRAWN, 1)))
+def test_a_step_opens_from_its_link_in_plain_words_on_one_screen(visit, number, scene):
+    page = visit(f"clinic?scene={scene}", until=None)
+    page.wait_for_selector(LAST_DRAWN[scene], timeout=FIRST_START_MS)
+    text = page.locator("body").inner_text()
+    assert f"Step {number} of 6" in text
+    assert text.count("not a diagnostic device") == 1
+    assert not re.search(r"[α-ω]|\b(AUC|tasks?|features?|folds?)\b", text)
+    story = page.locator(".st-key-story").bounding_box()
+    assert story["y"] + story["height"] <= LAPTOP["height"]
+
+
+def test_the_icons_follow_the_drag_and_end_up_on_a_one_page_handout(visit):
+    page = visit("clinic?scene=hundred&group=2", until="hundred")
+    hungary = Risks.of(load_sample("heart"), load("heart").held_out["fmlada"], 1)
+    names = ("Flag from a risk of (%)", "Cases in every 100")
+    for name, to in zip(names, (0.1, 0.7), strict=True):
+        with changing(page, ICONS):
+            drag(page, name, to, steps=2)
+        page.mouse.up()
+    threshold, cases = (int(slider(page, name).input_value()) for name in names)
+    counts = hungary.hundred(threshold, cases)
+    page.wait_for_function(f"counts => {ICONS} === counts", arg=",".join(map(str, counts)))
+    expect(page).to_have_url(re.compile(f"prevalence={cases}"))
+
+    press(page, "Next")
+    with page.expect_download() as download:
+        press(page, "Download the one-page handout")
+    sheet, fetched = page.context.browser.new_page(), []
+    sheet.on("request", lambda request: fetched.append(request.url))
+    sheet.set_content(download.value.path().read_text(encoding="utf-8"))
+    assert f"finds {counts.found} and misses {counts.missed}" in sheet.inner_text("body")
+    assert (printed_pages(sheet, "A4"), printed_pages(sheet, "Letter"), fetched) == (1, 1, [])
+    sheet.close()
+
+    press(page, "Previous")
+    choose(page, "Hospital", "Switzerland")
+    press(page, "Reset the sliders")
+    expect(slider(page, names[1])).to_have_value("93")
+
+
+def test_an_upload_is_tested_live_and_a_numeric_outcome_is_turned_away(visit):
+    values = np.random.default_rng(0).normal(size=(60, 3)).round(2)
+    rows = ["label,<b>x</b>,b,level"] + [f"{'yes' if a + b > 0 else 'no'},{a},{c},{b}" for a, b, c in values]
+    page = visit("data", until=None)
+    file = {"name": "mine.csv", "mimeType": "text/csv", "buffer": "\n".join(rows).encode()}
+    page.locator("input[type=file]").set_input_files(file, timeout=FIRST_START_MS)
+    expect(page.get_by_text("Tells “yes” from “no”")).to_be_visible()
+    take_to_clinic(page)
+    press(page, "Does joining help?")
+    wait_for_chart(page, "joining")
+    expect(page.locator(".fm-answer")).to_contain_text("nobody to join")
+    press(page, "Next")
+    expect(page.locator(".fm-answer")).to_contain_text("“<b>x</b>”")
+
+    go_to(page, "Data")
+    choose(page, "Outcome", "level")
+    expect(page.get_by_text("Predicts “level”")).to_be_visible()
+    take_to_clinic(page)
+    expect(page.get_by_text("needs a yes-or-no outcome")).to_be_visible()

@@ -1,0 +1,139 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn.calibration import calibration_curve
+from sklearn.metrics import confusion_matrix
+
+from fmlada.clinic import findings, handout, setting
+from fmlada.clinic.decisions import Band, Risks, tasks_with_both_outcomes
+from fmlada.clinic.evidence import load
+from fmlada.clinic.measurements import strongest
+from fmlada.clinic.words import outcome_names, words_for
+from fmlada.comparison.summary import COLUMNS, MEAN
+from fmlada.data.samples import load_sample
+from fmlada.evaluation.metrics import score_per_task
+from fmlada.figures.clinic import joining_figure
+from fmlada.ui.clinic.sources import table_of
+
+HEART, STORED = load_sample("heart"), load("heart")
+WORDS = words_for("heart", HEART)
+
+_rng = np.random.default_rng(0)
+_log_odds = _rng.normal(-0.7, 1.5, 200)
+SEEDED = Risks(_log_odds, _rng.random(200) < expit(_log_odds))
+
+
+def table_with(gap, together=(0.8, 0.7, 0.9)):
+    rows = [("local", MEAN, "auc", 0.75, 0.7, 0.8), ("fmlada", MEAN, "auc", *together)]
+    rows += [("fmlada", task, "auc_minus_local", *gap) for task in (MEAN, "Hungary")]
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+# Computed once by `dca` of dcurves 1.1.7, which cannot be installed beside pandas 3. For the second case it was
+# given prevalence=0.1, and the risks moved to that prevalence.
+@pytest.mark.parametrize(
+    ("prevalence", "model", "everybody"),
+    [
+        (0.335, [0.30210526, 0.20625, 0.08, 0.005], [0.3, 0.16875, -0.33, -2.325]),
+        (0.1, [0.06141611, 0.01949837, 0.01114353, 0.0], [0.05263158, -0.125, -0.8, -3.5]),
+    ],
+)
+def test_net_benefit_agrees_with_dcurves(prevalence, model, everybody):
+    curves = SEEDED.net_benefit(np.array([0.05, 0.2, 0.5, 0.8]), prevalence)
+    assert np.array(curves) == pytest.approx(np.array([model, everybody]), abs=1e-8)
+
+
+def test_the_hundred_are_the_confusion_matrix_in_percent():
+    risks = Risks(SEEDED.log_odds[:100], SEEDED.case[:100])
+    cleared, alarms, missed, found = confusion_matrix(risks.case, expit(risks.log_odds) >= 0.3).ravel()
+    assert risks.hundred(30, risks.percent_cases) == (found, missed, alarms, cleared)
+
+
+def test_a_rarer_outcome_lowers_every_risk():
+    common, rare = SEEDED.hundred(30, 50), SEEDED.hundred(30, 10)
+    assert (sum(rare), rare.found + rare.missed) == (100, 10)
+    assert rare.false_alarms / 90 < common.false_alarms / 50
+
+
+def test_calibration_agrees_with_scikit_learn():
+    seen, predicted = calibration_curve(SEEDED.case, expit(SEEDED.log_odds), n_bins=5, strategy="quantile")
+    assert np.array(SEEDED.calibration())[:, :2] == pytest.approx(np.column_stack([predicted, seen]))
+    assert findings.on_calibration([Band(0.2, 0.5, 0.4, 0.6), Band(0.5, 0.5, 0.4, 0.6)]).startswith("In 1 of 2")
+
+
+def test_the_verdict_on_net_benefit_names_the_best_rival():
+    assert "6.1, better than flagging all (5.3)" in findings.on_benefit(SEEDED, 5, 10)
+    assert "worse than flagging none" in findings.on_benefit(replace(SEEDED, case=~SEEDED.case), 70, 50)
+
+
+def test_the_scores_drawn_and_stated_are_the_evaluators():
+    table = table_of(HEART, STORED)
+    drawn = {trace["name"]: trace["x"] for trace in joining_figure(HEART, table)["data"][:3]}
+    for approach, name in {"local": "Alone", "fmlada": "Together", "pooled": "Pooled"}.items():
+        auc = 100 * score_per_task(HEART, STORED.held_out[approach].scores, STORED.held_out[approach].fold)
+        assert drawn[name] == pytest.approx([*auc, auc.mean()])
+    stated = f"{drawn['Together'][-1]:.1f} together and {drawn['Alone'][-1]:.1f} alone"
+    assert stated in findings.joining(HEART, WORDS, table)[0]
+
+
+@pytest.mark.parametrize(
+    ("gap", "opening", "named"),
+    [((0.05, 0.01, 0.1), "Yes.", "helps “Hungary”"), ((-0.05, -0.1, -0.01), "No,", "harms “Hungary”")],
+)
+def test_a_clear_answer_is_given_plainly(gap, opening, named):
+    answer, detail = findings.joining(HEART, WORDS, table_with(gap))
+    assert answer.startswith(opening)
+    assert named in detail
+
+
+def test_a_gain_that_could_be_chance_is_no_yes():
+    answer, detail = findings.joining(HEART, WORDS, table_with((0.05, -0.01, 0.1)))
+    assert answer.startswith("It is unclear")
+    assert "Hungary" not in detail
+
+
+def test_a_model_at_chance_has_no_findings():
+    table = table_with((0, -0.1, 0.1), together=(0.55, 0.45, 0.65))
+    assert "not clearly better than guessing" in findings.joining(HEART, WORDS, table)[0]
+    assert "no measurement should" in findings.what_matters(HEART, table, strongest(HEART, STORED.refits.weights))
+
+
+def test_a_direction_needs_agreement_a_measurement_and_enough_people():
+    weights = np.zeros_like(STORED.refits.weights)
+    age, cholesterol = (HEART.features.index(name) for name in ("Age (years)", "Cholesterol (mg/dL)"))
+    weights[:, cholesterol] = [2, -2, 2, 2]
+    weights[:20, cholesterol, 3] = -2
+    weights[:30, age] = 1
+    first, second = strongest(HEART, weights)
+    assert (first.directions, first.kept, first.steady) == (("▲", "▼", "×", "?"), 40, True)
+    assert (second.name, second.kept, second.steady) == ("Age (years)", 30, False)
+    assert strongest(HEART, np.abs(np.sign(weights[:30])))[0].directions == ("▲", "▲", "?", "▲")
+
+
+def test_a_task_with_one_outcome_is_not_offered():
+    assert tasks_with_both_outcomes(HEART.take((HEART.task > 0) | (HEART.y > 0))) == [1, 3, 2]
+
+
+def test_the_words_suit_the_study():
+    wine, depression = load_sample("wine"), load_sample("depression")
+    assert "real wines, 2 colours" in setting.who(wine, words_for("wine", wine))
+    assert "Repeated records." in setting.limits(wine, words_for("wine", wine))
+    assert "Repeated records." not in setting.limits(depression, words_for("depression", depression))
+    assert outcome_names(depression, 0) == ("Minimal", "Mild")
+    single = replace(HEART, task=0 * HEART.task, tasks=("All",))
+    assert "nobody to join" in findings.joining(single, words_for("upload", single), table_with((0.05, 0.01, 0.1)))[0]
+
+
+def test_names_reach_the_handout_as_text():
+    study = replace(HEART, tasks=tuple(f"<u>{m}" for m in range(4)), features=("<u>",) * len(HEART.features))
+    table = table_of(study, STORED)
+    sections = [
+        handout.joining_section(study, WORDS, table),
+        handout.measurements_section(study, table, strongest(study, STORED.refits.weights)),
+    ]
+    page = handout.handout(study, WORDS, sections)
+    assert "&lt;u&gt;2" in page
+    assert "<u>" not in page
