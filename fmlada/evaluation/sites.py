@@ -19,7 +19,7 @@ class HeldOut:
     aligned: dict[str, Floats]  # Those rows under each alignment, with NaN where a value is missing.
     differences: dict[str, Differences]  # Of all held-out rows.
     by_chance: Differences  # The same for rows dealt to tasks at random: what sampling alone leaves.
-    features: Ints  # Those whose means differ most between tasks come first.
+    features: Ints  # In order of how far the tasks' means differ; last, those with no distribution to speak of.
 
 
 def alignments_for(study: Study) -> list[str]:
@@ -32,13 +32,14 @@ def held_out_rows(study: Study, held_out: Bools) -> HeldOut:
     rng, each = np.random.default_rng(0), max(MOST_POINTS // len(study.tasks), 2)
     dealt = [_differences(aligned["scale"], rng.permutation(new.task)) for _ in range(_DEALS)]
     means = [aligned["none"][rows].mean(axis=0) for rows in new.task_rows() if len(rows)]
+    two_valued = (np.diff(np.sort(study.X, axis=0), axis=0) > 0).sum(axis=0) < 2
     drawn = np.concatenate([rng.permutation(rows)[:each] for rows in new.task_rows()])
     return HeldOut(
         np.flatnonzero(held_out)[drawn],
         {align: np.where(np.isnan(new.X[drawn]), np.nan, X[drawn]) for align, X in aligned.items()},
         {align: _differences(X, new.task) for align, X in aligned.items()},
         Differences(*np.mean(dealt, axis=0)),
-        np.argsort(-np.std(means, axis=0), kind="stable"),
+        np.lexsort((-np.std(means, axis=0), two_valued)),
     )
 
 

@@ -22,8 +22,9 @@ def dots(x: ArrayLike, y: ArrayLike, colour: str, name: str = "", **look: Any) -
 
 def plot(traces: list[Trace], xaxis: dict[str, Any], yaxis: dict[str, Any], **layout: Any) -> Figure:
     """A figure with its legend above it."""
-    legend = {"orientation": "h", "x": 0, "xref": "container", "y": 1, "yanchor": "bottom"}
-    return figure(traces, xaxis=xaxis, yaxis=yaxis, **{"showlegend": True, "legend": legend} | layout)
+    drawn = figure(traces, xaxis=xaxis, yaxis=yaxis, **{"showlegend": True} | layout)
+    drawn["layout"]["legend"]["itemsizing"] = "trace"  # At a constant size, dashed lines would look solid.
+    return drawn
 
 
 def panels(named: dict[str, list[Trace]], xaxis: dict[str, Any], yaxis: dict[str, Any], **layout: Any) -> Figure:

@@ -6,7 +6,7 @@ from fmlada.arrays import Floats
 from fmlada.data.study import Study
 from fmlada.evaluation.projection import Differences, Projection
 from fmlada.evaluation.sites import HeldOut, only
-from fmlada.figures.marks import dots, panels, plot
+from fmlada.figures.marks import curve, dots, panels, plot
 from fmlada.figures.scatter import scatter_figure
 from fmlada.figures.style import FAINT, GREY, TEAL, Figure, Trace, axis, line, named_axis, plain, task_marker
 
@@ -34,13 +34,13 @@ def distribution_figure(study: Study, held: HeldOut, feature: int, align: str) -
         ]
 
     before, after = held.aligned["none"][:, feature], held.aligned[align][:, feature]
-    reach = 1.08 * np.nanmax([1, *np.abs(before), *np.abs(after)])
+    both = [-1, 1, *before, *after]
     every = -(-len(study.tasks) // _MOST_NAMED_TASKS)
     names = [
         plain(name, 16) + (" (no values)" if np.isnan(before[task == m]).all() else "") if m % every == 0 else ""
         for m, name in enumerate(study.tasks)
     ]
-    xaxis = {"range": [-reach, reach], "title": axis("standard deviations")["title"]}
+    xaxis = {"range": [1.1 * np.nanmin(both), 1.1 * np.nanmax(both)], "title": axis("standard deviations")["title"]}
     yaxis = named_axis(names, range=[len(names) - 0.5, -0.5])
     return panels({"Before": boxes(before), "After": boxes(after)}, xaxis, yaxis)
 
@@ -51,9 +51,8 @@ def differences_figure(held: HeldOut, names: dict[str, str]) -> Figure:
         | {"marker": {"color": _COLOURS[align]}}
         for align, sizes in held.differences.items()
     ]
-    ends = [end for x, level in enumerate(held.by_chance) for end in ((x - 0.46, level), (x + 0.46, level), (x, None))]
-    chance = {"type": "scatter", "x": [x for x, _ in ends], "y": [y for _, y in ends], "name": "chance"}
-    chance |= {"mode": "lines", "line": {"color": task_marker(4)["color"], "width": 2}}
+    ends = np.add.outer(range(len(held.by_chance)), [-0.46, 0.46, np.nan])  # A level line over each group of bars.
+    chance = curve(ends.ravel(), np.repeat(held.by_chance, 3), task_marker(4)["color"], "chance", width=2)
     yaxis = axis("SD across tasks", rangemode="nonnegative", hoverformat=".2f")
     return plot([*bars, chance], named_axis(list(Differences._fields)), yaxis)
 

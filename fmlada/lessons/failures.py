@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fmlada.arrays import Floats
+from fmlada.arrays import Bools, Floats
 from fmlada.fitting import fit
 from fmlada.lessons.problems import SITES, Example, example, planted
 from fmlada.maths.objective import evaluate
@@ -41,7 +41,7 @@ def endings(p: float, twins: float) -> Endings:
     return Endings(objectives, len(np.unique(fits.any(axis=2), axis=0)), float(default.objective[-1]))
 
 
-def kept_in_samples(p: float, twins: float) -> Floats:
+def kept_in_samples(p: float, twins: float) -> Bools:
     """(samples, features): whether each fit kept each feature."""
     return np.array([sample.weights(p, LAM_RATIO).any(axis=1) for sample in twin_samples(twins)])
 

@@ -7,7 +7,7 @@ import numpy as np
 from fmlada.arrays import Floats
 from fmlada.lessons.problems import Example, Found, example, planted, rows_found
 
-EXPONENTS = (0.2, 0.4, 0.6, 0.8, 1.0)
+EXPONENTS = (0.05, 0.25, 0.5, 0.75, 1.0)
 RATIOS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
 
 

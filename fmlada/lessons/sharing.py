@@ -10,6 +10,7 @@ from fmlada.data.simulations import simulate
 from fmlada.data.study import Study
 from fmlada.evaluation.metrics import tally
 from fmlada.fitting import fit, prepare
+from fmlada.lessons.penalties import lasso
 from fmlada.lessons.problems import with_short_names
 from fmlada.settings import Settings
 
@@ -22,6 +23,7 @@ class Trial(NamedTuple):
     training: Study
     weights: Floats  # (sharings, features, tasks)
     auc: Floats  # (sharings,): the mean over sites, on new people
+    auc_alone: float  # The same for a separate lasso at each site.
 
 
 def split(rows: int, similarity: float, seed: int) -> tuple[Study, Study]:
@@ -36,7 +38,9 @@ def _trial(rows: int, similarity: float, seed: int) -> Trial:
     training, new = split(rows, similarity, seed)
     prepared = prepare(training, "none")
     weights = np.array([fit(prepared, Settings(P, LAM_RATIO, sharing)).G for sharing in SHARINGS])
-    return Trial(training, weights, tally(new, prepared.scores(weights, new.X, new.task)).per_task.mean(axis=1))
+    scores = prepared.scores(np.array([*weights, lasso(prepared, LAM_RATIO)]), new.X, new.task)
+    auc = tally(new, scores).per_task.mean(axis=1)
+    return Trial(training, weights, auc[:-1], auc[-1])
 
 
 @lru_cache(64)

@@ -40,7 +40,8 @@ def _training_chart(study: Study, shuffle: bool, strength: float) -> Chart:
         training_figure(labelled, projection.shown[training[projection.shown]], *scores),
         "Training rows, shuffled labels: nothing to learn" if shuffle else "Training rows, real labels",
         "A sample of the training rows, at their scores standardised within each task; height means nothing. On "
-        "the left is a fit without rotation. On the right is a fit with it, after Q has mixed the rows.",
+        "the left is a fit without rotation. On the right is a fit with it, after Q has mixed the rows. At "
+        "full strength each task becomes a copy of its labels: one stripe for each class.",
         "No task has rows of both classes to put in order." if np.isnan(after) else subtitle,
         HALF_HEIGHT,
         zoom=study.tasks,

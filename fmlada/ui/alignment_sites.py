@@ -54,7 +54,7 @@ def _feature_chart(study: Study, align: str, rank: int) -> Chart:
         distribution_figure(study, _held_out(study), feature, align),
         study.features[feature][:70],
         "One feature in the same held-out rows, without its missing values. A box holds the middle half of a task.",
-        f"Feature {rank:,} of {len(study.features):,}, by how far the tasks' means differ. The slider picks another.",
+        f"Feature {rank:,} of {len(study.features):,}, in the same rows. The slider on the left picks another.",
         HALF_HEIGHT,
         zoom=(study.tasks, feature),
     )

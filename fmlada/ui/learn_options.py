@@ -15,10 +15,11 @@ STEP = Menu(
 )  # fmt: skip
 P = replace(options.P, key="exponent")
 LAM = Dial(
-    "strength", "λ", 0.2, 0.01, 1, 0.025,
+    "strength", "λ", 0.24, 0.01, 1, 0.025,
     "The strength of the penalty, as a share of the strength that drops every feature.",
     log=True,
 )  # fmt: skip
+RECOVERY_LAM = replace(LAM, key="price", default=0.2)
 PULL = Dial("pull", "Pull on row 2", 0.7, 0, 1.3, 0.01, "The size that row 2 would have without any penalty.")
 INPUT = Dial("input", "Input norm", 1.1, 0, 2.5, 0.01, "The size that the row would have without any penalty.")
 IRLS_STEP = Dial("irls_step", "IRLS iteration", 0, 0, 10**4, 1, "Iteration 0 is a ridge fit, which uses every feature.")
@@ -38,11 +39,10 @@ MAPPING = replace(
 )
 FEATURE = Dial(
     "feature", "Feature", 1, 1, 10**7, 1,
-    "Which feature's distributions to show. The first is the one whose mean differs most between tasks.",
+    "Which feature's distributions to show. They are in order of how far the tasks' means differ, with "
+    "yes-or-no features last.",
 )  # fmt: skip
 TURN = replace(options.ROTATION, key="turn", default=1.0, step=0.05)
 
-ALL: dict[str, Dial | Menu] = {
-    option.key: option
-    for option in (STEP, P, LAM, PULL, INPUT, IRLS_STEP, SITE_SIZE, LIKENESS, TWINS, SECTION, MAPPING, FEATURE, TURN)
-}
+_LESSON = (STEP, P, LAM, RECOVERY_LAM, PULL, INPUT, IRLS_STEP, SITE_SIZE, LIKENESS, TWINS)
+ALL: dict[str, Dial | Menu] = {option.key: option for option in (*_LESSON, SECTION, MAPPING, FEATURE, TURN)}

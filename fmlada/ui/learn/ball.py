@@ -19,9 +19,9 @@ _CAMERA = np.array([[0.5, -0.3], [0.866, 0.174], [0.0, 0.938]])  # From three we
 def _loss(target: Floats, touch: Floats, radius: float) -> list[Trace]:
     x, y = (target + ball.circle(radius)).T
     return [
-        curve(x, y, GREY, "loss contour", width=1.5),
-        dots(target[:1], target[1:], GREY, "unpenalised fit", symbol="x", size=9),
-        dots(touch[:1], touch[1:], ORANGE, "best in the ball"),
+        curve(x, y, GREY, "contour", width=1.5),
+        dots(target[:1], target[1:], GREY, "no penalty", symbol="x", size=9),
+        dots(touch[:1], touch[1:], ORANGE, "answer"),
     ]
 
 
@@ -94,8 +94,8 @@ def view(choices: Choices) -> list[Part]:
 STEP = Step(
     "Why do rows vanish, and not single weights?",
     "Take three weights: row 1 at sites A and B, and row 2 at site A. The ball holds all whose penalty, "
-    "‖row 1‖ᵖ + ‖row 2‖ᵖ, is at most 1. Grow a contour of the loss around the unpenalised fit: the answer is where "
-    "it first touches the ball.",
+    "‖row 1‖ᵖ + ‖row 2‖ᵖ, is at most 1. Grow a contour of the loss around the fit with no penalty: the answer is "
+    "where it first touches the ball.",
     "Corners make zeros, and there are corners only across rows. At p = 1 the diamond already catches a weakly "
     "pulled row: lower the pull to see it. As p falls the sides cave in, so the corners catch more, and the ball "
     "is no longer convex.",

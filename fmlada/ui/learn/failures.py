@@ -17,7 +17,7 @@ from fmlada.ui.parts import Chart, Part, Slider
 def _starts_chart(p: float, twins: float) -> Chart:
     ended = failures.endings(p, twins)
     best = min(ended.objectives.min(), ended.default)
-    excess, default = (100 * (value / best - 1) for value in (np.sort(ended.objectives), ended.default))
+    excess, default = 100 * (np.sort(ended.objectives) / best - 1), 100 * (ended.default / best - 1)
     traces = [
         curve([1, STARTS], [default, default], ORANGE, "default solver", width=1.5),
         dots(np.arange(1, STARTS + 1), excess.round(4), TEAL, "random start", size=7),
@@ -45,7 +45,7 @@ def _twins_chart(p: float, twins: float) -> Chart:
     swapped = np.sum((kept[:, true + 1] & ~kept[:, true]).any(axis=1))
     names = named_axis(list(failures.twin_samples(twins)[0].study.features), range=[len(TWIN_TRUTH) - 0.5, -0.5])
     return chart(
-        "twins",
+        "stand_ins",
         plot(bars, axis("samples that keep the feature", range=[0, SAMPLES]), names, barmode="overlay"),
         "A twin can stand in",
         f"In {swapped} of {SAMPLES} fresh samples, a planted feature is dropped and its twin is kept instead.",
@@ -79,9 +79,9 @@ def view(choices: Choices) -> list[Part]:
 STEP = Step(
     "When should you distrust the chosen features?",
     "Three small studies that are hard for this penalty. In the first two, every feature has a correlated twin. In "
-    f"the third, each site depends on features of its own. λ is {LAM_RATIO:g} λmax throughout.",
-    "Set p to 1: the problem is convex and every start agrees. Below 1 there are local minima, and close twins add "
-    "more. A kept feature may only stand in for the real one. And no p helps where sites need different features, "
+    f"the third, each site depends on features of its own. All are fitted at λ = {LAM_RATIO:g} λmax.",
+    "Set p to 1: the problem is convex and every start agrees. Below 1 there can be local minima. "
+    "A kept feature may only stand in for the real one. And no p suits sites that need different features, "
     "because a row is kept for all or for none.",
     view,
     (1, 1, 1),

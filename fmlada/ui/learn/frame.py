@@ -45,7 +45,7 @@ def question(step: Step) -> None:
 
 
 def notice(step: Step) -> None:
-    st.html(f"<div class='fm-notice'><b>What to notice.</b> {escape(step.notice)}</div>")
+    st.html(f"<div class='fm-takeaway'><b>What to notice.</b> {escape(step.notice)}</div>")
 
 
 def previous_and_next() -> None:

@@ -13,7 +13,7 @@ from fmlada.ui.parts import Chart, Part, Slider
 def _chart(key: str, title: str, G: Floats, help: str) -> Chart:
     kept = G.any(axis=1)
     result = (
-        f"{np.sum(G == 0)} of {G.size} weights are zero, with {count(np.sum(~kept), 'empty row')} and "
+        f"{np.sum(G == 0)} of {G.size} weights are zero, with {count(len(G) - kept.sum(), 'empty row')} and "
         f"{np.sum(kept & ~G.all(axis=1))} partly empty. The sites must measure {count(kept.sum(), 'feature')}."
     )
     return chart(key, heatmap(problem().study, G), title, result, help)
@@ -32,8 +32,8 @@ def view(choices: Choices) -> list[Part]:
 STEP = Step(
     "Which penalty drops a whole feature?",
     "Four sites, A to D, each fit a linear model. Their weights are the columns of a matrix G, so a row is one "
-    "feature at every site. Orange is positive, blue negative and blank exactly zero. Each penalty charges for a "
-    "different sum.",
+    "feature at every site. Orange is positive, blue negative and blank exactly zero. Only the rows marked as "
+    "planted truly matter.",
     "Raise λ. Ridge fades but has no zeros. ℓ1 scatters its zeros, and a feature that any one site keeps must "
     "still be measured. ℓ2,1 keeps or drops a row as a whole. So rows already vanish at p = 1; the next steps "
     "show what a lower p adds.",

@@ -9,7 +9,7 @@ from fmlada.lessons.problems import Found, rows_found
 from fmlada.lessons.recovery import EXPONENTS, RATIOS, found_on_grid, problem, surviving_share
 from fmlada.ui.choices import Choices
 from fmlada.ui.learn.step import Step, chart, count, heatmap
-from fmlada.ui.learn_options import LAM, P
+from fmlada.ui.learn_options import RECOVERY_LAM, P
 from fmlada.ui.parts import Chart, Part, Slider
 
 
@@ -33,8 +33,8 @@ def _map_chart(p: float, ratio: float, perfect: Found) -> Chart:
         "recovery_map",
         plot([cells, here | {"cliponaxis": False}], xaxis, yaxis, annotations=counts, showlegend=False),
         "Rows found + false rows",
-        f"Green cells have every planted row and no other: {exact.sum()} of {exact.size}, of which "
-        f"{exact[:, -1].sum()} at p = 1. The ring marks your sliders.",
+        f"{exact.sum()} of {exact.size} fits, in green, have every planted row and no other. "
+        "The ring marks your sliders.",
         "Each cell is a fit to the same sample. Another sample would move the edges.",
     )
 
@@ -64,7 +64,7 @@ def _shrinkage_chart(p: float, ratio: float, G: Floats) -> Chart:
 
 
 def view(choices: Choices) -> list[Part]:
-    p, ratio, truth = choices[P], choices[LAM], problem().truth
+    p, ratio, truth = choices[P], choices[RECOVERY_LAM], problem().truth
     G, perfect = problem().weights(p, ratio), rows_found(truth, truth)
     found = rows_found(G, truth)
     fitted = chart(
@@ -72,9 +72,15 @@ def view(choices: Choices) -> list[Part]:
         heatmap(problem().study, G),
         "The fitted G",
         f"{found.true} of {perfect.true} planted rows found, and {count(found.false, 'false row')}.",
-        "A diamond marks each row that truly matters. They get weaker from top to bottom.",
+        "A diamond marks each row that truly matters.",
     )
-    return [Slider(P), Slider(LAM, "λmax ×"), fitted, _map_chart(p, ratio, perfect), _shrinkage_chart(p, ratio, G)]
+    return [
+        Slider(P),
+        Slider(RECOVERY_LAM, "λmax ×"),
+        fitted,
+        _map_chart(p, ratio, perfect),
+        _shrinkage_chart(p, ratio, G),
+    ]
 
 
 STEP = Step(
@@ -82,8 +88,7 @@ STEP = Step(
     "Here the truth is known: a few rows were planted, from strong to weak, and the rest are noise. A fit can go "
     "wrong in three ways. It can miss a planted row, keep a false one, or shrink the rows that it finds.",
     "Move λ first: too low lets false rows in, and too high loses the weak ones. At p = 1, the λ that keeps noise "
-    "out also shrinks every survivor. Then lower p, and watch the survivors rise toward the diagonal. The same "
-    "share of λmax drops more rows at a lower p.",
+    "out also shrinks every survivor. Then lower p, and watch the survivors rise toward the diagonal.",
     view,
     (1, 1, 1),
 )

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fmlada.figures.marks import curve, dots, plot
-from fmlada.figures.style import ORANGE, TEAL, axis, named_axis
+from fmlada.figures.style import GREY, ORANGE, TEAL, axis, named_axis
 from fmlada.lessons.sharing import DRAWS, LAM_RATIO, NEW_ROWS, SHARINGS, P, Trial, disagreement, trials
 from fmlada.ui.choices import Choices
 from fmlada.ui.learn.step import Step, chart, heatmap
@@ -26,9 +26,11 @@ def _weights_chart(key: str, title: str, trial: Trial, sharing: float) -> Chart:
 
 def _auc_chart(done: list[Trial]) -> Chart:
     auc = np.mean([trial.auc for trial in done], axis=0)
-    best = int(auc.argmax())
-    middle, half = (auc.max() + auc.min()) / 2, max(0.06, 0.6 * np.ptp(auc))  # A tiny gain must look tiny.
+    best, alone = int(auc.argmax()), np.mean([trial.auc_alone for trial in done])
+    low, high = min(*auc, alone), max(*auc, alone)
+    middle, half = (low + high) / 2, max(0.06, 0.6 * (high - low))  # A tiny gain must look tiny.
     traces = [
+        curve([0, len(auc) - 1], [alone, alone], GREY, "each site alone", width=1.5, dash="dash"),
         curve(np.arange(len(auc)), auc, TEAL) | {"mode": "lines+markers"},
         dots([best], [auc[best]], ORANGE, "highest", size=12),
     ]
@@ -37,10 +39,10 @@ def _auc_chart(done: list[Trial]) -> Chart:
         "sharing_auc",
         plot(traces, xaxis, axis("AUC", range=[middle - half, min(middle + half, 1)])),
         "AUC on new people",
-        f"{auc[0]:.3f} with no sharing, and {auc[-1]:.3f} with nearly one model. The highest is {auc[best]:.3f}, "
-        f"at sharing {SHARINGS[best]:g}.",
+        f"{alone:.3f} alone, {auc[0]:.3f} at sharing 0 and {auc[-1]:.3f} as one model. The highest is "
+        f"{auc[best]:.3f}, at sharing {SHARINGS[best]:g}.",
         f"How often a case scores above a control, among {NEW_ROWS} people a site that no fit has seen. The mean "
-        f"of {DRAWS} simulated studies, at p = {P:g} and λ = {LAM_RATIO:g} λmax.",
+        f"of {DRAWS} simulated studies, at p = {P:g} and λ = {LAM_RATIO:g} λmax. Alone, each site fits its own lasso.",
     )
 
 

@@ -25,7 +25,7 @@ def _parabola_chart(p: float, iteration: int) -> Chart:
     for row, colour in zip(rows_to_watch(p), (TEAL, task_marker(1)["color"]), strict=True):
         name, now, then = problem().study.features[row], norms[iteration, row], norms[iteration + 1 :, row][:1]
         traces += [
-            curve(x, parabola(p, now, x), colour, f"parabola of {name}", width=1.5),
+            curve(x, parabola(p, now, x), colour, f"for {name}", width=1.5),
             dots([now], [now**p], colour),
             dots(then, then**p, colour, symbol="circle-open"),
         ]
@@ -68,7 +68,8 @@ def _race_chart(p: float, iteration: int) -> Chart:
         "The race",
         "Iterations: " + ", ".join(f"{name} {len(gap) - 1}" for name, gap in gaps.items()) + f". {ending}",
         "All start from one ridge fit. Below p = 1, Descent and ADMM first solve a problem at p = 1, hence their "
-        "plateau. Iterations differ in cost: one of IRLS solves a linear system for each site.",
+        "plateau. Iterations differ in cost: one of IRLS solves a linear system for each site. Gaps under "
+        f"{_CLOSE:g} are drawn at that level.",
     )
 
 
@@ -85,7 +86,7 @@ STEP = Step(
     "The paper's solver, iteratively reweighted least squares (IRLS), swaps each row's penalty for a parabola that "
     f"touches it, solves that ridge problem, and repeats. This is the problem of step 1, at λ = {LAM_RATIO:g} λmax.",
     "Press Play. A small row gets a steep parabola, which makes it smaller, which steepens the parabola. A large row "
-    "gets a flat one and is left nearly alone. Descent and ADMM use the threshold of step 3 instead, which gives "
+    "gets a flat one and is hardly held back. Descent and ADMM use the threshold of step 3 instead, which gives "
     "exact zeros. Only at p = 1 must all three agree.",
     view,
     (6, 5, 6),

@@ -10,7 +10,7 @@ from fmlada.figures.style import Figure
 from fmlada.figures.weights import weights_figure
 from fmlada.ui.parts import Chart, View
 
-_HEIGHT = "calc(var(--room) - 140px)"
+_HEIGHT = "calc(var(--room) - 128px)"
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fmlada.arrays import Floats
 from fmlada.figures.marks import curve, dots, plot
 from fmlada.figures.style import BLUE, GREY, ORANGE, TEAL, axis
 from fmlada.lessons import threshold
@@ -18,8 +19,8 @@ def _objective_chart(p: float, z: float) -> Chart:
     traces = [
         curve(x, threshold.objective(p, z, x), TEAL, "loss + penalty"),
         curve(x, (x - z) ** 2 / 2, GREY, "loss alone", width=1.5, dash="dot"),
-        dots(minima[:1], values[:1], ORANGE, "lowest minimum", size=12),
-        dots(minima[1:], values[1:], ORANGE, "other minimum", size=12, symbol="circle-open"),
+        dots(minima[:1], values[:1], ORANGE, "lowest", size=12),
+        dots(minima[1:], values[1:], ORANGE, "other", size=12, symbol="circle-open"),
     ]
     result = f"One minimum, at {minima[0]:.2f}."
     if len(minima) > 1:
@@ -30,7 +31,7 @@ def _objective_chart(p: float, z: float) -> Chart:
     return chart(
         "one_row",
         plot(traces, axis("norm of the row", range=[-0.06, INPUT.high]), axis("objective", range=[0, z**2 / 2 + 0.5])),
-        "The objective of one row",
+        f"The objective of one row, at λ = {threshold.lam_for(p):.2f}",
         f"{result} So the row is {'kept' if minima[0] else 'dropped'}.",
         "(norm − input)² / 2 + λ normᵖ. The default solver minimises this for one row after another.",
     )
@@ -40,7 +41,7 @@ def threshold_chart(p: float, z: float) -> Chart:
     below, above = np.linspace(0, CUT, 20), np.linspace(JUST_ABOVE, INPUT.high, 80)
     inputs = np.concatenate([below, [np.nan], above])  # The gap leaves the jump open.
 
-    def broken(exponent: float) -> np.ndarray:
+    def broken(exponent: float) -> Floats:
         return np.concatenate([threshold.outputs(exponent, below), [np.nan], threshold.outputs(exponent, above)])
 
     out, jump = threshold.output(p, z), threshold.output(p, JUST_ABOVE)
@@ -64,7 +65,7 @@ def threshold_chart(p: float, z: float) -> Chart:
 
 def view(choices: Choices) -> list[Part]:
     p, z = choices[P], choices[INPUT]
-    return [Slider(P, f"λ = {threshold.lam_for(p):.2f}"), Slider(INPUT), _objective_chart(p, z), threshold_chart(p, z)]
+    return [Slider(P), Slider(INPUT), _objective_chart(p, z), threshold_chart(p, z)]
 
 
 STEP = Step(

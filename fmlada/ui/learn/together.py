@@ -1,5 +1,7 @@
 """One p drives the ball, the threshold and a fit to real data."""
 
+from fmlada.arrays import Floats
+from fmlada.data.study import Study
 from fmlada.figures.weights import weights_figure
 from fmlada.settings import Settings
 from fmlada.ui import results
@@ -11,16 +13,20 @@ from fmlada.ui.learn_options import INPUT, PULL, P
 from fmlada.ui.parts import Part, Slider
 
 
+def _fit(study: Study, p: float) -> Floats:
+    return results.traced_fit(study, Settings(p)).G
+
+
 def view(choices: Choices) -> list[Part]:
     p, heart = choices[P], results.study_of(Choices({"data": "heart"}))
-    G, measured = results.traced_fit(heart, Settings(p)).G, results.prepared(heart, Settings.align).alignment.measured
+    G, measured = _fit(heart, p), results.prepared(heart, Settings.align).alignment.measured
     fitted = chart(
         "heart",
         weights_figure(heart, G, measured, results.colour_limit(heart, Settings.loss)),
         f"{G.any(axis=1).sum()} of {len(G)} features kept",
-        "",
-        "The fit that the Explore page shows at this p. Orange points to heart disease and blue away. Blank is "
-        "exactly zero.",
+        f"At p = 1, {_fit(heart, 1).any(axis=1).sum()} are kept. Orange points to heart disease and blue away. "
+        "Blank is exactly zero.",
+        "The fit that the Explore page shows at this p, with its other settings at their defaults.",
     )
     return [Slider(P), across_chart(p, PULL.default), threshold_chart(p, INPUT.default), fitted]
 
