@@ -1,0 +1,61 @@
+import json
+from pathlib import Path
+from zipfile import ZipFile
+
+import pandas as pd
+from driver import FIRST_START_MS, LAPTOP
+from playwright.sync_api import expect
+
+from fmlada import export, intake
+
+MODEL, ROWS, SCORES = (
+    Path(__file__).parents[1] / f"fixtures/model_v1{end}" for end in (".json", "_rows.csv", "_scores.csv")
+)
+ODD = ["![x](/y.png)", "<b>", "%{y}", "=SUM(A1)", "0050"]
+
+
+def download(page, button):
+    with page.expect_download(timeout=FIRST_START_MS) as started:
+        page.get_by_role("button", name=button).first.click(timeout=FIRST_START_MS)
+    return started.value.path()
+
+
+def upload(page, key, path):
+    page.locator(f".st-key-{key} input[type=file]").set_input_files(path)
+
+
+def test_an_upload_becomes_a_report_that_opens_offline(visit, browser, tmp_path):
+    page = visit("data", until=None)
+    page.locator("input[type=file]").set_input_files(ROWS, timeout=FIRST_START_MS)
+    page.get_by_role("button", name="Use this study").click()
+    page.wait_for_url("**/?data=upload")
+    page.get_by_role("link", name="Report", exact=True).click()
+    page.get_by_role("button", name="Prepare the report").click()
+    ZipFile(download(page, "Download the report")).extractall(tmp_path)
+    assert download(page, "Download the model alone").read_bytes() == (tmp_path / "model.json").read_bytes()
+    in_python = export.fit(export.Origin.of_intake(intake.load([ROWS])))
+    assert json.loads((tmp_path / "model.json").read_bytes())["coef"] == in_python.model.G.T.tolist()
+
+    with browser.new_page(viewport=LAPTOP, offline=True) as report:
+        heard = []
+        report.on("request", lambda request: heard.append(request.url))
+        report.on("console", lambda message: heard.append(message.text))
+        report.on("pageerror", lambda error: heard.append(error))
+        report.goto((tmp_path / "report.html").as_uri())
+        expect(report.locator(".js-plotly-plot")).to_have_count(5)
+        assert set(ODD) <= set(report.locator("#weights text").all_text_contents())
+        assert heard == [report.url]
+        assert "FMLADA recommended" in download(report, "Save as SVG").read_text(encoding="utf-8")
+
+
+def test_a_model_file_scores_new_rows(visit):
+    page = visit("report", until=None)
+    page.get_by_text("A model file", exact=True).click(timeout=FIRST_START_MS)
+    upload(page, "model_file", ROWS)
+    expect(page.get_by_role("alert")).to_contain_text("is not an fmlada model")
+    upload(page, "model_file", MODEL)
+    expect(page.get_by_text("Tells “ill” from “healthy”")).to_be_visible()
+    upload(page, "new_rows", ROWS)
+    for name in ODD:
+        expect(page.get_by_role("cell", name=name, exact=True)).to_be_visible()
+    pd.testing.assert_frame_equal(pd.read_csv(download(page, "Download the scores of 90 rows")), pd.read_csv(SCORES))

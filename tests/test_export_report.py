@@ -1,0 +1,110 @@
+import csv
+import shlex
+from html import escape
+from io import BytesIO, StringIO
+from pathlib import Path
+from zipfile import ZipFile
+
+import pandas as pd
+import pytest
+from plotly.offline import get_plotlyjs
+
+from fmlada import compare, export, intake
+from fmlada.cli import main
+from fmlada.export.formats import to_csv, to_latex
+from fmlada.export.tables import features
+
+ROWS = Path(__file__).parent / "fixtures/model_v1_rows.csv"
+ODD = ["![x](/y.png)", "<b>", "%{y}", "=SUM(A1)", "0050"]
+
+
+def unpacked(data):
+    with ZipFile(BytesIO(data)) as archive:
+        return {name: archive.read(name).decode().replace(get_plotlyjs(), "") for name in archive.namelist()}
+
+
+def run(script):
+    program, *arguments = shlex.split(script.replace("\\\n", ""), comments=True)
+    assert program == "fmlada"
+    main(arguments)
+    return unpacked(Path("reproduced.zip").read_bytes())
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Two tables to join, with names that a shell or an option parser might take for something else."""
+    folder, table = tmp_path_factory.mktemp("data"), pd.read_csv(ROWS, dtype=str).rename(columns={"sex": "--it's $x"})
+    table.drop(columns=ODD).to_csv(folder / "-<b> $(x).csv", index=False)
+    table[["patient_id", *ODD]][::-1].to_csv(folder / "scans.csv", index=False)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def report(folder):
+    # The proposed code -9999 is withdrawn and another is added, so the command must carry both choices.
+    roles = {"outcome": "label", "task": "site", "positive": ["healthy"], "missing": {"age": (), "</script>": ("c",)}}
+    origin = export.Origin.of_intake(intake.load(sorted(folder.glob("*.csv")), **roles))
+    return export.Report.compute(origin, ["fmlada", "pooled"], "likely")
+
+
+@pytest.fixture(scope="module")
+def files(report):
+    return unpacked(report.zip())
+
+
+def test_its_command_makes_every_file_again(files, folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    assert run(files["reproduce.sh"]) == files
+    assert Path("reproduced.csv").read_text(encoding="utf-8") == files["results.csv"]
+
+
+def test_its_numbers_are_those_of_the_evaluator(report, files):
+    expected = compare(report.origin.study, methods=["pooled"], threshold="likely")
+    assert files["results.csv"].startswith(to_csv(expected).decode())
+    auc = report.results.query("method == 'fmlada' and task == '' and metric == 'auc'").iloc[0]
+    for name in ("report.html", "tables/performance.csv", "tables/performance.tex"):
+        assert f"{auc.value:.3f} ({auc.low:.3f} to {auc.high:.3f})" in files[name]
+
+
+def test_names_stay_text_and_ids_stay_out(files):
+    for name in [*ODD, "</script> = b"]:
+        assert f"<td>{escape(name)}</td>" in files["report.html"]
+    assert files["report.html"].count("<script") == files["report.html"].count("</script")
+    for name in (name for name in files if name.endswith(".csv") and "performance" not in name):
+        cells = {cell for row in csv.reader(StringIO(files[name])) for cell in row}
+        assert {"![x](/y.png)", "<b>", "%{y}", "'=SUM(A1)", "0050"} <= cells, name
+    assert not [name for name in files if "P70" in files[name] or "Simulated" in files[name]]
+
+
+def test_a_summary_of_a_few_people_is_withheld(report):
+    table = features(report.origin.study.take(report.origin.study.subject < 10)).table.set_index("Feature")
+    assert table.Mean["<b>"] == "withheld" != table.Mean["0050"]
+
+
+def test_csv_guards_formulas_but_not_numbers():
+    table = pd.DataFrame({"@x": ["=1", " +A1", "-2+3", "-1", None], "y": -0.5})
+    assert to_csv(table) == b"""'@x,y\n"'=1",-0.5\n"' +A1",-0.5\n"'-2+3",-0.5\n"-1",-0.5\n"",-0.5\n"""
+
+
+def test_latex_has_no_live_command_from_a_name():
+    text = to_latex(pd.DataFrame({"a_b": [r"[1] \input{x}"], "50%": ["<b> & $ ≥ --"]}), "#1").decode()
+    assert r"a\_b & 50\% \\" in text
+    assert r"{[}1{]} \textbackslash{}input\{x\} & \textless{}b\textgreater{} \& \$ $\geq$ -{}- \\" in text
+    assert r"\caption{\#1}" in text
+
+
+def test_a_continuous_outcome_gets_its_own_metrics():
+    origin = export.Origin.of_intake(intake.load([ROWS], outcome="0050", task="sex", features=["age", "<b>"]))
+    files = unpacked(export.Report.compute(origin, ["fmlada"]).zip())
+    assert files["tables/performance.csv"].startswith("Method,R²,RMSE\n")
+    assert "AUC" not in files["report.html"]
+
+
+def test_simulated_data_says_so(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    dials = "--dial tasks 2 --dial rows 30 --dial features 10"
+    files = run(f"fmlada evaluate --sample dials {dials} --methods fmlada --out r.csv --report reproduced.zip")
+    assert "Simulated data" in files["report.html"]
+    assert "Simulated data" in files["tables/cohort.tex"]
+    assert '"simulated": true' in files["model.json"]
+    assert dials in files["reproduce.sh"]
