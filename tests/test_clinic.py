@@ -8,7 +8,7 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix
 
 from fmlada.clinic import findings, handout, setting
-from fmlada.clinic.decisions import Band, Risks, tasks_with_both_outcomes
+from fmlada.clinic.decisions import Risks, tasks_with_both_outcomes
 from fmlada.clinic.evidence import load
 from fmlada.clinic.measurements import strongest
 from fmlada.clinic.words import outcome_names, words_for
@@ -61,7 +61,12 @@ def test_a_rarer_outcome_lowers_every_risk():
 def test_calibration_agrees_with_scikit_learn():
     seen, predicted = calibration_curve(SEEDED.case, expit(SEEDED.log_odds), n_bins=5, strategy="quantile")
     assert np.array(SEEDED.calibration())[:, :2] == pytest.approx(np.column_stack([predicted, seen]))
-    assert findings.on_calibration([Band(0.2, 0.5, 0.4, 0.6), Band(0.5, 0.5, 0.4, 0.6)]).startswith("In 1 of 2")
+
+
+def test_calibration_is_not_praised_when_it_is_wrong_or_unknown():
+    assert findings.on_calibration(SEEDED).startswith("In 5 of 5")
+    assert findings.on_calibration(replace(SEEDED, log_odds=SEEDED.log_odds + 5)).startswith("In 0 of 5")
+    assert "too few" in findings.on_calibration(Risks.of(HEART, STORED.held_out["fmlada"], 2))
 
 
 def test_the_verdict_on_net_benefit_names_the_best_rival():

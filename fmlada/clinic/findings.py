@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from fmlada.clinic.decisions import Band, Hundred, Risks
-from fmlada.clinic.measurements import Measurement
+from fmlada.clinic.decisions import Hundred, Risks
+from fmlada.clinic.measurements import FEW, Measurement
 from fmlada.clinic.words import Words, short, some_of
 from fmlada.comparison.summary import MEAN
 from fmlada.comparison.wording import entry
@@ -49,8 +49,10 @@ def joining(study: Study, words: Words, table: pd.DataFrame) -> tuple[str, str]:
     answer = f"{opening} The average score is {together:.1f} together and {alone:.1f} alone"
     answer += ", a gap that could be chance." if change(table, "local") == "unclear" else "."
     details = [f"The gap is {points(table, 'fmlada', 'auc_minus_local')} points."]
+    # A bootstrap of a handful of people can give a range of no width at all.
+    large = [task for task, counts in zip(study.tasks, study.class_counts(), strict=True) if counts.min() >= FEW]
     for kind, verb in (("better", "helps"), ("worse", "harms")):
-        if names := [task for task in study.tasks if change(table, "local", task) == kind]:
+        if names := [task for task in large if change(table, "local", task) == kind]:
             details.append(f"Joining clearly {verb} {some_of(names)}.")
     pooling = {"better": "does worse than", "worse": "does better than", "unclear": "is not clearly different from"}
     details.append(f"Pooling all the records {pooling[change(table, 'pooled')]} working together.")
@@ -77,7 +79,10 @@ def of_hundred(counts: Hundred, words: Words, outcome: str) -> str:
     )
 
 
-def on_calibration(bands: list[Band]) -> str:
+def on_calibration(risks: Risks) -> str:
+    if (rarer := min(risks.case.sum(), (~risks.case).sum())) < FEW:
+        return f"With {rarer} of the rarer outcome, there are too few records to tell."
+    bands = risks.calibration()
     close = sum(band.low <= band.predicted <= band.high for band in bands)
     return f"In {close} of {len(bands)} bands, what happened matches the predicted risk, allowing for chance."
 

@@ -8,7 +8,7 @@ from fmlada.arrays import Floats
 from fmlada.data.study import Study
 
 STEADY = 0.9  # The share of refits that must agree.
-FEW = 20  # With fewer of its rarer outcome, a task's refits agree merely because they reuse the same people.
+FEW = 20  # With fewer of its rarer outcome, we claim nothing for a task: every resample reuses the same people.
 UP, DOWN, UNSURE, UNMEASURED = "▲", "▼", "?", "×"
 
 
@@ -37,7 +37,7 @@ def strongest(study: Study, weights: Floats) -> list[Measurement]:
     # Sharing can give a task a weight for something that it never measured, and never uses.
     measured = np.column_stack([~np.isnan(study.X[rows]).all(axis=0) for rows in study.task_rows()])
     weights = weights * measured
-    strength, kept = np.abs(weights).mean(axis=(0, 2)), weights.any(axis=2)
+    strength, kept = np.abs(weights).mean(axis=(0, 2)), np.count_nonzero(np.abs(weights).sum(axis=2), axis=0)
     few = study.class_counts().min(axis=1) < FEW
     marks = np.select(
         [~measured, few, (weights > 0).mean(axis=0) >= STEADY, (weights < 0).mean(axis=0) >= STEADY],
@@ -45,7 +45,7 @@ def strongest(study: Study, weights: Floats) -> list[Measurement]:
         UNSURE,
     )
     return [
-        Measurement(study.features[j], strength[j] / strength.max(), int(kept[:, j].sum()), tuple(marks[j].tolist()))
+        Measurement(study.features[j], strength[j] / strength.max(), int(kept[j]), tuple(marks[j].tolist()))
         for j in np.argsort(-strength, kind="stable")
         if strength[j]
     ]

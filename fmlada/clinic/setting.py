@@ -65,7 +65,7 @@ def limits(study: Study, words: Words) -> dict[str, str]:
     rarer = study.class_counts().min(axis=1)
     if rarer.min() < FEW:
         name = short(study.tasks[rarer.argmin()])
-        found["Small numbers."] = f"“{name}” has only {rarer.min()} with the rarer outcome, so its results are shaky."
+        found["Small numbers."] = f"“{name}” has {rarer.min()} with the rarer outcome, so its results are shaky."
     if (missing := np.isnan(study.X).mean()) >= 0.01:
         found["Missing values."] = f"{missing:.0%} of the values were missing, and were filled in or left out."
     if len(study.y) > study.class_counts().sum():

@@ -1,6 +1,7 @@
 """Figures in large type for the Clinic page: the people, the scores and the measurements."""
 
 from collections.abc import Sequence
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from fmlada.figures.style import BLUE, FAINT, GREY, ORANGE, TEAL, Figure, Trace,
 from fmlada.tuning.stability import RESAMPLES
 
 TYPE_SIZE = 17
-MOST_COLUMNS = 8
+MOST_COLUMNS = 6
 
 
 def large(traces: list[Trace], **layout: Any) -> Figure:
@@ -90,7 +91,7 @@ def joining_figure(study: Study, table: pd.DataFrame) -> Figure:
 
 def measurements_figure(study: Study, measurements: Sequence[Measurement]) -> Figure:
     """A bar for each one's strength, and beside it a mark for its direction in each task."""
-    bars = {"type": "bar", "orientation": "h", "x": [one.strength for one in measurements], "hoverinfo": "skip"}
+    bars: Trace = {"type": "bar", "orientation": "h", "x": [one.strength for one in measurements], "hoverinfo": "skip"}
     bars |= {
         "marker": {"color": [TEAL if one.steady else GREY for one in measurements]},
         "text": [f" {one.kept} of {RESAMPLES}" for one in measurements],
@@ -108,12 +109,15 @@ def measurements_figure(study: Study, measurements: Sequence[Measurement]) -> Fi
     ]
     others = {"type": "scatter", "mode": "text", "xaxis": "x2", "x": columns, "y": rows, "hoverinfo": "skip"}
     others["text"] = ["" if mark in (UP, DOWN) else mark for mark in marks]
-    names = [plain(task, 22).replace(" ", "<br>", len(tasks) > 4) for task in tasks]
+    letters = 66 // len(tasks)  # What fits on one line of a column's heading.
+    names = ["<br>".join(map(plain, wrap(task, letters, max_lines=2, placeholder="…"))) for task in tasks]
     return large(
         [bars, *arrows, others],
         xaxis=large_axis(
             "strength, and times chosen", domain=[0, 0.32], range=[0, 1.45], side="top", tickvals=[], showgrid=False
         ),
-        xaxis2=named_axis(names, domain=[0.34, 1], range=[-0.5, len(tasks) - 0.5], side="top", tickfont={"size": 15}),
+        xaxis2=named_axis(
+            names, domain=[0.34, 1], range=[-0.5, len(tasks) - 0.5], side="top", tickfont={"size": 15}, tickangle=0
+        ),
         yaxis=_rows_axis([plain(one.name, 32) for one in measurements]) | {"showgrid": False},
     )

@@ -50,7 +50,7 @@ def _scenario(choices: Choices) -> _Scenario | None:
 def view(choices: Choices) -> list[Part]:
     if choices[SCENE] != "hundred" or not (now := _scenario(choices)):
         return []
-    risks, bands = now.risks, now.risks.calibration()
+    risks = now.risks
     return [
         Slider(replace(FLAG_FROM, default=risks.percent_cases)),
         Slider(replace(PREVALENCE, default=risks.percent_cases)),
@@ -65,11 +65,11 @@ def view(choices: Choices) -> list[Part]:
         ),
         Chart(
             "calibration",
-            figures.calibration_figure(bands),
+            figures.calibration_figure(risks.calibration()),
             "Can the risks be believed?",
             "This is calibration. The records are sorted by predicted risk into equal bands. Lines are 95% ranges, "
             "and long ones can hide a poor match. It shows the study as it was, so the sliders do not change it.",
-            findings.on_calibration(bands),
+            findings.on_calibration(risks),
             _HALF,
         ),
         Chart(

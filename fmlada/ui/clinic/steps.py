@@ -75,6 +75,8 @@ def measurements(study: Study, words: Words, evidence: Evidence) -> None:
         f"{words.people}. A steady measurement pointed the same way at least {STEADY * RESAMPLES:.0f} times, for one "
         f"{words.group} or more.",
     )
+    if not found:
+        return
     shown = found[:_MOST_MEASUREMENTS]
     cut = f", in the first {figures.MOST_COLUMNS} {words.groups}" * (len(study.tasks) > figures.MOST_COLUMNS)
     chart = Chart(
@@ -89,8 +91,7 @@ def measurements(study: Study, words: Words, evidence: Evidence) -> None:
         * any(UNMEASURED in one.directions for one in shown),
         _height(len(shown), 1.6),
     )
-    if shown:
-        live.show(chart)
+    live.show(chart)
 
 
 def limits(study: Study, words: Words, evidence: Evidence) -> None:
