@@ -25,7 +25,7 @@ def likeness_figure(study: Study, cosines: Floats) -> Figure:
         for (y, x), value in np.ndenumerate(cosines)
         if tasks <= _MOST_NUMBERED_TASKS
     ]
-    names = [plain(name, 16) if m % -(-tasks // _MOST_NAMED_TASKS) == 0 else "" for m, name in enumerate(study.tasks)]
+    names = [plain(name, 24) if m % -(-tasks // _MOST_NAMED_TASKS) == 0 else "" for m, name in enumerate(study.tasks)]
     return figure(
         [cells],
         xaxis=named_axis(names, range=[-0.5, tasks - 0.5], constrain="domain"),

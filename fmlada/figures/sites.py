@@ -37,7 +37,7 @@ def distribution_figure(study: Study, held: HeldOut, feature: int, align: str) -
     both = [-1, 1, *before, *after]
     every = -(-len(study.tasks) // _MOST_NAMED_TASKS)
     names = [
-        plain(name, 16) + (" (no values)" if np.isnan(before[task == m]).all() else "") if m % every == 0 else ""
+        plain(name, 24) + (" (no values)" if np.isnan(before[task == m]).all() else "") if m % every == 0 else ""
         for m, name in enumerate(study.tasks)
     ]
     xaxis = {"range": [1.1 * np.nanmin(both), 1.1 * np.nanmax(both)], "title": axis("standard deviations")["title"]}

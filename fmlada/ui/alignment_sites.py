@@ -54,7 +54,7 @@ def _feature_chart(study: Study, align: str, rank: int) -> Chart:
         distribution_figure(study, _held_out(study), feature, align),
         study.features[feature][:70],
         "One feature in the same held-out rows, without its missing values. A box holds the middle half of a task.",
-        f"Feature {rank:,} of {len(study.features):,}, in the same rows. The slider on the left picks another.",
+        f"In the same rows and task colours. Rank {rank:,} of {len(study.features):,}: the slider picks another.",
         HALF_HEIGHT,
         zoom=(study.tasks, feature),
     )
@@ -64,6 +64,8 @@ def _differences_chart(study: Study, align: str) -> Chart:
     held = _held_out(study)
     changes = zip(held.by_chance._fields, held.differences["none"], held.differences[align], strict=True)
     subtitle = f"{_NAMES[align]}: " + ", ".join(f"{name} {old:.2f} → {new:.2f}" for name, old, new in changes) + "."
+    if study.stages:
+        subtitle += " These tasks share rows, so they can differ by less than chance."
     return Chart(
         "differences",
         differences_figure(held, _NAMES),

@@ -20,7 +20,7 @@ LAM = Dial(
     log=True,
 )  # fmt: skip
 RECOVERY_LAM = replace(LAM, key="price", default=0.2)
-PULL = Dial("pull", "Pull on row 2", 0.7, 0, 1.3, 0.01, "The size that row 2 would have without any penalty.")
+PULL = Dial("pull", "Pull on row 2", 0.7, 0, 1, 0.01, "The size that row 2 would have without any penalty.")
 INPUT = Dial("input", "Input norm", 1.1, 0, 2.5, 0.01, "The size that the row would have without any penalty.")
 IRLS_STEP = Dial("irls_step", "IRLS iteration", 0, 0, 10**4, 1, "Iteration 0 is a ridge fit, which uses every feature.")
 SITE_SIZE = Dial("site_size", "People at each site", 20, 10, MOST_ROWS, 5, "How many people each site trains on.")
@@ -38,7 +38,7 @@ MAPPING = replace(
     options.ALIGN, key="after", label="Alignment shown", default="scale", names={"scale": "Scale", "coral": "CORAL"}
 )
 FEATURE = Dial(
-    "feature", "Feature", 1, 1, 10**7, 1,
+    "feature", "Feature, by rank", 1, 1, 10**7, 1,
     "Which feature's distributions to show. They are in order of how far the tasks' means differ, with "
     "yes-or-no features last.",
 )  # fmt: skip

@@ -27,7 +27,7 @@ def _loss(target: Floats, touch: Floats, radius: float) -> list[Trace]:
 
 def _to_scale(traces: list[Trace], xaxis: dict[str, Any], yaxis: dict[str, Any], **layout: Any) -> Figure:
     square = {"dtick": 1, "constrain": "domain"}
-    xaxis, yaxis = xaxis | {"range": [-1.15, 2.3]}, yaxis | {"range": [-1.3, 2.15], "scaleanchor": "x"}
+    xaxis, yaxis = xaxis | {"range": [-1.1, 2.55]}, yaxis | {"range": [-1.3, 2.15], "scaleanchor": "x"}
     return plot(traces, xaxis | square, yaxis | square, **layout)
 
 
@@ -44,7 +44,8 @@ def _within_chart() -> Chart:
         "Within a row",
         f"A circle at every p. With no corner to catch it, the contour touches at ({touch[0]:.2f}, {touch[1]:.2f}): "
         "both sites keep the feature.",
-        "The slice in which row 2 is zero. Only the norm of row 1 is charged for, so no direction is preferred.",
+        "The slice in which row 2 is zero, with the best fit in that slice marked. Only the norm of row 1 is "
+        "charged for, so no direction is preferred.",
     )
 
 
@@ -82,7 +83,8 @@ def _space_chart(p: float, pull: float) -> Chart:
         _to_scale([t | {"hoverinfo": "skip"} for t in traces], *[axis(visible=False)] * 2, annotations=names),
         "All three weights",
         f"The contour, now a sphere, touches at ({', '.join(f'{weight:.2f}' for weight in touch)}): {where}.",
-        "The slice across rows, spun about the axis of row 2. On its rim row 2 is zero, and at its tips row 1 is.",
+        "The slice across rows, spun about the axis of row 2. On its rim row 2 is zero, and at its tips row 1 is. "
+        "The grey circle is the outline of the sphere, which passes in front of the ball.",
     )
 
 
