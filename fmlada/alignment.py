@@ -108,13 +108,13 @@ def _coral_mixing(study: Study, scaling: Alignment) -> Floats:
         X, _ = centred(scaling.apply(study.X[rows], m))
         scatters.append(X.T @ X)
     prior = max(PRIOR_ROWS, features)
-    pooled = (sum(scatters) + prior * np.eye(features)) / (len(study.y) + prior)
+    pooled, floor = sum(scatters) / len(study.y), prior / len(study.y) * np.eye(features)
     mixing = np.tile(np.eye(features), (tasks, 1, 1))
     for m, (rows, scatter) in enumerate(zip(task_rows, scatters, strict=True)):
         varying = np.ix_(*[scatter.diagonal() > 0] * 2)
         if len(np.unique(study.subject[rows])) >= FEWEST_PEOPLE:
             shrunk = (scatter + prior * pooled) / (len(rows) + prior)
-            mixing[m][varying] = _power(shrunk[varying], -0.5) @ _power(pooled[varying], 0.5)
+            mixing[m][varying] = _power((shrunk + floor)[varying], -0.5) @ _power((pooled + floor)[varying], 0.5)
     return mixing
 
 

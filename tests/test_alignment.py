@@ -60,3 +60,7 @@ def test_a_feature_that_is_constant_at_one_site_is_not_blown_up():
 def test_coral_refuses_a_matrix_that_would_fill_the_memory():
     with pytest.raises(ValueError, match="at most 5,000 features"):
         learn_alignment(simulate(rows=3, features=6000), "coral")
+
+
+def test_with_one_task_coral_has_nothing_to_align():
+    assert learn_alignment(simulate(tasks=1), "coral").mixing[0] == pytest.approx(np.eye(30))

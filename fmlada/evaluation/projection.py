@@ -38,7 +38,7 @@ class Projection:
     differences_after: Differences
 
 
-def _differences(X: Floats, task: Ints) -> Differences:
+def task_differences(X: Floats, task: Ints) -> Differences:
     summaries = []
     for rows in filter(len, rows_of_each(task, 1)):
         deviations, mean = centred(X[rows])
@@ -75,7 +75,7 @@ def project(study: Study, align: str) -> Projection:
     # Small tasks are shown whole, and large ones thinned.
     rng, each = np.random.default_rng(0), max(MOST_POINTS // len(study.tasks), 2)
     shown = np.concatenate([rng.permutation(rows)[:each] for rows in study.task_rows()])
-    differences = _differences(before, study.task), _differences(after, study.task)
+    differences = task_differences(before, study.task), task_differences(after, study.task)
     return Projection(tasks_differ, shown, held_out, before @ axes, after @ axes, *differences)
 
 

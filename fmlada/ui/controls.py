@@ -8,6 +8,7 @@ import numpy as np
 import streamlit as st
 
 from fmlada.data.study import Study
+from fmlada.intake.errors import counted
 from fmlada.settings import AS_PUBLISHED, Settings
 from fmlada.tuning.grid import Grid
 from fmlada.ui import jobs, live, options, pieces, results, state
@@ -50,7 +51,7 @@ def study_picker() -> Study:
     assert study.about
     kind = "simulated" if study.about.simulated else "real"
     subjects = len(np.unique(study.subject))
-    size = f"{subjects:,} subjects · {len(study.features):,} features · {len(study.tasks)} tasks"
+    size = " · ".join(map(counted, (subjects, len(study.features), len(study.tasks)), ("subject", "feature", "task")))
     st.html(
         f"<div class='fm-study'><h2>{escape(study.about.title)}</h2><span class='fm-badge fm-{kind}'>{kind}</span>"
         f"<small>{size}</small><p>{escape(study.about.description)} "
