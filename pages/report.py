@@ -33,7 +33,7 @@ One zip file, with no patient's row in it:
     report.downloads(predictor, finished)
     if finished:
         with st.expander("The command"):
-            st.code(finished.command, language=None, wrap_lines=True)
+            st.code(finished.command, language=None)
 
 with right:
     step("Score new rows")

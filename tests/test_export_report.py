@@ -64,6 +64,7 @@ def test_its_numbers_are_those_of_the_evaluator(report, files):
     auc = report.results.query("method == 'fmlada' and task == '' and metric == 'auc'").iloc[0]
     for name in ("report.html", "tables/performance.csv", "tables/performance.tex"):
         assert f"{auc.value:.3f} ({auc.low:.3f} to {auc.high:.3f})" in files[name]
+    assert "no clear gain" not in files["report.html"]
 
 
 def test_names_stay_text_and_ids_stay_out(files):
@@ -98,6 +99,7 @@ def test_a_continuous_outcome_gets_its_own_metrics():
     files = unpacked(export.Report.compute(origin, ["fmlada"]).zip())
     assert files["tables/performance.csv"].startswith("Method,R²,RMSE\n")
     assert "AUC" not in files["report.html"]
+    assert "no clear gain" in files["report.html"]  # These features are noise.
 
 
 def test_simulated_data_says_so(tmp_path, monkeypatch):

@@ -20,6 +20,7 @@ from fmlada.comparison.nested import THRESHOLDS, HeldOut, nested
 from fmlada.comparison.summary import DRAWS, bootstrap, summarise
 from fmlada.data.study import Study
 from fmlada.evaluation.crossval import FOLDS, one_blas_thread
+from fmlada.evaluation.metrics import chance_level
 from fmlada.export import charts, model_file, tables
 from fmlada.export.formats import to_csv, to_latex
 from fmlada.export.origin import Origin
@@ -90,6 +91,7 @@ class Report:
             "smaller_classes": study.class_counts().min(axis=1).tolist() if study.classes else [],
             "metric": metric_name,
             "result": wording.entry(self.results, OURS, metric),
+            "chance": chance_level(study),
             "gains": {METHODS[key].name.lower(): gain for key, gain in gains.items() if not np.isnan(gain[0])},
             "others": [METHODS[key].name for key in self.held_out if key != OURS],
             "outer_folds": self.held_out[OURS].fold.max() + 1,

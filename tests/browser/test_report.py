@@ -3,7 +3,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pandas as pd
-from driver import FIRST_START_MS, LAPTOP
+from driver import FIRST_START_MS, LAPTOP, choose
 from playwright.sync_api import expect
 
 from fmlada import export, intake
@@ -27,13 +27,15 @@ def upload(page, key, path):
 def test_an_upload_becomes_a_report_that_opens_offline(visit, browser, tmp_path):
     page = visit("data", until=None)
     page.locator("input[type=file]").set_input_files(ROWS, timeout=FIRST_START_MS)
+    choose(page, "Outcome", "label")
+    expect(page.get_by_text("Tells “ill” from “healthy”")).to_be_visible()
     page.get_by_role("button", name="Use this study").click()
     page.wait_for_url("**/?data=upload")
     page.get_by_role("link", name="Report", exact=True).click()
     page.get_by_role("button", name="Prepare the report").click()
     ZipFile(download(page, "Download the report")).extractall(tmp_path)
     assert download(page, "Download the model alone").read_bytes() == (tmp_path / "model.json").read_bytes()
-    in_python = export.fit(export.Origin.of_intake(intake.load([ROWS])))
+    in_python = export.fit(export.Origin.of_intake(intake.load([ROWS], outcome="label")))
     assert json.loads((tmp_path / "model.json").read_bytes())["coef"] == in_python.model.G.T.tolist()
 
     with browser.new_page(viewport=LAPTOP, offline=True) as report:
