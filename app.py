@@ -2,9 +2,7 @@
 
 import streamlit as st
 
-from fmlada.ui import clinic_options, learn_options, options, server, shell
-
-options.ALL.update(learn_options.ALL | clinic_options.ALL)
+from fmlada.ui import server, shell
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ def assign_folds(study: Study, folds: int, seed: int = 0) -> Ints:
     rng = np.random.default_rng(seed)
     subject = np.unique(study.subject, return_inverse=True)[1]
     if not subject.any():
-        raise ValueError("Too few subjects to hold some out: with 1 sample or subject there is nothing to train on.")
+        raise ValueError("Too few subjects to hold some out: 1 sample or subject leaves nothing to train on.")
     upper = study.y > (0 if study.classes else np.median(study.y))
     _, stratum, sizes = np.unique(2 * study.task + upper, return_inverse=True, return_counts=True)
     rarity = np.argsort(np.argsort(sizes, kind="stable"))

@@ -13,7 +13,7 @@ from fmlada.clinic.words import Words
 from fmlada.comparison.summary import MEAN
 from fmlada.comparison.wording import entry
 from fmlada.data.study import Study
-from fmlada.figures.comparison import _look
+from fmlada.figures.comparison import method_marker
 from fmlada.figures.style import BLUE, FAINT, GREY, ORANGE, TEAL, Figure, Trace, axis, figure, line, named_axis, plain
 from fmlada.tuning.stability import RESAMPLES
 
@@ -62,7 +62,7 @@ def people_figure(study: Study, words: Words) -> Figure:
 
 def _ranges(table: pd.DataFrame, approach: str, metric: str, tasks: Sequence[str], offset: float) -> Trace:
     value, low, high = 100 * np.transpose([entry(table, approach, metric, task) for task in tasks])
-    look = _look(approach) | {"size": 12}
+    look = method_marker(approach) | {"size": 12}
     return {
         **{"type": "scatter", "mode": "markers", "x": value, "y": np.arange(len(tasks)) + offset},
         **{"name": APPROACHES[approach], "marker": look, "hovertemplate": "%{x:.1f}<extra></extra>"},

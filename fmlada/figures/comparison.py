@@ -17,7 +17,7 @@ from fmlada.figures.style import GREY, TEAL, Figure, Trace, axis, figure, line, 
 _LOOKS = {"fmlada": (TEAL, "circle"), "local": ("#b5a521", "square"), "pooled": ("#7c70d8", "diamond")}
 
 
-def _look(method: str) -> dict[str, object]:
+def method_marker(method: str) -> dict[str, object]:
     colour, symbol = _LOOKS.get(method, (GREY, "circle"))
     return {"color": colour, "symbol": symbol, "size": 8}
 
@@ -26,8 +26,8 @@ def _intervals(rows: pd.DataFrame, heights: ArrayLike, method: str, name: str) -
     bars = {"array": (rows.high - rows.value).to_numpy(), "arrayminus": (rows.value - rows.low).to_numpy()}
     return {
         **{"type": "scatter", "x": rows.value.to_numpy(), "y": heights, "mode": "markers", "name": name},
-        "marker": _look(method),
-        "error_x": bars | {"color": _look(method)["color"], "thickness": 1.5, "width": 0},
+        "marker": method_marker(method),
+        "error_x": bars | {"color": method_marker(method)["color"], "thickness": 1.5, "width": 0},
         "customdata": rows[["low", "high"]].to_numpy().tolist(),
         "hovertemplate": "%{x:.3f} (%{customdata[0]:.3f} to %{customdata[1]:.3f})<extra></extra>",
     }
@@ -73,7 +73,10 @@ def roc_figure(curves: Mapping[str, Floats]) -> Figure:
     """Each curve is the sensitivity at evenly spaced false-positive rates."""
     traces = [
         {"type": "scatter", "x": np.linspace(0, 1, len(curve)), "y": curve, "mode": "lines", "name": METHODS[key].name}
-        | {"line": {"color": _look(key)["color"], "width": 2.2 if key in _LOOKS else 0.7}, "showlegend": key in _LOOKS}
+        | {
+            "line": {"color": method_marker(key)["color"], "width": 2.2 if key in _LOOKS else 0.7},
+            "showlegend": key in _LOOKS,
+        }
         | {"hoverinfo": "name+x+y", "hoverlabel": {"namelength": -1}}
         for key, curve in sorted(curves.items(), key=lambda item: item[0] in _LOOKS)
     ]

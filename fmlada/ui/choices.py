@@ -9,6 +9,7 @@ from fmlada.settings import Settings
 from fmlada.tuning.grid import Grid
 from fmlada.ui import options
 from fmlada.ui.options import Dial, Menu
+from fmlada.ui.registry import OPTIONS
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Choices:
         """Apply, in order, values named by a browser."""
         choices = self
         for key, text in texts.items():
-            choices = choices.with_value(options.ALL[key], options.ALL[key].parse(text))
+            choices = choices.with_value(OPTIONS[key], OPTIONS[key].parse(text))
         return choices
 
     @property

@@ -40,14 +40,17 @@ def menu(option: Menu, in_force: str | None = None, as_buttons: bool = False, di
         st.selectbox(option.label, list(option.names), format_func=option.names.__getitem__, **widget)
 
 
+def data_menu() -> Study:
+    choices = state.choices()
+    offered = {key: name for key, name in options.DATA.names.items() if key != options.UPLOAD or choices.upload}
+    with st.sidebar:
+        menu(replace(options.DATA, names=offered))
+    return results.study_of(choices)
+
+
 def study_picker() -> Study:
     """The choice of data in the sidebar, and what it is at the top of the page."""
-    with st.sidebar:
-        offered = {
-            key: name for key, name in options.DATA.names.items() if key != options.UPLOAD or state.choices().upload
-        }
-        menu(replace(options.DATA, names=offered))
-    study = results.study_of(state.choices())
+    study = data_menu()
     assert study.about
     kind = "simulated" if study.about.simulated else "real"
     subjects = len(np.unique(study.subject))

@@ -56,7 +56,8 @@ DATA = Menu(
     {key: sample.about.title for key, sample in SAMPLES.items()}
     | {key: f"Simulated: {about.title}" for key, about in SIMULATIONS.items()}
     | {UPLOAD: "Your study"},
-    "Five real studies and three simulations. In a simulation the features that truly matter are known.",
+    "Five real studies, and three simulations in which the features that truly matter are known. Bring your own on "
+    "the Data page.",
 )  # fmt: skip
 
 P = Dial(

@@ -10,6 +10,7 @@ from fmlada.settings import Settings
 from fmlada.ui import options
 from fmlada.ui.choices import Choices
 from fmlada.ui.options import Dial, Menu
+from fmlada.ui.registry import OPTIONS
 
 
 @dataclass
@@ -46,9 +47,13 @@ def use_upload(study: Study) -> None:
     choose(replace(choices(), upload=study).with_value(options.DATA, options.UPLOAD))
 
 
-def _adopt(url: dict[str, str]) -> None:
+def reset() -> None:
     choose(Choices(upload=choices().upload))
-    for key, option in options.ALL.items():
+
+
+def _adopt(url: dict[str, str]) -> None:
+    reset()
+    for key, option in OPTIONS.items():
         try:
             if key in url:
                 put(option, option.parse(url[key]))

@@ -1,5 +1,5 @@
 import pytest
-from driver import BROWSER, LAPTOP, serving, wait_for_chart
+from driver import BROWSER, FAULTS, LAPTOP, serving, wait_for_chart
 from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=30_000)
@@ -37,6 +37,6 @@ def visit(browser, address):
 
     yield open_link
     for page in pages:
-        faults += page.get_by_test_id("stException").all_inner_texts()
+        faults += page.locator(FAULTS).all_inner_texts()
         page.close()
     assert not faults

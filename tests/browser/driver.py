@@ -12,6 +12,7 @@ BROWSER = os.environ.get("FMLADA_BROWSER") or next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
 LAPTOP = {"width": 1366, "height": 768}
+FAULTS = "[data-testid=stException], [data-testid=stAlertContentError]"
 FIRST_START_MS = 120_000  # It may have to compile.
 
 
@@ -43,7 +44,7 @@ HEATMAP = f"JSON.stringify({plot('weights')}?.data?.[0].z)"
 
 def wait_for_chart(page, key):
     chart = f".st-key-chart_{key} .fm-panel:not(.fm-stale) .main-svg"
-    found = page.wait_for_selector(f"{chart}, [data-testid=stException]", timeout=FIRST_START_MS)
+    found = page.wait_for_selector(f"{chart}, {FAULTS}", timeout=FIRST_START_MS)
     assert found.get_attribute("data-testid") is None, found.inner_text()
 
 

@@ -1,6 +1,5 @@
 """What every step has around it: the choice of study, the question, and the way to the other steps."""
 
-from dataclasses import replace
 from html import escape
 
 import streamlit as st
@@ -9,7 +8,7 @@ from fmlada.clinic.handout import tag
 from fmlada.clinic.setting import holder
 from fmlada.clinic.words import NOTICE, Words
 from fmlada.data.study import Study
-from fmlada.ui import controls, options, results, shell, state
+from fmlada.ui import controls, shell, state
 from fmlada.ui.clinic_options import SCENE
 
 _SCENES = list(SCENE.names)
@@ -17,16 +16,15 @@ _SCENES = list(SCENE.names)
 
 def sidebar() -> Study:
     choices = state.choices()
-    offered = {key: name for key, name in options.DATA.names.items() if key != options.UPLOAD or choices.upload}
     st.html(shell.STATIC / "clinic.css")
+    study = controls.data_menu()
     with st.sidebar:
-        controls.menu(replace(options.DATA, names=offered, help="To use your own study, bring it on the Data page."))
         with st.container(key="scenes", gap=None):
             for number, (scene, name) in enumerate(SCENE.names.items(), 1):
                 look = "primary" if scene == choices[SCENE] else "tertiary"
                 st.button(f"{number} · {name}", type=look, width="stretch", on_click=state.put, args=(SCENE, scene))  # type: ignore[arg-type]
-        st.html(f"<p class='fm-notice'>{NOTICE}</p>")
-    return results.study_of(choices)
+        st.html(f"<p class='fm-disclaimer'>{NOTICE}</p>")
+    return study
 
 
 def heading(study: Study, words: Words) -> None:
