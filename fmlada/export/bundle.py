@@ -15,11 +15,11 @@ from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
 from fmlada.comparison import wording
-from fmlada.comparison.methods import METHODS, REFERENCES, methods_for
-from fmlada.comparison.nested import THRESHOLDS, HeldOut, nested
-from fmlada.comparison.summary import DRAWS, bootstrap, summarise
-from fmlada.data.study import Study
-from fmlada.evaluation.crossval import FOLDS, one_blas_thread
+from fmlada.comparison.evaluate import evaluate
+from fmlada.comparison.methods import METHODS, REFERENCES
+from fmlada.comparison.nested import HeldOut
+from fmlada.comparison.summary import DRAWS
+from fmlada.evaluation.crossval import FOLDS
 from fmlada.evaluation.metrics import chance_level
 from fmlada.export import charts, model_file, tables
 from fmlada.export.formats import to_csv, to_latex
@@ -27,7 +27,6 @@ from fmlada.export.origin import Origin
 from fmlada.export.predictor import Predictor, fit
 from fmlada.export.tables import OURS
 from fmlada.intake.errors import counted
-from fmlada.settings import check_choice
 from fmlada.tuning.search import Tick
 
 USUAL_METHODS = (*REFERENCES, OURS)
@@ -35,16 +34,6 @@ USUAL_METHODS = (*REFERENCES, OURS)
 _TEMPLATES = Environment(loader=PackageLoader("fmlada.export"), autoescape=True, undefined=StrictUndefined)
 _TEMPLATES.policies |= {"json.dumps_function": to_json_plotly, "json.dumps_kwargs": {}}
 _TEMPLATES.filters["counted"] = counted
-
-
-def evaluate(
-    study: Study, methods: Sequence[str], threshold: str, tick: Tick = lambda: None
-) -> tuple[dict[str, HeldOut], pd.DataFrame]:
-    """Each method's held-out scores, and the table of results."""
-    check_choice("threshold", threshold, THRESHOLDS)
-    with one_blas_thread():
-        held_out = {key: nested(study, key, tick) for key in methods_for(study, methods)}
-        return held_out, summarise(study, {key: bootstrap(study, each, threshold) for key, each in held_out.items()})
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,9 +2,10 @@ for (const figure of document.querySelectorAll("figure")) {
   const plot = figure.querySelector(".plot");
   const image = { format: "svg", filename: figure.id, width: null, height: null };
   const { data, layout } = JSON.parse(figure.querySelector("script").textContent);
-  if ("simulated" in document.body.dataset) {
+  const { stamp } = document.body.dataset;
+  if (stamp) {
     // Inside the figure, so that a saved copy says so too.
-    layout.title = { text: "Simulated data", font: { size: 11 }, x: 1, xanchor: "right", y: 1, yanchor: "top", pad: { t: 3 } };
+    layout.title = { text: stamp, font: { size: 11 }, x: 1, xanchor: "right", y: 1, yanchor: "top", pad: { t: 3 } };
     layout.margin.t += 16;
   }
   Plotly.newPlot(plot, {
