@@ -11,7 +11,7 @@ from fmlada.home import HOME
 from fmlada.ui.options import DATA
 
 sys.path.append(str(HOME / "tests" / "browser"))
-from driver import BROWSER, FIRST_START_MS, LAPTOP, drag, plot, serving
+from driver import FIRST_START_MS, LAPTOP, drag, launch, plot, serving
 
 # From the key going down to the frame after the last change to any chart but the AUC, which waits for a rest.
 STOPWATCH = """() => {
@@ -54,7 +54,7 @@ if __name__ == "__main__":
         serving("-m", "streamlit", "run", "benchmarks/plain_app.py", "--server.port", **quietly) as plain,
         sync_playwright() as playwright,
     ):
-        page = playwright.chromium.launch(executable_path=BROWSER).new_page(viewport=LAPTOP)
+        page = launch(playwright).new_page(viewport=LAPTOP)
         print("| data | key to repaint, ms | against plain Streamlit | redraws a second in a drag |\n|---|--:|--:|--:|")
         for name in sys.argv[1:] or DATA.names:
             slow, fast = (key_to_repaint(page, f"{address}?data={name}") for address in (plain, ours))

@@ -67,6 +67,10 @@ def moments_of(X: Floats, subject: Ints) -> Moments:
 
 def scaling_from(moments: list[Moments], per_task: bool) -> Alignment:
     rows, people, mean, squares = (np.array(part) for part in zip(*moments, strict=True))
+    # Even the pooled mean and spread would give away the values of a feature that only one or two people have.
+    everyone = people.sum(axis=0)
+    for part in (rows, mean, squares):
+        part[:, (everyone <= 2) & (everyone.max() >= FEWEST_PEOPLE)] = 0
     total = np.maximum(rows.sum(axis=0), 1)
     pooled_mean = (rows * mean).sum(axis=0) / total
     own = people >= FEWEST_PEOPLE

@@ -24,7 +24,8 @@ and brings local minima, so solvers may disagree.
 - The method is FMLADA, by Wu and Wang (2021), *Journal of Information Processing Systems* 17(3), 441-452. We
   rebuilt its equations from the paper's prose, so "As published" is our reading of it.
 - The paper's rotation uses the training labels, and makes even shuffled labels look separable. It is off by
-  default. Sharing and the alignments are our additions.
+  default. Sharing, the alignments and the tuning are our additions.
+- Scores on Explore and Tune are for choosing settings. Only Compare, Clinic and Report measure performance.
 - This dashboard fits all tasks on one computer, and contacts no other.
 - It is a research tool, not a diagnostic device.
 

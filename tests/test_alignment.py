@@ -64,3 +64,11 @@ def test_coral_refuses_a_matrix_that_would_fill_the_memory():
 
 def test_with_one_task_coral_has_nothing_to_align():
     assert learn_alignment(simulate(tasks=1), "coral").mixing[0] == pytest.approx(np.eye(30))
+
+
+def test_a_feature_that_only_two_people_have_counts_as_unmeasured():
+    study = simulate(tasks=2, rows=60, features=4)
+    study.X[1:-1, 0] = np.nan
+    alignment = learn_alignment(study, "scale")
+    assert not alignment.measured[:, 0].any()
+    assert (alignment.fill[0, 0], alignment.centre[0, 0], alignment.spread[0, 0]) == (0, 0, 1)

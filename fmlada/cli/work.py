@@ -10,6 +10,7 @@ import click
 
 from fmlada import export
 from fmlada.cli.studies import origin_of, roles_given
+from fmlada.comparison.evaluate import evaluate as evaluate_methods
 from fmlada.comparison.methods import METHODS, methods_for
 from fmlada.comparison.nested import OUTER_FOLDS, THRESHOLDS
 from fmlada.comparison.wording import entry, with_interval
@@ -86,7 +87,7 @@ def evaluate(out: str, report: str | None, methods: str | None, threshold: str, 
         raise click.UsageError(f"--report is about the method {bundle.OURS}. Add it to --methods.")
     _introduce(origin)
     with _progress("Evaluating", FITS * (OUTER_FOLDS * len(keys) + bool(report))) as tick:
-        held_out, results = bundle.evaluate(origin.study, keys, threshold, tick)
+        held_out, results = evaluate_methods(origin.study, keys, threshold, tick)
         write_whole(out, to_csv(results))
         if report:
             predictor = export.fit(origin, tick=tick)

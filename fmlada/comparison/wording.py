@@ -3,6 +3,18 @@
 import pandas as pd
 
 from fmlada.comparison.summary import MEAN
+from fmlada.data.study import Study
+
+_FOR_CLASSES = {"auc": "AUC", "accuracy": "Accuracy", "sensitivity": "Sensitivity", "specificity": "Specificity"}
+
+
+def metrics_of(study: Study) -> dict[str, str]:
+    """Each metric's name in print, the main one first."""
+    return _FOR_CLASSES if study.classes else {"r2": "R²", "rmse": "RMSE"}
+
+
+def main_metric(study: Study) -> tuple[str, str]:
+    return next(iter(metrics_of(study).items()))
 
 
 def entry(table: pd.DataFrame, method: str, metric: str, task: str = MEAN) -> tuple[float, float, float]:

@@ -6,13 +6,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_X_y
 
-from fmlada.comparison.methods import methods_for
-from fmlada.comparison.nested import THRESHOLDS, nested
-from fmlada.comparison.summary import bootstrap, summarise
+from fmlada.comparison.evaluate import evaluate
 from fmlada.data.study import Study
 from fmlada.estimators.inputs import ROW_CHECKS, given
-from fmlada.evaluation.crossval import one_blas_thread
-from fmlada.settings import check_choice
 
 
 def compare(
@@ -43,13 +39,9 @@ def compare(
         majority_rate, or r2 and rmse; and paired differences, named like auc_minus_local and auc_minus_pooled.
         low and high are a 95% bootstrap interval over subjects. Undefined values are NaN.
     """
-    check_choice("threshold", threshold, THRESHOLDS)
     if isinstance(X, Study):
         study = X
     else:
         rows, outcome = check_X_y(X, y, y_numeric=continuous, **ROW_CHECKS)
         study = given(rows, outcome, task, subject, range(rows.shape[1]), continuous).study
-    with one_blas_thread():
-        return summarise(
-            study, {key: bootstrap(study, nested(study, key), threshold) for key in methods_for(study, methods)}
-        )
+    return evaluate(study, methods, threshold)[1]

@@ -72,7 +72,7 @@ class Report:
 
     def _facts(self) -> dict[str, Any]:
         study = self.origin.study
-        metric, metric_name = tables.main_metric(study)
+        metric, metric_name = wording.main_metric(study)
         gains = {key: wording.entry(self.results, OURS, f"{metric}_minus_{key}") for key in REFERENCES}
         return {
             "subjects": len(np.unique(study.subject)),

@@ -12,9 +12,10 @@ from fmlada.comparison.nested import HeldOut
 from fmlada.comparison.roc import roc_curves
 from fmlada.comparison.staging import confusion
 from fmlada.comparison.summary import MEAN
+from fmlada.comparison.wording import main_metric
 from fmlada.data.study import Study
 from fmlada.evaluation.metrics import mean_of_defined
-from fmlada.export.tables import OURS, main_metric
+from fmlada.export.tables import OURS
 from fmlada.figures import comparison
 from fmlada.figures.style import TEAL, Figure, axis, figure, line
 from fmlada.figures.weights import MOST_NAMED_ROWS, weights_figure

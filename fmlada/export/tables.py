@@ -10,26 +10,16 @@ from fmlada.alignment import FEWEST_PEOPLE, moments_of
 from fmlada.arrays import Floats
 from fmlada.comparison.methods import METHODS, REFERENCES
 from fmlada.comparison.summary import MEAN
-from fmlada.comparison.wording import entry, with_interval
+from fmlada.comparison.wording import entry, main_metric, metrics_of, with_interval
 from fmlada.data.study import Study
 from fmlada.intake.explaining import counts
 
 OURS = "fmlada"
-_FOR_CLASSES = {"auc": "AUC", "accuracy": "Accuracy", "sensitivity": "Sensitivity", "specificity": "Specificity"}
 
 
 class Captioned(NamedTuple):
     table: pd.DataFrame
     caption: str
-
-
-def metrics_of(study: Study) -> dict[str, str]:
-    """Each metric's name in print, the main one first."""
-    return _FOR_CLASSES if study.classes else {"r2": "R²", "rmse": "RMSE"}
-
-
-def main_metric(study: Study) -> tuple[str, str]:
-    return next(iter(metrics_of(study).items()))
 
 
 def one_row_a_record(study: Study) -> Study:

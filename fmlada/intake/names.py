@@ -24,7 +24,8 @@ def named(names: Iterable[str], *patterns: re.Pattern[str]) -> list[str]:
 
 
 OUTCOME = (
-    _words("^(label|outcome|target|diagnosis|dx|class|y)$"),
+    _words("^(label|outcome|target|diagnosis|dx)$"),
+    _words("^(class|y)$"),
     _words("label|outcome|target|diagnosis|dx"),
     _words("^(status|disease|case|response|group|stage)$"),
 )

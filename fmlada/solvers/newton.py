@@ -12,7 +12,9 @@ from fmlada.solvers.descent import TOLERANCE, run_from
 from fmlada.solvers.job import MAX_ITER, Job, Step, convex_lams
 from fmlada.solvers.ridge import ridge_start
 
-_PATH_TOLERANCE = 1e-7
+_PATH_TOLERANCE = 1e-6
+_PATH_STEPS = 25  # More are needed only where classes are separated, and those fits are never the best.
+_INNER_SWEEPS = 200  # The approximation is soon replaced, so it need not be solved to the end.
 _DAMPINGS = (0.0, 0.01, 0.1, 1.0)  # Tried in turn until the objective falls; the last cannot raise it.
 
 
@@ -25,7 +27,13 @@ def _steps(loss: Logistic, penalty: Penalty, G: Floats, tol: float, max_iter: in
         for damping in _DAMPINGS:
             trial = G.copy()
             run_from(
-                loss.quadratic(odds, damping), penalty, trial, bool(penalty.p < 1 and G.any()), tol, MAX_ITER, False
+                loss.quadratic(odds, damping),
+                penalty,
+                trial,
+                bool(penalty.p < 1 and G.any()),
+                tol,
+                _INNER_SWEEPS,
+                False,
             )
             trial_odds = loss.log_odds(trial)
             reached = loss.value(trial_odds) + penalty_value(penalty, trial)
@@ -42,8 +50,8 @@ def newton_path(loss: Logistic, at_zero: Problem, p: float, sharing: float, lams
     """As `descent_path`. `at_zero` is the loss's quadratic at G = 0, which defines lam_max."""
     start, ends = Step(np.zeros_like(at_zero.curvature)), []
     for lam, convex_lam in zip(lams, convex_lams(at_zero, p, sharing, lams), strict=True):
-        *_, start = _steps(loss, Penalty(1.0, convex_lam, sharing), start.G, _PATH_TOLERANCE, MAX_ITER)
-        *_, end = _steps(loss, Penalty(p, lam, sharing), start.G, _PATH_TOLERANCE, MAX_ITER) if p < 1 else [start]
+        *_, start = _steps(loss, Penalty(1.0, convex_lam, sharing), start.G, _PATH_TOLERANCE, _PATH_STEPS)
+        *_, end = _steps(loss, Penalty(p, lam, sharing), start.G, _PATH_TOLERANCE, _PATH_STEPS) if p < 1 else [start]
         ends.append(end)
     return np.array([end.G for end in ends]), np.array([end.converged for end in ends])
 

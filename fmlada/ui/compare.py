@@ -10,20 +10,20 @@ from fmlada.comparison.nested import SHUFFLE_FOLDS, SHUFFLES, HeldOut, chance_ch
 from fmlada.comparison.roc import roc_curves
 from fmlada.comparison.staging import confusion
 from fmlada.comparison.summary import MEAN, Draws, bootstrap, summarise
-from fmlada.comparison.wording import entry, verdict, with_interval
+from fmlada.comparison.wording import entry, main_metric, metrics_of, verdict, with_interval
 from fmlada.data.study import Study
-from fmlada.evaluation.metrics import mean_of_defined, ratio, score_name
+from fmlada.evaluation.metrics import mean_of_defined, ratio
 from fmlada.figures import comparison as figures
 from fmlada.ui.cache import per_study
 from fmlada.ui.parts import Chart
 
-_METRICS = {
-    "auc": ("AUC", "How often a case scores above a control of the same task. 0.5 is chance."),
-    "accuracy": ("Accuracy", "The share of rows called rightly. Dotted: always answering with the commoner class."),
-    "sensitivity": ("Sensitivity", "The share of cases that are called positive."),
-    "specificity": ("Specificity", "The share of controls that are called negative."),
-    "r2": ("R²", "The share of the outcome's variance within a task that is predicted. 0 is the task's mean."),
-    "rmse": ("RMSE", "The typical error, in the outcome's units. Lower is better."),
+_MEANINGS = {
+    "auc": "How often a case scores above a control of the same task. 0.5 is chance.",
+    "accuracy": "The share of rows called rightly. Dotted: always answering with the commoner class.",
+    "sensitivity": "The share of cases that are called positive.",
+    "specificity": "The share of controls that are called negative.",
+    "r2": "The share of the outcome's variance within a task that is predicted. 0 is the task's mean.",
+    "rmse": "The typical error, in the outcome's units. Lower is better.",
 }
 
 
@@ -41,13 +41,9 @@ def table_of(study: Study, done: Mapping[str, HeldOut], threshold: str) -> pd.Da
     return _table(study, tuple(done.items()), threshold)
 
 
-def main_metric(study: Study) -> str:
-    return "auc" if study.classes else "r2"
-
-
 def headline(study: Study, table: pd.DataFrame, method: str, task: str) -> str:
-    metric = main_metric(study)
-    parts = [f"**{METHODS[method].name}: {score_name(study)} {with_interval(*entry(table, method, metric, task))}.**"]
+    metric, name = main_metric(study)
+    parts = [f"**{METHODS[method].name}: {name} {with_interval(*entry(table, method, metric, task))}.**"]
     for other in REFERENCES:
         value, low, high = entry(table, method, f"{metric}_minus_{other}", task)
         if not np.isnan(value):
@@ -57,25 +53,25 @@ def headline(study: Study, table: pd.DataFrame, method: str, task: str) -> str:
     return " ".join(parts)
 
 
-def metric_charts(table: pd.DataFrame, task: str, methods: Sequence[str]) -> list[Chart]:
-    metrics = [metric for metric in _METRICS if (table.metric == metric).any()]
+def metric_charts(study: Study, table: pd.DataFrame, task: str, methods: Sequence[str]) -> list[Chart]:
     return [
         Chart(
             metric,
-            figures.metric_figure(table, metric, task, methods, named=metric == metrics[0]),
-            *_METRICS[metric],
+            figures.metric_figure(table, metric, task, methods, named=place == 0),
+            name,
+            _MEANINGS[metric],
             subtitle="Dotted: the majority rate" if metric == "accuracy" else "With 95% intervals",
             height=f"{6.5 + 1.45 * len(methods)}rem",
             zoom=(task, len(table)),
         )
-        for metric in metrics
+        for place, (metric, name) in enumerate(metrics_of(study).items())
     ]
 
 
 def forest_chart(study: Study, table: pd.DataFrame, method: str) -> Chart:
     return Chart(
         "forest",
-        figures.forest_figure(study, table, method, main_metric(study), score_name(study)),
+        figures.forest_figure(study, table, method, *main_metric(study)),
         "Does it help each task?",
         "Paired differences on the same held-out subjects. Where an interval crosses zero, the data cannot tell. "
         "With many tasks, about one in twenty will miss zero by luck.",

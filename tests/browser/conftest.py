@@ -1,5 +1,5 @@
 import pytest
-from driver import BROWSER, FAULTS, LAPTOP, serving, wait_for_chart
+from driver import BROWSER, FAULTS, LAPTOP, launch, serving, wait_for_chart
 from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=30_000)
@@ -10,7 +10,8 @@ def browser():
     if not BROWSER:
         pytest.skip("Browser tests need Chromium on the PATH, or its location in FMLADA_BROWSER.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=BROWSER)
+        # One context, so that scripts are cached. Each of its pages is still a session of its own.
+        yield launch(playwright).new_context(viewport=LAPTOP)
 
 
 @pytest.fixture(scope="session")
@@ -24,8 +25,9 @@ def visit(browser, address):
     """Open a link as a new visitor. Afterwards, nothing may have failed, or gone to another host."""
     pages, faults = [], []
 
-    def open_link(link="", until="auc", **options):
-        page = browser.new_page(viewport=LAPTOP, **options)
+    def open_link(link="", until="auc", color_scheme="light"):
+        page = browser.new_page()
+        page.emulate_media(color_scheme=color_scheme)
         page.on("pageerror", lambda error: faults.append(error))
         local = (address, f"blob:{address}", "data:")
         page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))

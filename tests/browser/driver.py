@@ -35,6 +35,11 @@ def serving(*command, **options):
         server.wait()
 
 
+def launch(playwright):
+    # Without a graphics card, emulating one is slower than drawing directly.
+    return playwright.chromium.launch(executable_path=BROWSER, args=["--disable-gpu"])
+
+
 def plot(key):
     return f"document.querySelector('.st-key-chart_{key} .fm-plot')"
 

@@ -38,7 +38,7 @@ def test_an_upload_becomes_a_report_that_opens_offline(visit, browser, tmp_path)
     in_python = export.fit(export.Origin.of_intake(intake.load([ROWS], outcome="label")))
     assert json.loads((tmp_path / "model.json").read_bytes())["coef"] == in_python.model.G.T.tolist()
 
-    with browser.new_page(viewport=LAPTOP, offline=True) as report:
+    with browser.browser.new_page(viewport=LAPTOP, offline=True) as report:
         heard = []
         report.on("request", lambda request: heard.append(request.url))
         report.on("console", lambda message: heard.append(message.text))
