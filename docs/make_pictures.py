@@ -14,7 +14,7 @@ from driver import LAPTOP, drag, launch, serving, wait_for_chart
 IMAGES = HOME / "docs" / "images"
 PICTURES = {  # name: (link, the chart that comes last)
     "tune": ("tune", "stability"),
-    "learn": ("learn?step=together", "weights"),
+    "learn": ("learn?step=threshold", "threshold"),
     "clinic": ("clinic?scene=hundred", "benefit"),
 }
 
