@@ -95,7 +95,15 @@ def test_columns_that_give_the_outcome_away_are_flagged():
         "onset": np.where(ill, STUDY.age, np.nan),
         "bed": 100 * (ROWS // 20) + 10 * ill,  # Only within each site.
     }
-    assert set(load([file(STUDY.assign(**leaks))]).flagged) == set(leaks)
+    assert set(load([file(STUDY.assign(**leaks))], features=["age", *leaks]).flagged) == set(leaks)
+
+
+def test_a_column_that_restates_the_outcome_is_left_out_unless_asked_for():
+    ill = ROWS % 2
+    grade, nearly = ill * (1 + ROWS % 3), np.where(ROWS == 0, 1, ill)
+    intake = load([file(STUDY.assign(grade=grade, ward=np.array(list("abcd"))[ROWS % 4], nearly=nearly))])
+    assert {"grade", "ward", "nearly"} & set(intake.roles.features) == {"nearly"}
+    assert said(intake.warnings, "left out", "grade", "ward")
 
 
 def test_constant_features_and_tiny_sites_are_named_and_still_fit():

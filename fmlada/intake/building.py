@@ -116,7 +116,12 @@ def build(tables: Sequence[Table], roles: Roles) -> Intake:
         *explaining.grouping(subject, roles),
         *checks.constant_features(study),
     ]
-    warnings = (*explaining.flag_warnings(flags), *unread, *checks.weak_tasks(study))
+    warnings = (
+        *explaining.restated(table, roles),
+        *explaining.flag_warnings(flags),
+        *unread,
+        *checks.weak_tasks(study),
+    )
     missingness = pd.Series(np.isnan(study.X).mean(axis=0), index=list(features))
     counts = explaining.counts(study)
     return Intake(

@@ -12,6 +12,7 @@ from fmlada.intake import names
 from fmlada.intake.column import Labels
 from fmlada.intake.encoding import Encoding
 from fmlada.intake.errors import counted, listed
+from fmlada.intake.restating import restating_columns
 from fmlada.intake.roles import KINDS, Roles
 from fmlada.intake.screening import unfit_columns
 from fmlada.intake.table import Table
@@ -76,6 +77,13 @@ def diagnostic_scores(table: Table, roles: Roles) -> dict[str, str]:
     preset = names.preset_of(table)
     scores = names.named(roles.features, preset.diagnostic) if preset.source else []
     return dict.fromkeys(scores, f"Used by {preset.source} to make the diagnosis")
+
+
+def restated(table: Table, roles: Roles) -> Iterator[str]:
+    """A warning, since a column left out for this reason might be a real and perfect marker."""
+    unused = set(table.columns) - {roles.outcome, roles.task, roles.subject, *roles.features}
+    if found := restating_columns(table, roles, [name for name in table.columns if name in unused]):
+        yield f"Each value always has the same outcome, so it gives it away and is left out: {listed(found)}."
 
 
 def flag_warnings(flags: dict[str, str]) -> Iterator[str]:

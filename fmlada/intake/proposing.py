@@ -1,6 +1,7 @@
 """Propose the roles that the user has not given."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from fmlada.intake.arranging import propose_arrangement
 from fmlada.intake.cells import DASHES
 from fmlada.intake.column import Column
 from fmlada.intake.combining import combine
+from fmlada.intake.restating import restating_columns
 from fmlada.intake.roles import TASK_PER_CLASS, Roles
 from fmlada.intake.table import SOURCE, Table
 
@@ -110,4 +112,6 @@ def propose_roles(tables: Sequence[Table], /, **given: Any) -> Roles:
     if roles["kind"] in TASK_PER_CLASS and "task" not in given:
         roles["task"] = None
     roles |= {role: tuple(map(table.require, roles.get(role, ()))) for role in ("features", "categorical")}
-    return Roles(**roles)
+    proposed = Roles(**roles)
+    restating = [] if "features" in given else restating_columns(table, proposed, proposed.features)
+    return replace(proposed, features=tuple(name for name in proposed.features if name not in restating))
