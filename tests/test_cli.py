@@ -117,7 +117,9 @@ def test_help_imports_nothing_slow():
 def test_a_terminal_shows_progress_and_ctrl_c_stops_it_cleanly():
     screen, terminal = pytest.importorskip("pty").openpty()
     command = [sys.executable, "-m", "fmlada", *shlex.split(f"evaluate {STUDY} --methods all --out r.csv")]
-    with subprocess.Popen(command, stderr=terminal) as process, open(screen, "rb", buffering=0) as shown:
+    # A test run started in the background would pass on its own deafness to Ctrl-C.
+    hearing = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(command, stderr=terminal, **hearing) as process, open(screen, "rb", buffering=0) as shown:
         os.close(terminal)
         text = b""
         while b" 1%" not in text:

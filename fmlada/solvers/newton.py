@@ -12,7 +12,7 @@ from fmlada.solvers.descent import TOLERANCE, run_from
 from fmlada.solvers.job import MAX_ITER, Job, Step, convex_lams
 from fmlada.solvers.ridge import ridge_start
 
-_PATH_TOLERANCE = 1e-6
+_PATH_TOLERANCE = 1e-7
 _PATH_STEPS = 25  # More are needed only where classes are separated, and those fits are never the best.
 _INNER_SWEEPS = 200  # The approximation is soon replaced, so it need not be solved to the end.
 _DAMPINGS = (0.0, 0.01, 0.1, 1.0)  # Tried in turn until the objective falls; the last cannot raise it.
