@@ -7,7 +7,7 @@ from fmlada.data.study import Study
 from fmlada.evaluation.metrics import chance_level
 from fmlada.figures.style import Figure, axis, figure, line, named_axis, note, plain, task_marker
 
-_MOST_NAMED = 12
+MOST_NAMED_TASKS = 12
 
 
 def counted_tasks(study: Study) -> list[str]:
@@ -21,14 +21,14 @@ def auc_figure(study: Study, auc: Floats) -> Figure:
     markers = [task_marker(m) for m in tasks]
     trace = {
         **{"type": "scatter", "x": auc, "y": list(tasks), "cliponaxis": False},
-        "mode": "markers+text" if len(tasks) <= _MOST_NAMED else "markers",
+        "mode": "markers+text" if len(tasks) <= MOST_NAMED_TASKS else "markers",
         "marker": {"size": 10} | {part: [marker[part] for marker in markers] for part in ("color", "symbol")},
         "texttemplate": "%{x:.2f}",
         "textposition": ["middle left" if value > (1 + chance) / 2 else "middle right" for value in auc],
         "customdata": counted_tasks(study),
         "hovertemplate": "%{customdata}: %{x:.3f}<extra></extra>",
     }
-    named = len(tasks) <= _MOST_NAMED
+    named = len(tasks) <= MOST_NAMED_TASKS
     return figure(
         [trace],
         xaxis=axis("for choosing settings only", range=[np.nanmin([chance, *auc]) - 0.05, 1.02], nticks=4),

@@ -7,7 +7,7 @@ import numpy as np
 from fmlada.data.study import Study
 from fmlada.evaluation.crossval import FOLDS
 from fmlada.evaluation.metrics import mean_of_defined, score_name
-from fmlada.figures.auc import auc_figure
+from fmlada.figures.auc import MOST_NAMED_TASKS, auc_figure
 from fmlada.figures.convergence import gap_figure, objective_figure
 from fmlada.figures.scatter import scatter_figure
 from fmlada.figures.weights import MOST_NAMED_ROWS, weights_figure
@@ -113,13 +113,15 @@ def auc_chart(choices: Choices) -> Chart:
     auc = results.cross_validated(study, choices.settings)
     meaning = "How often a held-out case scores above a held-out control of the same task (0.5 is chance)"
     meaning = meaning if study.classes else "The share of a task's variance that is predicted in held-out rows"
+    key = "In brackets: the smaller class." if study.classes else ""
+    key = "Point at a task to see its name." if len(study.tasks) > MOST_NAMED_TASKS else key
     return Chart(
         "auc",
         auc_figure(study, auc),
         f"Cross-validated {score_name(study)}",
         f"{meaning}, over {FOLDS} fixed folds that keep each subject's rows together. Settings picked by this figure "
         "make it optimistic, so do not report it: performance is on the Compare page.",
-        f"Mean {float(mean_of_defined(auc)):.3f}." + " In brackets: the smaller class." * bool(study.classes),
+        f"Mean {float(mean_of_defined(auc)):.3f}. {key}",
         _UPPER_ROW,
         zoom=study.tasks,
         slow=True,
