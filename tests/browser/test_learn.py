@@ -37,3 +37,11 @@ def test_the_buttons_walk_the_lesson_and_keep_p_in_the_link(visit):
     wait_for_chart(page, "space")
     page.get_by_role("button", name="Three penalties").click()
     expect(page.get_by_role("button", name="Previous")).to_be_disabled()
+
+
+def test_play_steps_through_irls(visit):
+    page = visit("learn?step=solvers", until=None)
+    page.get_by_role("button", name="Play").click()
+    expect(page.get_by_text(re.compile(r"After ([2-9]|\d\d) iterations"))).to_be_visible()
+    page.get_by_role("button", name="Pause").click()
+    expect(page.get_by_role("button", name="Play")).to_be_visible()
