@@ -11,8 +11,7 @@ def who(study: Study, words: Words) -> str:
     kind = "invented" if study.about and study.about.simulated else "real"
     groups = f"{len(study.tasks)} {words.groups}" if len(study.tasks) > 1 else f"one {words.group}"
     return (
-        f"{len(np.unique(study.subject)):,} {kind} {words.people}, {groups}, "
-        f"and up to {len(study.features):,} measurements each."
+        f"{study.subject_count:,} {kind} {words.people}, {groups}, and up to {len(study.features):,} measurements each."
     )
 
 
@@ -29,7 +28,7 @@ def sharing(study: Study, words: Words) -> str:
 
 def what_stays(study: Study, words: Words) -> list[str]:
     return [
-        f"The records of all {len(np.unique(study.subject)):,} {words.people}",
+        f"The records of all {study.subject_count:,} {words.people}",
         "Every single measurement and outcome",
         "Names and identifiers, which the model never uses",
     ]

@@ -16,7 +16,7 @@ def confusion(study: Study, held_out: HeldOut, threshold: str) -> Ints:
     """Records by true stage (down) and predicted stage (across), in the order of `study.stages.names`."""
     assert study.stages
     assert held_out.by_every_task is not None
-    names, once = study.stages.names, np.unique(study.stages.record, return_index=True)[1]
+    names, once = study.stages.names, study.stages.first_rows()
     predicted = likeliest_stage(
         (held_out.by_every_task - held_out.cuts(threshold))[once], len(names) > len(study.tasks)
     )

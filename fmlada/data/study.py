@@ -34,6 +34,10 @@ class Stages:
     of_row: Ints
     record: Ints  # Copies of one record in several tasks have the same number.
 
+    def first_rows(self) -> Ints:
+        """One row for each record."""
+        return np.unique(self.record, return_index=True)[1]
+
 
 @dataclass(frozen=True, eq=False)
 class Study:
@@ -49,6 +53,10 @@ class Study:
     about: About | None = None
     stages: Stages | None = None
     truth: Floats | None = None  # (features, tasks): the weights that a simulation planted.
+
+    @property
+    def subject_count(self) -> int:
+        return len(np.unique(self.subject))
 
     def task_rows(self) -> list[Ints]:
         """The row numbers of each task."""

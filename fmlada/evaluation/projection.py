@@ -57,6 +57,12 @@ def _main_direction(X: Floats) -> Floats:
     return direction * np.sign(direction[np.abs(direction).argmax()])
 
 
+def rows_to_draw(study: Study, rng: np.random.Generator) -> Ints:
+    """Small tasks are shown whole, and large ones thinned."""
+    each = max(MOST_POINTS // len(study.tasks), 2)
+    return np.concatenate([rng.permutation(rows)[:each] for rows in study.task_rows()])
+
+
 def project(study: Study, align: str) -> Projection:
     """Everything is learned without one fold's rows, and then applied to those too."""
     held_out = assign_folds(study, FOLDS) == 0
@@ -72,9 +78,7 @@ def project(study: Study, align: str) -> Projection:
     second = _main_direction(centred(training - np.outer(along, overlap))[0])
     axes = np.column_stack([first, second - first * (overlap @ second)])  # Uncorrelated, to fill the panel.
 
-    # Small tasks are shown whole, and large ones thinned.
-    rng, each = np.random.default_rng(0), max(MOST_POINTS // len(study.tasks), 2)
-    shown = np.concatenate([rng.permutation(rows)[:each] for rows in study.task_rows()])
+    shown = rows_to_draw(study, np.random.default_rng(0))
     differences = task_differences(before, study.task), task_differences(after, study.task)
     return Projection(tasks_differ, shown, held_out, before @ axes, after @ axes, *differences)
 

@@ -7,7 +7,7 @@ import numpy as np
 from fmlada.alignment import ALIGNMENTS, learn_alignment
 from fmlada.arrays import Bools, Floats, Ints
 from fmlada.data.study import Study
-from fmlada.evaluation.projection import MOST_POINTS, Differences, Projection, task_differences
+from fmlada.evaluation.projection import Differences, Projection, rows_to_draw, task_differences
 
 MOST_CORAL_FEATURES = 500  # CORAL's time grows with the cube of this, and the page learns it seven times.
 _DEALS = 5
@@ -29,11 +29,11 @@ def alignments_for(study: Study) -> list[str]:
 def held_out_rows(study: Study, held_out: Bools) -> HeldOut:
     known, new = study.take(~held_out), study.take(held_out)
     aligned = {align: learn_alignment(known, align).apply_by_task(new.X, new.task) for align in alignments_for(study)}
-    rng, each = np.random.default_rng(0), max(MOST_POINTS // len(study.tasks), 2)
+    rng = np.random.default_rng(0)
     dealt = [task_differences(aligned["scale"], rng.permutation(new.task)) for _ in range(_DEALS)]
     means = [aligned["none"][rows].mean(axis=0) for rows in new.task_rows() if len(rows)]
     two_valued = (np.diff(np.sort(study.X, axis=0), axis=0) > 0).sum(axis=0) < 2
-    drawn = np.concatenate([rng.permutation(rows)[:each] for rows in new.task_rows()])
+    drawn = rows_to_draw(new, rng)
     return HeldOut(
         np.flatnonzero(held_out)[drawn],
         {align: np.where(np.isnan(new.X[drawn]), np.nan, X[drawn]) for align, X in aligned.items()},

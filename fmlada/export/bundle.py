@@ -75,7 +75,7 @@ class Report:
         metric, metric_name = wording.main_metric(study)
         gains = {key: wording.entry(self.results, OURS, f"{metric}_minus_{key}") for key in REFERENCES}
         return {
-            "subjects": len(np.unique(study.subject)),
+            "subjects": study.subject_count,
             "records": len(tables.one_row_a_record(study).y),
             "smaller_classes": study.class_counts().min(axis=1).tolist() if study.classes else [],
             "metric": metric_name,

@@ -32,7 +32,7 @@ class Chart(NamedTuple):
 
 
 def _calibration(study: Study, held_out: HeldOut) -> Figure:
-    count = min(len(np.unique(study.subject)) // _GROUP_SIZE, 10)
+    count = min(study.subject_count // _GROUP_SIZE, 10)
     groups = np.array_split(np.argsort(held_out.scores, kind="stable"), count)
     predicted, observed = ([each[rows].mean() for rows in groups] for each in (expit(held_out.scores), study.y > 0))
     points = {"type": "scatter", "x": predicted, "y": observed, "mode": "lines+markers", "hoverinfo": "x+y"}
@@ -64,7 +64,7 @@ def performance(
         )
         caption += " Grey: the other methods." * bool(set(held_out) - {OURS, *REFERENCES})
         charts["roc"] = Chart(comparison.roc_figure(curves), caption, 420, 440)
-        if len(np.unique(study.subject)) >= 3 * _GROUP_SIZE:
+        if study.subject_count >= 3 * _GROUP_SIZE:
             caption = (
                 "Calibration of FMLADA's held-out probabilities, in groups of equal size, with all tasks together. "
                 "Calibration within one task may be worse."

@@ -24,7 +24,7 @@ class Captioned(NamedTuple):
 
 def one_row_a_record(study: Study) -> Study:
     """Without the copies that stages make of their shared rows."""
-    return study.take(np.unique(study.stages.record, return_index=True)[1]) if study.stages else study
+    return study.take(study.stages.first_rows()) if study.stages else study
 
 
 def cohort(study: Study) -> Captioned:

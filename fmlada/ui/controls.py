@@ -4,7 +4,6 @@ from dataclasses import replace
 from html import escape
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from fmlada.data.study import Study
@@ -53,7 +52,7 @@ def study_picker() -> Study:
     study = data_menu()
     assert study.about
     kind = "simulated" if study.about.simulated else "real"
-    subjects = len(np.unique(study.subject))
+    subjects = study.subject_count
     size = " · ".join(map(counted, (subjects, len(study.features), len(study.tasks)), ("subject", "feature", "task")))
     st.html(
         f"<div class='fm-study'><h2>{escape(study.about.title)}</h2><span class='fm-badge fm-{kind}'>{kind}</span>"

@@ -94,21 +94,21 @@ def _watch(name: str, progress: _Progress, finished: int) -> None:
 def run(name: str, study: Study, pieces: list[Piece], button: str, at_once: bool = False) -> dict[Hashable, Any]:
     """Show a button that starts the work, or its progress. Return the results so far, for this study only."""
     job, keys = st.session_state.get(f"job_{name}"), [piece.key for piece in pieces]
-    mine = job is not None and job.study is study and job.keys == keys
-    if job and not mine:
+    if job and (job.study is not study or job.keys != keys):
         del st.session_state[f"job_{name}"]  # Nobody can see it any more. What it has finished is kept.
         job.progress.stopped.set()
-    finished = job.progress.finished if job and mine else 0  # Read first, so that no result goes unseen.
+        job = None
+    finished = job.progress.finished if job else 0  # Read first, so that no result goes unseen.
     done = {key: results(study)[key] for key in keys if key in results(study)}
     if len(done) == len(pieces):
         return done
-    if at_once and not mine:
+    if at_once and not job:
         start(name, study, pieces)
-        job, mine = st.session_state[f"job_{name}"], True
-    if job and mine and not (job.progress.stopped.is_set() and job.progress.finished == finished):
+        job = st.session_state[f"job_{name}"]
+    if job and not (job.progress.stopped.is_set() and job.progress.finished == finished):
         _watch(name, job.progress, finished)
         return done
-    if job and mine and job.progress.error:
+    if job and job.progress.error:
         st.error("This could not be computed.")
         st.text(job.progress.error)
     if st.button(button, key=f"start_{name}", type="primary"):

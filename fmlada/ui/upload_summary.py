@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-import numpy as np
 import streamlit as st
 
 from fmlada.intake import Intake
@@ -36,7 +35,7 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 def headline(intake: Intake) -> None:
     study = intake.study
     assert study.about
-    sizes = {"subject": len(np.unique(study.subject)), "feature": len(study.features), "task": len(study.tasks)}
+    sizes = {"subject": study.subject_count, "feature": len(study.features), "task": len(study.tasks)}
     size = " · ".join(counted(count, noun) for noun, count in sizes.items())
     st.html(f"<div class='fm-study'><b>{size}</b><p>{escape(study.about.description)}</p></div>")
 
