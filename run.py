@@ -30,7 +30,7 @@ def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("fmlada needs Python 3.11 or newer.")
     testing = arguments[:1] == ["test"]
-    install("[test]" if testing else "")
+    install("[test]" if testing else "[federated]" if arguments[:1] == ["federate"] else "")
     command = ["pytest", *arguments[1:]] if testing else ["fmlada", *arguments]
     try:
         return subprocess.call([PYTHON, "-m", *command], cwd=HERE if testing else None)

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from fmlada.cli import options
+from fmlada.cli.federate import federate
 from fmlada.home import HOME
 
 
@@ -95,6 +96,9 @@ def evaluate(**given: Any) -> None:
     from fmlada.cli import work
 
     work.evaluate(**given)
+
+
+fmlada.add_command(federate)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,0 +1,119 @@
+"""The `fmlada federate` commands. As elsewhere, each imports its work when it runs."""
+
+import signal
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fmlada.cli import options
+
+tell = partial(click.echo, err=True)
+
+_PATH = click.Path(path_type=Path)
+_wait = click.option(
+    "--wait",
+    type=click.IntRange(min=1),
+    metavar="SECONDS",
+    default=600,
+    help="How long a round waits for a site that is slow, restarting or not yet there. Default: 600.",
+)
+_opt_in = click.option(
+    "--opt-in", is_flag=True, help="Allow X'X and X'y to be sent. If every site does, a fit takes only a few rounds."
+)
+
+
+def _begin() -> None:
+    if not find_spec("flwr"):
+        raise click.ClickException("This needs Flower. In fmlada's folder, run: pip install '.[federated]'")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it tidies up as on Ctrl-C.
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def federate(context: click.Context) -> None:
+    """Fit across sites that keep their rows, over Flower."""
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+@federate.command()
+@options.study
+@options.model
+@_opt_in
+@_wait
+@options.out("model.json")
+def demo(**given: Any) -> None:
+    """Run a whole federation on this computer.
+
+    Each task becomes a site, with its own processes and only its own rows. Settings that are not given are tuned.
+
+    \b
+      fmlada federate demo visits.csv --task site --label diagnosis --p 1 --lam-ratio 0.1 --out model.json
+    """
+    _begin()
+    from fmlada.cli import federate_work
+
+    federate_work.demo(**given)
+
+
+@federate.command()
+@options.study
+@click.option("--site", "sites", metavar="NAME", multiple=True, required=True, help="A site to invite. Repeatable.")
+@click.option("--address", metavar="HOST:PORT", required=True, help="Where the sites will reach the coordinator.")
+@click.option("--folder", type=_PATH, metavar="FOLDER", required=True, help="A new folder for the study.")
+def prepare(**given: Any) -> None:
+    """Make a study's certificate, and an invitation for each site.
+
+    The columns come from an example FILE, none of whose rows is kept. With no file, name them with --label, with
+    --positive, --cutoff or --kind continuous, and with each --feature.
+
+    \b
+      fmlada federate prepare example.csv --label diagnosis --positive AD \\
+        --site North --site South --address 10.0.0.5:9443 --folder study
+    """
+    _begin()
+    from fmlada.cli import federate_work
+
+    federate_work.prepare(**given)
+
+
+@federate.command()
+@click.argument("folder", type=_PATH)
+@options.model
+@_wait
+@click.option("--listen", metavar="HOST:PORT", help="The address to listen at. Default: the one in the invitations.")
+@options.out("model.json")
+def coordinate(**given: Any) -> None:
+    """Run a prepared study, and save its model.
+
+    Settings that are not given are tuned. If a run stops, the same command resumes it from its last round.
+
+    \b
+      fmlada federate coordinate study --out model.json
+    """
+    _begin()
+    from fmlada.cli import federate_work
+
+    federate_work.coordinate(**given)
+
+
+@federate.command()
+@click.argument("invitation", type=_PATH)
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@_opt_in
+@click.option("--folder", type=_PATH, metavar="FOLDER", help="For this site's logs. Default: beside the invitation.")
+def site(invitation: Path, files: tuple[str, ...], opt_in: bool, folder: Path | None) -> None:
+    """Take part in a study with this site's own rows.
+
+    Checks the file first. Then it waits for the coordinator, answers, and ends when the study is done.
+
+    \b
+      fmlada federate site 1-north.json patients.csv
+    """
+    _begin()
+    from fmlada.federation.flower.joining import join
+
+    join(invitation, files, folder, opt_in, tell)

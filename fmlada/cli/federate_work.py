@@ -1,0 +1,104 @@
+"""What the coordinator's `federate` commands do."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from click import UsageError
+
+from fmlada import export
+from fmlada.cli.federate import tell
+from fmlada.cli.studies import _intake, roles_given
+from fmlada.export.writing import check_writable, write_whole
+from fmlada.federation import coordinator
+from fmlada.federation.flower import papers
+from fmlada.federation.flower.demo import on_loopback
+from fmlada.federation.flower.hosting import hosted
+from fmlada.federation.flower.rounds import SitesLostError
+from fmlada.federation.messages import Exchange
+from fmlada.federation.plan import Plan
+from fmlada.federation.reading import split_sites
+from fmlada.intake import Intake, Roles, read_files
+from fmlada.settings import Settings, check_choice
+from fmlada.tuning.grid import SELECTIONS, Grid
+
+
+@dataclass(frozen=True)
+class _Fit:
+    grid: Grid
+    select: str
+    out: str
+
+    @classmethod
+    def taken_from(cls, given: dict[str, Any], keeping: Sequence[str | Path]) -> Self:
+        """Removes its options from `given`, and refuses a bad one before anything starts."""
+        fixed = {name: value for name in ("p", "lam_ratio", "sharing") if (value := given.pop(name)) is not None}
+        align, loss = given.pop("align"), given.pop("loss")
+        Settings(align=align, loss=loss, **fixed)
+        fit = cls(Grid(align=align, loss=loss).fixing(**fixed), given.pop("select"), given.pop("out"))
+        check_choice("--select", fit.select, SELECTIONS)
+        check_writable(fit.out, keeping)
+        check_writable(fit.record, keeping)
+        return fit
+
+    @property
+    def record(self) -> Path:
+        return Path(self.out).with_suffix(".record.json")
+
+    def run(self, federation: AbstractContextManager[Exchange], sites: Sequence[str], plan: Plan) -> None:
+        with federation as exchange:
+            outcome = coordinator.coordinate(exchange, sites, plan, self.grid, self.select, tell)
+            # Saved before the sites are let go.
+            export.save(outcome.predictor, self.out)
+            write_whole(self.record, outcome.record.to_json().encode())
+        for line in (*outcome.record.lines(), f"Wrote {self.out}, and the record of the run to {self.record}."):
+            tell(line)
+
+
+def _example(files: Sequence[str], sample: str | None, dials: Sequence[Any], **given: Any) -> Intake:
+    if sample or dials or not files or not given["outcome"]:
+        raise UsageError("Give a data FILE and its outcome column with --label. A federation takes no --sample.")
+    intake = _intake(files, **given)
+    for line in (*intake.log, *(f"Warning: {warning}" for warning in intake.warnings)):
+        tell(line)
+    return intake
+
+
+def _named_roles(given: dict[str, Any]) -> Roles:
+    named = {key: value for key, value in roles_given(given).items() if value is not False}
+    kind = named.pop("kind", "classes" if "positive" in named else "cutoff" if "cutoff" in named else None)
+    codes = named.pop("missing", ())
+    allowed = {"outcome", "features", "positive", "cutoff", "subject", "categorical", "decimal"}
+    if not ({"outcome", "features"} <= set(named) <= allowed and kind):
+        raise UsageError(
+            "Give an example FILE. Or give --label, one of --positive, --cutoff and --kind continuous, and each "
+            "--feature; with these go only --subject, --categorical, --missing and --decimal."
+        )
+    missing = {name: tuple(code for column, code in codes if column == name) for name, _ in codes}
+    return Roles(**named, kind=kind, missing=missing)
+
+
+def demo(opt_in: bool, wait: int, **given: Any) -> None:
+    fit = _Fit.taken_from(given, given["files"])
+    intake = _example(**given)
+    plan, tables = Plan.of_intake(intake), split_sites(read_files(given["files"], given["decimal"]), intake.roles)
+    tell(f"Starting a coordinator and {len(tables)} sites on this computer.")
+    fit.run(on_loopback(tables, plan, opt_in, wait, tell), list(tables), plan)
+
+
+def prepare(sites: Sequence[str], address: str, folder: Path, **given: Any) -> None:
+    plan = Plan.of_intake(_example(**given)) if given["files"] else Plan.of_roles(_named_roles(given))
+    for site, invitation in papers.prepare(folder, address, sites, plan).items():
+        tell(f"Invitation for {site}: {invitation}")
+    tell("Each holds a private key. Send it to that site alone, by a safe route, and delete your copy.")
+
+
+def coordinate(folder: Path, wait: int, listen: str | None, **given: Any) -> None:
+    study = papers.StudyFolder.load(folder)
+    fit = _Fit.taken_from(given, [folder / papers.STUDY, folder / papers.IDENTITY])
+    try:
+        fit.run(hosted(study, wait, tell, listen), list(study.public_keys), study.plan)
+    except SitesLostError as error:
+        raise ValueError(f"{error} Give the same command again to resume from the last round.") from None

@@ -1,0 +1,54 @@
+"""The coordinator's part: open the study's port, and carry the protocol's rounds."""
+
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from fmlada.federation.journal import journalled
+from fmlada.federation.messages import Exchange, Message
+
+from fmlada.federation.flower.gate import Gate
+from fmlada.federation.flower.link import open_run, superlink
+from fmlada.federation.flower.papers import IDENTITY, StudyFolder, host_and_port
+from fmlada.federation.flower.rounds import Rounds
+
+
+def _listener(address: str) -> socket.socket:
+    try:
+        return socket.create_server(host_and_port(address))
+    except OSError as error:
+        raise OSError(f"Cannot listen at {address}: {error.strerror}. See --listen.") from None
+
+
+def _opened(name: str, reply: bytes) -> Message:
+    try:
+        return Message.from_bytes(reply)
+    except ValueError:
+        raise ValueError(f"The reply of {name} cannot be read. Is it running the same version of fmlada?") from None
+
+
+@contextmanager
+def hosted(
+    study: StudyFolder,
+    wait: float,
+    tell: Callable[[str], None],
+    listen: str | None = None,
+    check: Callable[[], None] = lambda: None,
+) -> Iterator[Exchange]:
+    """Leaving without an error tells the sites that the study is done. Otherwise they wait for it to resume."""
+    with (
+        _listener(listen or study.address) as listener,
+        superlink(study.path / "flower.log") as link,
+        open_run(link, study.public_keys) as (grid, nodes),
+        (gate := Gate(link, study.public_keys)).serving(listener, study.path / IDENTITY),
+    ):
+        tell("Listening at {}:{}.".format(*listener.getsockname()))
+        rounds = Rounds(grid, nodes, gate, wait, tell, check)
+
+        def exchange(requests: dict[str, Message]) -> dict[str, Message]:
+            replies = rounds.ask({name: request.to_bytes() for name, request in requests.items()})
+            return {name: _opened(name, reply) for name, reply in replies.items()}
+
+        yield journalled(exchange, study.path / "rounds")
+        if staying := rounds.say_goodbye():
+            tell(f"Could not tell {', '.join(staying)} that the study is done. Their commands can be stopped.")
