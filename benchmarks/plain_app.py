@@ -5,7 +5,7 @@ import runpy
 import streamlit as st
 
 from fmlada.home import HOME
-from fmlada.ui import live, state
+from fmlada.ui import live, state, waiting
 from fmlada.ui.parts import Chart, Part
 
 
@@ -21,4 +21,5 @@ def show(part: Part) -> None:
 live.show, live.follow = show, lambda view: {part.key: part for part in view(state.choices())}
 st.set_page_config(layout="wide")
 state.follow_url("")
+waiting.reserve_place()
 runpy.run_path(str(HOME / "pages" / "explore.py"))

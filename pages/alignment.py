@@ -1,11 +1,13 @@
 """What alignment does and does not do: to the sites, under the paper's rotation, and between the fitted models."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from fmlada.settings import AS_PUBLISHED
 from fmlada.ui import alignment_models, alignment_rotation, alignment_sites, controls, live, shell, state
 from fmlada.ui.learn_options import MAPPING, SECTION
 from fmlada.ui.parts import Part
+from fmlada.ui.waiting import wait_for
 
 LIMITS = """
 **What alignment does not do**
@@ -27,32 +29,35 @@ no equations.
 """
 
 
-def stacks(*columns: list[Part]) -> None:
-    for place, charts in zip(st.columns([8, 5]), columns, strict=True):
-        with place:
-            for chart in charts:
-                live.show(chart)
+def stack(place: DeltaGenerator, *charts: Part) -> None:
+    with place:
+        for chart in charts:
+            live.show(chart)
 
 
 st.html(shell.STATIC / "alignment.css")
 controls.study_picker()
 controls.menu(SECTION, as_buttons=True)
-section = state.choices()[SECTION]
+choices = state.choices()
 views = {"sites": alignment_sites.view, "rotation": alignment_rotation.view, "models": alignment_models.view}
-with st.container(key="working"), st.spinner("Fitting", show_time=True):
-    parts = live.follow(views[section])
+parts = live.follow(views[choices[SECTION]])
+left, right = st.columns([8, 5])
 
-if section == "sites":
+if choices[SECTION] == "sites":
     with st.sidebar:
         controls.menu(MAPPING, as_buttons=True)
         live.show(parts["feature"])
         st.markdown(LIMITS)
-    stacks([parts["held_out"], parts["distribution"]], [parts["differences"], parts["aligned_score"]])
-elif section == "rotation":
+    stack(left, parts["held_out"], parts["distribution"])
+    stack(right, parts["differences"])
+    stack(right, wait_for(alignment_sites.score_chart, choices))
+elif choices[SECTION] == "rotation":
     with st.sidebar:
         live.show(parts["turn"])
         st.markdown(ROTATION)
-    stacks([parts["turned_real"], parts["turned_shuffled"]], [parts["turned_score"]])
+    stack(left, parts["turned_real"], parts["turned_shuffled"])
+    stack(right, wait_for(alignment_rotation.score_chart, choices))
 else:
-    controls.settings_picker()
-    stacks([parts["likeness"]], [parts["weights"]])
+    controls.settings_picker(parts["lam_ratio"])
+    stack(left, parts["likeness"])
+    stack(right, parts["weights"])

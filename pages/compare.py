@@ -9,16 +9,19 @@ from fmlada.comparison.methods import methods_for
 from fmlada.comparison.nested import OUTER_FOLDS, SHUFFLES
 from fmlada.comparison.summary import MEAN
 from fmlada.ui import compare, controls, jobs, live, options, pieces, state
+from fmlada.ui.waiting import wait_for
 
 study = controls.study_picker()
 live.follow()
 methods, choices = methods_for(study), state.choices()
 method = choices[options.METHOD] if choices[options.METHOD] in methods else options.METHOD.default
 threshold = choices[options.THRESHOLD]
+number = choices[options.TASK] if choices[options.TASK] <= len(study.tasks) else options.TASK.default
+task = (MEAN, *study.tasks)[number]
 
 with st.sidebar:
     controls.menu(replace(options.METHOD, names={key: options.METHOD.names[key] for key in methods}), method)
-    task = st.selectbox("Task", [MEAN, *study.tasks], format_func=lambda name: name or "Mean over tasks")
+    controls.task_menu(options.TASK, "Task", dict(enumerate(["Mean over tasks", *study.tasks])), number)
     if study.classes:
         controls.menu(options.THRESHOLD, as_buttons=True)
     st.caption(
@@ -33,7 +36,7 @@ if not done:
     st.caption(f"{len(methods)} methods, each tuned {OUTER_FOLDS} times. Results appear as they arrive.")
     st.stop()
 
-table = compare.table_of(study, done, threshold)
+table = wait_for(compare.table_of, study, done, threshold)
 st.markdown(compare.headline(study, table, method, task) if method in done else "&nbsp;")
 charts = compare.metric_charts(study, table, task, methods)
 for column, chart in zip(st.columns([1.6] + [1] * (len(charts) - 1)), charts, strict=True):

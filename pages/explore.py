@@ -3,10 +3,12 @@
 import streamlit as st
 
 from fmlada.ui import controls, explore, live, state
+from fmlada.ui.waiting import wait_for
+from fmlada.ui.warm_up import even_while_compiling
 
 controls.study_picker()
-parts = live.follow(explore.view)
-controls.settings_picker()
+parts = live.follow(even_while_compiling(explore.view))
+controls.settings_picker(parts["lam_ratio"])
 
 left, right = st.columns([2, 3])
 with left:
@@ -18,4 +20,4 @@ with right:
         live.show(parts["objective"])
     live.show(parts["alignment"])
 with auc:
-    live.show(explore.auc_chart(state.choices()))
+    live.show(wait_for(even_while_compiling(explore.auc_chart), state.choices()))

@@ -4,12 +4,13 @@ import streamlit as st
 
 from fmlada.figures.tuning import cell_at
 from fmlada.ui import controls, jobs, live, pieces, results, state, tune
+from fmlada.ui.waiting import wait_for
 
 MOST_PINS = 3
 
 study = controls.study_picker()
 parts = live.follow(tune.view)
-controls.settings_picker()
+controls.settings_picker(parts["lam_ratio"])
 choices = state.choices()
 grid = choices.grid
 
@@ -39,10 +40,10 @@ with right:
 with st.container():
     for number, (column, pin) in enumerate(zip(st.columns(MOST_PINS) if pins else [], pins, strict=False)):
         with column:
-            live.show(tune.pinned_chart(number, pin))
+            live.show(wait_for(tune.pinned_chart, number, pin))
 
 if tuning:
-    for column, chart in zip(st.columns([3, 2]), tune.line_charts(study, choices.settings), strict=True):
+    for column, chart in zip(st.columns([3, 2]), wait_for(tune.line_charts, study, choices.settings), strict=True):
         with column:
             live.show(chart)
-    live.show(tune.stability_chart(study, choices.settings))
+    live.show(wait_for(tune.stability_chart, study, choices.settings))

@@ -17,10 +17,12 @@ from fmlada.ui.parts import Chart
 STUDY = simulate(tasks=3, rows=60, features=8, shift=1.0)
 FOLD = assign_folds(STUDY, 5)
 VIEWS = (alignment_sites.view, alignment_rotation.view, alignment_models.view)
+SLOW = {section.view: section.score_chart for section in (alignment_sites, alignment_rotation)}
 
 
 def charts(view, study=STUDY, **chosen):
-    parts = view(Choices({"data": "upload"} | chosen, study))
+    choices = Choices({"data": "upload"} | chosen, study)
+    parts = view(choices) + ([SLOW[view](choices)] if view in SLOW else [])
     return {part.key: part for part in parts if isinstance(part, Chart)}
 
 

@@ -1,5 +1,6 @@
 """The paper's rotation on trial: how sorted it makes the training rows, and what it does for new ones."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -27,10 +28,14 @@ def share_in_order(study: Study, scores: Floats, rows: Bools) -> float:
     return float(mean_of_defined(score_per_task(in_two_classes(study).take(rows), scores[rows])))
 
 
-def score_by_strength(study: Study, settings: Settings) -> Floats:
+def score_by_strength(study: Study, settings: Settings, tick: Callable[[], None]) -> Floats:
     """The cross-validated AUC or R^2, averaged over tasks, at each of STRENGTHS."""
 
+    def fit_at(training: Prepared, strength: float) -> Floats:
+        tick()
+        return fit(training, replace(settings, rotation=strength)).G
+
     def fits(training: Prepared) -> Floats:
-        return np.array([fit(training, replace(settings, rotation=strength)).G for strength in STRENGTHS])
+        return np.array([fit_at(training, strength) for strength in STRENGTHS])
 
     return mean_of_defined(tally(study, *held_out_scores(study, settings.align, fits)).per_task)

@@ -8,9 +8,7 @@ from fmlada.arrays import Floats
 from fmlada.data.study import Study
 from fmlada.evaluation.crossval import FOLDS
 from fmlada.evaluation.metrics import chance_level, score_name
-from fmlada.evaluation.projection import turned_points
-from fmlada.evaluation.shuffle import shuffled
-from fmlada.evaluation.turning import score_by_strength, share_in_order
+from fmlada.evaluation.turning import STRENGTHS, score_by_strength, share_in_order
 from fmlada.figures.turning import strength_figure, training_figure
 from fmlada.settings import AS_PUBLISHED
 from fmlada.ui import results
@@ -19,19 +17,21 @@ from fmlada.ui.cache import per_study
 from fmlada.ui.choices import Choices
 from fmlada.ui.learn_options import TURN
 from fmlada.ui.parts import Chart, Part, Slider
-
-_control = per_study(1)(shuffled)
-_by_strength = per_study(1)(score_by_strength)
+from fmlada.ui.progress import working_on
 
 
-@per_study(42)
+@per_study(1)
+def _by_strength(study: Study) -> list[Floats]:
+    with working_on("Cross-validating the rotation", 2 * FOLDS * len(STRENGTHS)) as tick:
+        return [score_by_strength(some, AS_PUBLISHED, tick) for some in (study, results.control(study))]
+
+
 def _scores(study: Study, shuffle: bool, strength: float) -> Floats:
-    projection, settings = results.projection(study, AS_PUBLISHED.align), replace(AS_PUBLISHED, rotation=strength)
-    return turned_points(_control(study) if shuffle else study, projection, settings)[:, 1]
+    return results.turned(study, replace(AS_PUBLISHED, rotation=strength), shuffle)[:, 1]
 
 
 def _training_chart(study: Study, shuffle: bool, strength: float) -> Chart:
-    labelled, projection = _control(study) if shuffle else study, results.projection(study, AS_PUBLISHED.align)
+    labelled, projection = results.control(study) if shuffle else study, results.projection(study, AS_PUBLISHED.align)
     training, scores = ~projection.held_out, (_scores(study, shuffle, 0.0), _scores(study, shuffle, strength))
     before, after = (share_in_order(labelled, some, training) for some in scores)
     subtitle = f"Pairs in the right order: {before:.0%} without Q, {after:.0%} after. This is not performance."
@@ -48,8 +48,9 @@ def _training_chart(study: Study, shuffle: bool, strength: float) -> Chart:
     )
 
 
-def _held_out_chart(study: Study, strength: float) -> Chart:
-    real, control = (_by_strength(some, AS_PUBLISHED) for some in (study, _control(study)))
+def score_chart(choices: Choices) -> Chart:
+    study, strength = results.study_of(choices), choices[TURN]
+    real, control = _by_strength(study)
     return Chart(
         "turned_score",
         strength_figure(real, control, strength, score_name(study), chance_level(study)),
@@ -60,14 +61,14 @@ def _held_out_chart(study: Study, strength: float) -> Chart:
         f"Shuffled: {three_places(control[0])} and {three_places(control[-1])}.",
         "var(--room)",
         zoom=study.tasks,
+        slow=True,
     )
 
 
 def view(choices: Choices) -> list[Part]:
     study, strength = results.study_of(choices), choices[TURN]
     return [
-        Slider(TURN, {0: "none", 1: "as published"}.get(strength, "")),
+        Slider(TURN, {0: "none", 1: "as published"}.get(strength, ""), outdates=False),
         _training_chart(study, False, strength),
         _training_chart(study, True, strength),
-        _held_out_chart(study, strength),
     ]

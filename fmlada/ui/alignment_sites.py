@@ -15,6 +15,7 @@ from fmlada.ui.cache import per_study
 from fmlada.ui.choices import Choices
 from fmlada.ui.learn_options import FEATURE, MAPPING
 from fmlada.ui.parts import Chart, Part, Slider
+from fmlada.ui.progress import working_on
 
 HALF_HEIGHT = "calc(var(--room) / 2 - 5px)"
 _NAMES = dict(options.ALIGN.names)
@@ -22,7 +23,8 @@ _NAMES = dict(options.ALIGN.names)
 
 @per_study(1)
 def _held_out(study: Study) -> HeldOut:
-    return held_out_rows(study, results.projection(study, "scale").held_out)
+    with working_on("Aligning the held-out rows"):
+        return held_out_rows(study, results.projection(study, "scale").held_out)
 
 
 def three_places(score: float) -> str:
@@ -78,7 +80,13 @@ def _differences_chart(study: Study, align: str) -> Chart:
     )
 
 
-def _score_chart(study: Study, align: str) -> Chart:
+def _shown(study: Study, choices: Choices) -> str:
+    return choices[MAPPING] if choices[MAPPING] in alignments_for(study) else "scale"
+
+
+def score_chart(choices: Choices) -> Chart:
+    study = results.study_of(choices)
+    align = _shown(study, choices)
     scores = {
         how: float(mean_of_defined(results.cross_validated(study, Settings(align=how))))
         for how in alignments_for(study)
@@ -92,16 +100,16 @@ def _score_chart(study: Study, align: str) -> Chart:
         f"{three_places(scores['none'])} before, and {three_places(scores[align])} after {_NAMES[align]}.",
         HALF_HEIGHT,
         zoom=study.tasks,
+        slow=True,
     )
 
 
 def view(choices: Choices) -> list[Part]:
     study = results.study_of(choices)
-    align = choices[MAPPING] if choices[MAPPING] in alignments_for(study) else "scale"
+    align = _shown(study, choices)
     return [
-        Slider(replace(FEATURE, high=len(study.features))),
+        Slider(replace(FEATURE, high=len(study.features)), outdates=False),
         _rows_chart(study, align, choices),
         _feature_chart(study, align, min(choices[FEATURE], len(study.features))),
         _differences_chart(study, align),
-        _score_chart(study, align),
     ]

@@ -16,6 +16,7 @@ from fmlada.evaluation.metrics import mean_of_defined, ratio
 from fmlada.figures import comparison as figures
 from fmlada.ui.cache import per_study
 from fmlada.ui.parts import Chart
+from fmlada.ui.progress import working_on
 
 _MEANINGS = {
     "auc": "How often a case scores above a control of the same task. 0.5 is chance.",
@@ -29,7 +30,8 @@ _MEANINGS = {
 
 @per_study(2 * len(METHODS))
 def _draws(study: Study, held_out: HeldOut, threshold: str) -> Draws:
-    return bootstrap(study, held_out, threshold)
+    with working_on("Drawing the intervals"):
+        return bootstrap(study, held_out, threshold)
 
 
 @per_study(4)

@@ -1,5 +1,6 @@
 """The controls that pages share: which study, and which settings."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from html import escape
 from typing import Any
@@ -11,9 +12,8 @@ from fmlada.intake.errors import counted
 from fmlada.settings import AS_PUBLISHED, Settings
 from fmlada.tuning.grid import Grid
 from fmlada.ui import jobs, live, options, pieces, results, state
-from fmlada.ui.explore import lam_slider
-from fmlada.ui.options import Menu
-from fmlada.ui.parts import Slider
+from fmlada.ui.options import Dial, Menu
+from fmlada.ui.parts import Part, Slider
 
 
 def menu(option: Menu, in_force: str | None = None, as_buttons: bool = False, disabled: bool = False) -> None:
@@ -44,7 +44,23 @@ def data_menu() -> Study:
     offered = {key: name for key, name in options.DATA.names.items() if key != options.UPLOAD or choices.upload}
     with st.sidebar:
         menu(replace(options.DATA, names=offered))
-    return results.study_of(choices)
+    study = results.study_of(choices)
+    jobs.keep_only(study)
+    return study
+
+
+def task_menu(option: Dial, label: str, names: Mapping[int, str], in_force: int) -> None:
+    """Tasks go by number, since an upload's names must stay out of the URL."""
+    key = f"menu_{option.key}"
+    st.session_state[key] = in_force
+    st.selectbox(
+        label,
+        list(names),
+        format_func=names.__getitem__,
+        key=key,
+        help=option.help,
+        on_change=lambda: state.put(option, st.session_state[key]),
+    )
 
 
 def study_picker() -> Study:
@@ -97,14 +113,10 @@ def _presets(study: Study, now: Settings) -> None:
         st.session_state.recommending = wish
 
 
-def settings_picker() -> None:
+def settings_picker(lam: Part) -> None:
+    """`lam` is the page's live `explore.lam_slider`, which needs the solver."""
     with st.sidebar:
-        for slider in (
-            Slider(options.P),
-            lam_slider(state.choices()),
-            Slider(options.SHARING),
-            Slider(options.ROTATION),
-        ):
+        for slider in (Slider(options.P), lam, Slider(options.SHARING), Slider(options.ROTATION)):
             live.show(slider)
         menu(options.ALIGN, as_buttons=True)
         menu(options.SOLVER, as_buttons=True)

@@ -9,10 +9,12 @@ from fmlada.evaluation.crossval import FOLDS
 from fmlada.evaluation.metrics import mean_of_defined, score_name
 from fmlada.figures.auc import MOST_NAMED_TASKS, auc_figure
 from fmlada.figures.convergence import gap_figure, objective_figure
-from fmlada.figures.scatter import scatter_figure
+from fmlada.figures.scatter import Panel, scatter_figure
 from fmlada.figures.weights import MOST_NAMED_ROWS, weights_figure
+from fmlada.settings import Settings
 from fmlada.solvers.solution import Solution
 from fmlada.ui import options, results
+from fmlada.ui.cache import per_study
 from fmlada.ui.choices import Choices
 from fmlada.ui.parts import Chart, Part, Slider
 
@@ -71,17 +73,21 @@ def _objective_chart(study: Study, choices: Choices, solution: Solution, iterati
     )
 
 
-def _alignment_chart(study: Study, choices: Choices) -> Chart:
-    settings = choices.settings
-    seen = results.projection(study, settings.align)
-    turned = results.rotation_panels(study, settings) if settings.rotation > 0 else []
+@per_study(8)
+def _alignment_chart(study: Study, settings: Settings, by_task: bool) -> Chart:
+    seen, turned = results.projection(study, settings.align), []
+    if settings.rotation > 0:
+        turned = [
+            Panel("After Q", results.turned(study, settings, False), study.y),
+            Panel("Q, shuffled labels", results.turned(study, settings, True), results.control(study).y),
+        ]
     changes = zip(("mean", "spread", "correlation"), seen.differences_before, seen.differences_after, strict=True)
     subtitle = "Tasks differ in " + ", ".join(f"{name} {old:.2f} → {new:.2f}" for name, old, new in changes) + "."
     if turned:
         subtitle += " Q uses the labels: it sorts shuffled ones too, and cannot move a held-out row."
     return Chart(
         "alignment",
-        scatter_figure(study, seen, turned, by_task=choices[options.COLOUR] == "task"),
+        scatter_figure(study, seen, turned, by_task),
         "Alignment",
         "A sample of rows, all on one projection. The alignment was learned without the hollow ones. Centring "
         "is the most striking change, yet it alters no prediction, since each task has its own intercept. Nor "
@@ -95,15 +101,16 @@ def _alignment_chart(study: Study, choices: Choices) -> Chart:
 
 def view(choices: Choices) -> list[Part]:
     """All that follows a drag."""
-    study = results.study_of(choices)
-    solution = results.traced_fit(study, choices.settings)
+    study, settings = results.study_of(choices), choices.settings
+    solution = results.traced_fit(study, settings)
+    scattered = settings if settings.rotation > 0 else Settings(align=settings.align)  # Without Q, no slider moves it.
     iteration = min(choices[options.ITERATION], solution.iterations)
     stage = "p = 1 stage" if iteration < solution.warm_up else "last" if iteration == solution.iterations else ""
     return [
         weights_chart(study, choices, solution.iterate(iteration), "calc(var(--room) - 52px)"),
         _objective_chart(study, choices, solution, iteration),
-        _alignment_chart(study, choices),
-        Slider(replace(options.ITERATION, high=solution.iterations), stage, playable=True),
+        _alignment_chart(study, scattered, choices[options.COLOUR] == "task"),
+        Slider(replace(options.ITERATION, high=solution.iterations), stage, playable=True, outdates=False),
         lam_slider(choices),
     ]
 

@@ -1,32 +1,50 @@
 """The short way from a moving slider to its charts. A rerun of the whole page would take twice as long."""
 
 import secrets
+import time
 from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakValueDictionary
 
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
+from fmlada.ui import options
 from fmlada.ui.choices import Choices
 from fmlada.ui.parts import View
+
+TOO_SLOW = 1.0  # Seconds of a core. A slider whose step takes longer is solved on release instead,
+_REST = 30  # for this many times as long as the step took.
 
 
 @dataclass
 class Follower:
     """What one visitor's page shows. Only that page knows the token, and it goes when the session goes."""
 
-    view: View
-    choices: Choices
+    view: View = lambda _: []
+    choices: Choices = field(default_factory=Choices)
     token: str = field(default_factory=secrets.token_urlsafe)
+    resting: dict[str, float] = field(default_factory=dict)  # Until when, for each slider.
 
     def __post_init__(self) -> None:
         _FOLLOWERS[self.token] = self
 
-    def parts_at(self, texts: dict[str, str]) -> list[dict[str, Any]]:
-        choices = self.choices.with_texts(texts)
-        return [part.data(choices) for part in self.view(choices)]
+    def show(self, view: View, choices: Choices) -> None:
+        kinds = (options.DATA, options.SOLVER, options.LOSS)  # With another of these, it may be quick again.
+        if choices.upload is not self.choices.upload or any(choices[kind] != self.choices[kind] for kind in kinds):
+            self.resting = {}
+        self.view, self.choices = view, choices
+
+    def parts_at(self, texts: dict[str, str]) -> list[dict[str, Any]] | None:
+        """The slider being moved is named last. None if it must wait for its release."""
+        choices, moved, begin = self.choices.with_texts(texts), [*texts][-1], time.thread_time()
+        if time.monotonic() < self.resting.get(moved, 0):
+            return None
+        parts = [part.data(choices) for part in self.view(choices)]
+        if (took := time.thread_time() - begin) > TOO_SLOW:
+            self.resting[moved] = time.monotonic() + _REST * took
+        return parts
 
 
 _FOLLOWERS: WeakValueDictionary[str, Follower] = WeakValueDictionary()
@@ -36,5 +54,5 @@ async def answer(request: Request) -> Response:
     try:
         asked = await request.json()
         return JSONResponse(await run_in_threadpool(_FOLLOWERS[asked["token"]].parts_at, dict(asked["values"])))
-    except (KeyError, TypeError, ValueError):
+    except (LookupError, TypeError, ValueError, OverflowError, ClientDisconnect):
         return Response(status_code=400)

@@ -1,18 +1,20 @@
-"""Long work in the background. It outlasts a change of page, can be cancelled, and ends with its visitor's session."""
+"""Long work in the background. It outlasts a change of page, can be cancelled, and ends when its visitor goes."""
 
 import threading
-import weakref
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from concurrent.futures import CancelledError, Future, wait
+from dataclasses import dataclass
 from typing import Any
+from weakref import WeakSet
 
 import streamlit as st
 
 from fmlada.data.study import Study
 from fmlada.tuning.search import Tick
+from fmlada.ui.cache import per_study
+from fmlada.ui.progress import Progress, holding
 
-# Finished results. They depend on the study alone, and go when it goes.
-_DONE: weakref.WeakKeyDictionary[Study, dict[Hashable, Any]] = weakref.WeakKeyDictionary()
+_POLL = 0.3  # Seconds.
 
 
 @dataclass(frozen=True)
@@ -25,93 +27,118 @@ class Piece:
     compute: Callable[[Study, Tick], Any]
 
 
-class _CancelledError(Exception):
-    pass
-
-
-@dataclass(eq=False)
-class _Progress:
-    total: int
-    ticks: int = 0
-    finished: int = 0
-    label: str = ""
-    error: str = ""
-    stopped: threading.Event = field(default_factory=threading.Event)
-
-    def tick(self) -> None:
-        if self.stopped.is_set():
-            raise _CancelledError
-        self.ticks += 1
-
-
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class _Job:
-    """Only the session holds this, so when the session goes, the work stops."""
-
     study: Study
     keys: list[Hashable]
-    progress: _Progress
+    progress: Progress
+    future: Future[None]
+
+    def finished(self) -> int:
+        return sum(key in results(self.study) for key in self.keys)
 
 
+@per_study(1)
 def results(study: Study) -> dict[Hashable, Any]:
-    return _DONE.setdefault(study, {})
+    """What is finished. It depends on the study alone, and there are only so many keys."""
+    return {}
 
 
-def _work(study: Study, pieces: list[Piece], progress: _Progress) -> None:
-    try:
-        for piece in pieces:
-            progress.label = piece.label
-            results(study)[piece.key] = piece.compute(study, progress.tick)
-            progress.finished += 1
-    except _CancelledError:
-        pass
-    except ValueError as error:
-        progress.error = str(error)
-    finally:
+@per_study(64)
+def _turn(study: Study, key: Hashable) -> Any:
+    """A class that asks for the same thing at once computes it once."""
+    return threading.Lock()
+
+
+def _work(study: Study, pieces: list[Piece], progress: Progress) -> None:
+    for piece in pieces:
+        progress.label, before = piece.label, progress.ticks
+        with holding(_turn(study, piece.key)):
+            progress.check()
+            if piece.key not in results(study):
+                results(study)[piece.key] = piece.compute(study, progress.tick)
+        progress.ticks = before + piece.ticks
+
+
+def _stop_all(running: WeakSet[Progress]) -> None:
+    for progress in list(running):
         progress.stopped.set()
+
+
+# Streamlit releases this as soon as the tab is closed or reloaded. The session state can linger for good.
+@st.cache_resource(scope="session", on_release=_stop_all, show_spinner=False)
+def _running() -> WeakSet[Progress]:
+    return WeakSet()
+
+
+def _jobs() -> dict[str, _Job]:
+    return st.session_state.setdefault("jobs", {})
+
+
+def _drop(name: str) -> None:
+    """What it has finished is kept."""
+    if job := _jobs().pop(name, None):
+        job.progress.stopped.set()
+
+
+def keep_only(study: Study) -> None:
+    """Stop this visitor's work on any other study."""
+    for name, job in list(_jobs().items()):
+        if job.study is not study:
+            _drop(name)
 
 
 def start(name: str, study: Study, pieces: list[Piece]) -> None:
     """Compute the pieces that are not done yet, in place of this visitor's last job of that name."""
-    if f"job_{name}" in st.session_state:
-        st.session_state[f"job_{name}"].progress.stopped.set()
+    _drop(name)
     missing = [piece for piece in pieces if piece.key not in results(study)]
-    progress = _Progress(sum(piece.ticks for piece in missing))
-    job = st.session_state[f"job_{name}"] = _Job(study, [piece.key for piece in pieces], progress)
-    weakref.finalize(job, progress.stopped.set)
-    threading.Thread(target=_work, args=(study, missing, progress), daemon=True).start()
+    progress = Progress(total=sum(piece.ticks for piece in missing))
+    _running().add(progress)
+    jobs = _jobs()  # This raises if the visitor has just gone, so it comes after the line above.
+    future = progress.start(lambda: _work(study, missing, progress))
+    jobs[name] = _Job(study, [piece.key for piece in pieces], progress, future)
+    wait([future], _POLL)  # Quick work needs no progress bar.
 
 
-@st.fragment(run_every=0.4)
-def _watch(name: str, progress: _Progress, finished: int) -> None:
-    if progress.stopped.is_set() or progress.finished != finished:
+def _running_job(name: str) -> _Job | None:
+    job = _jobs().get(name)
+    return job if job and not job.future.done() and not job.progress.stopped.is_set() else None
+
+
+@st.fragment(run_every=_POLL)
+def _watch(name: str, shown: int) -> None:
+    if not (job := _running_job(name)) or job.finished() != shown:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.progress(min(progress.ticks / max(progress.total, 1), 1.0), f"Working on {progress.label}")
-        st.button("Cancel", key=f"cancel_{name}", on_click=progress.stopped.set)
+        st.progress(job.progress.share, f"Working on {job.progress.label}")
+        st.button("Cancel", key=f"cancel_{name}", on_click=job.progress.stopped.set)
+
+
+def _report_failure(job: _Job) -> None:
+    try:
+        job.future.result()
+    except CancelledError:
+        pass
+    except (ValueError, MemoryError) as error:
+        st.error("This could not be computed.")
+        st.text(str(error))
 
 
 def run(name: str, study: Study, pieces: list[Piece], button: str, at_once: bool = False) -> dict[Hashable, Any]:
     """Show a button that starts the work, or its progress. Return the results so far, for this study only."""
-    job, keys = st.session_state.get(f"job_{name}"), [piece.key for piece in pieces]
+    keys, job = [piece.key for piece in pieces], _jobs().get(name)
     if job and (job.study is not study or job.keys != keys):
-        del st.session_state[f"job_{name}"]  # Nobody can see it any more. What it has finished is kept.
-        job.progress.stopped.set()
-        job = None
-    finished = job.progress.finished if job else 0  # Read first, so that no result goes unseen.
+        _drop(name)  # Nobody can see it any more.
+    if at_once and name not in _jobs() and any(key not in results(study) for key in keys):
+        start(name, study, pieces)
+    running = _running_job(name)  # Read first, so that no result goes unseen.
     done = {key: results(study)[key] for key in keys if key in results(study)}
     if len(done) == len(pieces):
         return done
-    if at_once and not job:
-        start(name, study, pieces)
-        job = st.session_state[f"job_{name}"]
-    if job and not (job.progress.stopped.is_set() and job.progress.finished == finished):
-        _watch(name, job.progress, finished)
+    if running:
+        _watch(name, len(done))
         return done
-    if job and job.progress.error:
-        st.error("This could not be computed.")
-        st.text(job.progress.error)
-    if st.button(button, key=f"start_{name}", type="primary"):
-        start(name, study, pieces)
-        st.rerun()
+    if (job := _jobs().get(name)) and job.future.done():
+        _report_failure(job)
+    st.button(button, key=f"start_{name}", type="primary", on_click=start, args=(name, study, pieces))
     return done

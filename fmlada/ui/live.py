@@ -8,6 +8,7 @@ import streamlit as st
 from fmlada.ui import state
 from fmlada.ui.following import Follower
 from fmlada.ui.parts import Chart, Part, View
+from fmlada.ui.waiting import wait_for
 
 
 def _component(name: str) -> Any:
@@ -17,31 +18,28 @@ def _component(name: str) -> Any:
     return st.components.v2.component(f"fmlada_{name}", js=script, isolate_styles=False)
 
 
-_SLIDER, _CHART, _FOLLOW = map(_component, ("slider", "chart", "follow"))
-
-
 def _commit() -> None:
     move = st.session_state.follow.move
     state.choose(state.choices().with_texts(move["values"]))
     state.visit().move = move["number"]
 
 
-def follow(view: View = lambda _: []) -> dict[str, Part]:
+def follow(view: View | None = None) -> dict[str, Part]:
     """Call once on any page with sliders. During a drag, `view` is called again and its parts are redrawn.
 
     It runs outside Streamlit then, so it must only compute. Returns its parts as they are now, by key.
     """
-    follower = st.session_state.setdefault("follower", Follower(view, state.choices()))
-    follower.view, follower.choices = view, state.choices()
-    _FOLLOW(key="follow", data={"token": follower.token}, on_move_change=_commit)
-    return {part.key: part for part in view(follower.choices)}
+    follower = st.session_state.setdefault("follower", Follower())
+    follower.show(view or (lambda _: []), state.choices())
+    _component("follow")(key="follow", data={"token": follower.token}, on_move_change=_commit)
+    return {part.key: part for part in wait_for(view, state.choices())} if view else {}
 
 
 def show(part: Part, on_click: Callable[[Any, Any], None] | None = None) -> None:
     """`on_click` gets the x and y of a clicked point of a chart."""
     data = part.data(state.choices()) | {"move": state.visit().move, "clickable": bool(on_click)}
     if not isinstance(part, Chart):
-        _SLIDER(key=f"slider_{part.key}", data=data)
+        _component("slider")(key=f"slider_{part.key}", data=data)
         return
     key, views = f"chart_{part.key}", part.views
 
@@ -53,4 +51,4 @@ def show(part: Part, on_click: Callable[[Any, Any], None] | None = None) -> None
         if on_click:
             on_click(st.session_state[key].click["x"], st.session_state[key].click["y"])
 
-    _CHART(key=key, data=data, on_view_change=view_chosen, on_click_change=clicked)
+    _component("chart")(key=key, data=data, on_view_change=view_chosen, on_click_change=clicked)

@@ -130,6 +130,7 @@ THRESHOLD = Menu(
     "When a row is called positive. Balanced: when its risk is above its task's prevalence. Most likely: when its "
     "risk is above one half, which is more accurate but finds few cases of a rare disease.",
 )  # fmt: skip
+TASK = Dial("task", "Task", 0, 0, 10_000, 1, "The task that the scores and the ROC curves are about.")  # 0 is the mean.
 ITERATION = Dial(
     "iteration", "Iteration", 10**6, 0, 10**6, 1,
     "Watch the solver work. It starts from a fit that uses every feature, and drops rows as it goes.",
@@ -138,5 +139,6 @@ OBJECTIVE_VIEW = Menu("objective", "View", "parts", {"parts": "Parts", "gap": "L
 COLOUR = Menu("colour", "Colour by", "task", {"task": "Task", "outcome": "Outcome"})
 
 ALL: dict[str, Dial | Menu] = {
-    option.key: option for option in (DATA, *MODEL, *SIMULATION, OBJECTIVE_VIEW, COLOUR, METHOD, THRESHOLD, ITERATION)
+    option.key: option
+    for option in (DATA, *MODEL, *SIMULATION, OBJECTIVE_VIEW, COLOUR, METHOD, THRESHOLD, TASK, ITERATION)
 }

@@ -1,7 +1,8 @@
 """Charts and sliders as plain values. A page's live ones are a function of the visitor's choices."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from plotly.io.json import to_json_plotly
@@ -23,10 +24,13 @@ class Chart:
     views: Menu | None = None  # Buttons in the header.
     slow: bool = False  # Too slow to follow a drag, so dimmed until the release.
 
+    @cached_property
+    def json(self) -> str:
+        return to_json_plotly(self.figure | {"layout": self.figure["layout"] | {"uirevision": repr(self.zoom)}})
+
     def data(self, choices: Choices) -> dict[str, Any]:
-        layout = self.figure["layout"] | {"uirevision": repr(self.zoom)}
         return {name: getattr(self, name) for name in ("key", "title", "help", "subtitle", "height", "slow")} | {
-            "figure": to_json_plotly(self.figure | {"layout": layout}),
+            "figure": self.json,
             "views": dict(self.views.names) if self.views else {},
             "view": self.views and choices[self.views],
         }
@@ -37,6 +41,7 @@ class Slider:
     dial: Dial
     aside: str = ""
     playable: bool = False
+    outdates: bool = True  # Whether the slow charts depend on it.
 
     @property
     def key(self) -> str:
@@ -45,7 +50,7 @@ class Slider:
     def data(self, choices: Choices) -> dict[str, Any]:
         value, whole = choices[self.dial], isinstance(self.dial.default, int)
         shown = {"value": min(value, self.dial.high), "ended": value > self.dial.high, "whole": whole}
-        return asdict(self.dial) | shown | {"aside": self.aside, "playable": self.playable}
+        return vars(self.dial) | shown | {"aside": self.aside, "playable": self.playable, "outdates": self.outdates}
 
 
 Part = Chart | Slider

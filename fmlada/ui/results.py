@@ -1,43 +1,53 @@
 """The library's results for the study on screen, remembered so that a slider step repeats only the solve."""
 
 from functools import cache, lru_cache
+from weakref import WeakValueDictionary
 
 import numpy as np
 
+from fmlada.arrays import Floats
 from fmlada.data.samples import SAMPLES, load_sample
 from fmlada.data.simulations import simulate, simulate_eye_tracking, simulate_stages
 from fmlada.data.study import Study
-from fmlada.evaluation.crossval import score_at
-from fmlada.evaluation.projection import project, turned_points
+from fmlada.evaluation.crossval import FOLDS, held_out_scores
+from fmlada.evaluation.metrics import score_per_task
+from fmlada.evaluation.projection import Projection, project, turned_points
 from fmlada.evaluation.shuffle import shuffled
-from fmlada.figures.scatter import Panel
-from fmlada.fitting import fit, lam_of, prepare
+from fmlada.fitting import Prepared, fit, lam_of, prepare
 from fmlada.settings import Settings
 from fmlada.solvers.solution import Solution
 from fmlada.ui import options
 from fmlada.ui.cache import per_study
 from fmlada.ui.choices import Choices
+from fmlada.ui.progress import working_on
 
-_dialled = lru_cache(8)(simulate)
+_IN_USE: WeakValueDictionary[tuple[float, ...], Study] = WeakValueDictionary()
+
+
+@lru_cache(8)
+def _dialled(*values: float) -> Study:
+    """The same object for as long as anyone has work on it, however far others drag the dials meanwhile."""
+    dials = {dial.key: value for dial, value in zip(options.SIMULATION, values, strict=True)}
+    return _IN_USE.setdefault(values, simulate(**dials))  # type: ignore[arg-type]
 
 
 @cache
 def _built_in(name: str) -> Study:
-    return (
-        load_sample(name)
-        if name in SAMPLES
-        else {"stages": simulate_stages, "eye-tracking": simulate_eye_tracking}[name]()
-    )
+    simulations = {"stages": simulate_stages, "eye-tracking": simulate_eye_tracking}
+    return load_sample(name) if name in SAMPLES else simulations[name]()
 
 
 def study_of(choices: Choices) -> Study:
     name = choices[options.DATA]
     if name == options.UPLOAD and choices.upload:
         return choices.upload
-    return _dialled(**{dial.key: choices[dial] for dial in options.SIMULATION}) if name == "dials" else _built_in(name)
+    return _dialled(*(choices[dial] for dial in options.SIMULATION)) if name == "dials" else _built_in(name)
 
 
-prepared = per_study(3)(prepare)
+@per_study(3)
+def prepared(study: Study, align: str) -> Prepared:
+    with working_on("Aligning the rows"):
+        return prepare(study, align)
 
 
 def absolute_lam(study: Study, settings: Settings) -> float:
@@ -46,24 +56,39 @@ def absolute_lam(study: Study, settings: Settings) -> float:
 
 @per_study(8)
 def traced_fit(study: Study, settings: Settings) -> Solution:
-    return fit(prepared(study, settings.align), settings, trace=True)
+    with working_on("Solving"):
+        return fit(prepared(study, settings.align), settings, trace=True)
 
 
 @per_study(2)
 def colour_limit(study: Study, loss: str) -> float:
     """A round weight a little above the largest of the default fit, whatever the sliders say."""
-    largest = np.abs(fit(prepared(study, Settings.align), Settings(loss=loss)).G).max()
+    largest = np.abs(traced_fit(study, Settings(loss=loss)).G).max()
     return float(f"{1.25 * largest:.1g}") or 1.0
 
 
-cross_validated = per_study(256)(score_at)
-projection = per_study(3)(project)
+@per_study(256)
+def cross_validated(study: Study, settings: Settings) -> Floats:
+    with working_on("Cross-validating", FOLDS) as tick:
+
+        def fitted(training: Prepared) -> Floats:
+            tick()
+            return fit(training, settings).G[None]
+
+        return score_per_task(study, *held_out_scores(study, settings.align, fitted))
 
 
-@per_study(8)
-def rotation_panels(study: Study, settings: Settings) -> list[Panel]:
-    seen, control = projection(study, settings.align), shuffled(study)
-    return [
-        Panel("After Q", turned_points(study, seen, settings), study.y),
-        Panel("Q, shuffled labels", turned_points(control, seen, settings), control.y),
-    ]
+@per_study(3)
+def projection(study: Study, align: str) -> Projection:
+    with working_on("Projecting the rows"):
+        return project(study, align)
+
+
+control = per_study(1)(shuffled)
+
+
+@per_study(42)
+def turned(study: Study, settings: Settings, shuffle: bool) -> Floats:
+    """The study's `turned_points`, or those of its control."""
+    with working_on("Rotating the training rows"):
+        return turned_points(control(study) if shuffle else study, projection(study, settings.align), settings)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from fmlada.ui import state, warm_up
+from fmlada.ui import state, waiting
 from fmlada.ui.text import literal
 
 STATIC = Path(__file__).parent / "static"
@@ -16,9 +16,12 @@ def show(*pages: st.Page) -> None:
     st.html(STATIC / "style.css")
     page = st.navigation(pages, position="top")
     state.follow_url(page.url_path)
-    warm_up.wait()
+    waiting.reserve_place()
     try:
         page.run()
-    except ValueError as error:  # The library's way of saying that it cannot take this study at these settings.
+    except (
+        ValueError,
+        MemoryError,
+    ) as error:  # The library's way of saying that it cannot take this study at these settings.
         st.error(literal(str(error)))
         st.button("Start again from the defaults", on_click=state.reset)

@@ -17,10 +17,16 @@ from fmlada.ui import explore, results
 from fmlada.ui.cache import per_study
 from fmlada.ui.choices import Choices
 from fmlada.ui.parts import Chart, Part
+from fmlada.ui.progress import working_on
 
 _HEIGHT = "calc(var(--room) - 46px)"
 _LINE = tuple(np.geomspace(1, 0.004, 25).tolist())
-_rates = per_study(32)(selection_rates)
+
+
+@per_study(32)
+def _rates(study: Study, settings: Settings) -> np.ndarray:
+    with working_on(f"Refitting on {RESAMPLES} halves"):
+        return selection_rates(study, settings)
 
 
 @per_study(8)

@@ -17,8 +17,8 @@ FIRST_START_MS = 120_000  # It may have to compile.
 
 
 @contextmanager
-def serving(*command, **options):
-    """Run a command that takes a port as its last argument, and yield its address."""
+def started(*command, **options):
+    """Run a command that takes a port as its last argument, and yield its address and its process."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | options.pop("env", {})
@@ -29,10 +29,16 @@ def serving(*command, **options):
                 if probe.connect_ex(("127.0.0.1", port)) == 0:
                     break
             time.sleep(0.05)
-        yield f"http://127.0.0.1:{port}/"
+        yield f"http://127.0.0.1:{port}/", server
     finally:
         server.kill()
         server.wait()
+
+
+@contextmanager
+def serving(*command, **options):
+    with started(*command, **options) as (address, _):
+        yield address
 
 
 def launch(playwright):

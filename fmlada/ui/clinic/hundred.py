@@ -9,7 +9,7 @@ from fmlada.clinic.decisions import Risks, tasks_with_both_outcomes
 from fmlada.clinic.words import Words, outcome_names, short, words_for
 from fmlada.data.study import Study
 from fmlada.figures import clinic_decisions as figures
-from fmlada.ui import live, options, state
+from fmlada.ui import controls, live, options, state
 from fmlada.ui.choices import Choices
 from fmlada.ui.clinic.frame import say
 from fmlada.ui.clinic.sources import evidence_for
@@ -95,15 +95,8 @@ def show(study: Study, parts: dict[str, Part]) -> None:
         say("No group has both outcomes, so there is nothing to count.")
         return
     with st.sidebar:
-        st.session_state.clinic_group = now.task
-        st.selectbox(
-            now.words.group.capitalize(),
-            sorted(tasks_with_both_outcomes(study)),
-            format_func=study.tasks.__getitem__,
-            key="clinic_group",
-            help=GROUP.help,
-            on_change=lambda: state.put(GROUP, st.session_state.clinic_group + 1),
-        )
+        names = {task + 1: study.tasks[task] for task in sorted(tasks_with_both_outcomes(study))}
+        controls.task_menu(GROUP, now.words.group.capitalize(), names, now.task + 1)
         st.button("Reset the sliders", on_click=_back_to_study, width="stretch")
     left, right = st.columns([4, 3])
     with left:

@@ -14,6 +14,7 @@ from fmlada.tuning.grid import Grid
 from fmlada.ui import compare, jobs, options, pieces
 from fmlada.ui.choices import Choices
 from fmlada.ui.results import study_of
+from fmlada.ui.waiting import wait_for
 
 _stored = cache(load)
 _REFITS = jobs.Piece("refits", "the repeat runs", 0, lambda study, _: refit_best(study, jobs.results(study)[Grid()]))
@@ -39,4 +40,4 @@ def compute(study: Study) -> None:
 
 
 def table_of(study: Study, evidence: Evidence) -> pd.DataFrame:
-    return compare.table_of(study, evidence.held_out, options.THRESHOLD.default)
+    return wait_for(compare.table_of, study, evidence.held_out, options.THRESHOLD.default)

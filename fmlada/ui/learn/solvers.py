@@ -77,7 +77,7 @@ def view(choices: Choices) -> list[Part]:
     p = choices[P]
     last = race(p)["irls"].iterations
     at = min(choices[IRLS_STEP], last)
-    sliders = [Slider(replace(IRLS_STEP, high=last), playable=True), Slider(P)]
+    sliders = [Slider(replace(IRLS_STEP, high=last), playable=True, outdates=False), Slider(P)]
     return [*sliders, _parabola_chart(p, at), _weights_chart(p, at), _race_chart(p, at)]
 
 

@@ -34,6 +34,7 @@ class Chart {
     this.slow = data.slow;
     this.root.style.height = data.height;
     this.root.classList.remove("fm-stale");
+    this.lag("");
     setText(this.title, data.title);
     setText(this.subtitle, data.subtitle);
     for (const button of this.buttons) button.ariaPressed = String(button.value === data.view);
@@ -48,6 +49,11 @@ class Chart {
 
   outdate() {
     if (this.slow) this.root.classList.add("fm-stale");
+  }
+
+  // Whether the answer to a move is "late", or will only come on "release".
+  lag(how) {
+    if (!this.slow && this.root.dataset.lag !== how) this.root.dataset.lag = how;
   }
 }
 

@@ -47,7 +47,7 @@ class Slider {
 
   report() {
     this.show(this.value());
-    return move(this.data.key, this.value(), !this.data.playable);
+    return move(this.data.key, this.value(), this.data.outdates);
   }
 
   grab() {
