@@ -7,8 +7,8 @@ from statistics import median
 
 from playwright.sync_api import Page, sync_playwright
 
+from fmlada.data.samples import SAMPLES
 from fmlada.home import HOME
-from fmlada.ui.options import DATA
 
 sys.path.append(str(HOME / "tests" / "browser"))
 from driver import FIRST_START_MS, LAPTOP, drag, launch, plot, serving
@@ -28,20 +28,20 @@ def key_to_repaint(page: Page, link: str) -> float:
     page.wait_for_function(
         "document.querySelectorAll('.js-plotly-plot .cartesianlayer').length == 4", timeout=FIRST_START_MS
     )
-    page.wait_for_timeout(1000)
+    page.wait_for_timeout(500)
     page.evaluate(STOPWATCH)
     times = []
-    for _ in range(12):
+    for _ in range(7):
         page.get_by_role("slider").first.press("ArrowRight")
         page.wait_for_function("painted && performance.now() - painted > 400", polling=100)
         times.append(page.evaluate("painted - pressed"))
     return median(times)
 
 
-def redraws_a_second(page: Page) -> float:
+def redraws_a_second(page: Page, to: float = 0.2) -> float:
     page.evaluate(f"window.redraws = 0; {plot('weights')}.on('plotly_afterplot', () => redraws++); 0")
     start = time.perf_counter()
-    drag(page, "λ", 0.2, steps=100)
+    drag(page, "λ", to, steps=100)
     rate = page.evaluate("redraws") / (time.perf_counter() - start)
     page.mouse.up()
     return rate
@@ -56,6 +56,6 @@ if __name__ == "__main__":
     ):
         page = launch(playwright).new_page(viewport=LAPTOP)
         print("| data | key to repaint, ms | against plain Streamlit | redraws a second in a drag |\n|---|--:|--:|--:|")
-        for name in sys.argv[1:] or DATA.names:
+        for name in sys.argv[1:] or SAMPLES:
             slow, fast = (key_to_repaint(page, f"{address}?data={name}") for address in (plain, ours))
             print(f"| {name} | {fast:.0f} | {slow / fast:.1f}x | {redraws_a_second(page):.0f} |", flush=True)

@@ -16,7 +16,7 @@ live.follow()
 methods, choices = methods_for(study), state.choices()
 method = choices[options.METHOD] if choices[options.METHOD] in methods else options.METHOD.default
 threshold = choices[options.THRESHOLD]
-number = choices[options.TASK] if choices[options.TASK] <= len(study.tasks) else options.TASK.default
+number = choices[options.TASK] if choices[options.TASK] <= len(study.tasks) else 0
 task = (MEAN, *study.tasks)[number]
 
 with st.sidebar:

@@ -5,7 +5,7 @@ import numpy as np
 from fmlada.arrays import Floats
 from fmlada.data.study import Study
 from fmlada.evaluation.metrics import chance_level
-from fmlada.figures.style import Figure, axis, figure, line, named_axis, note, plain, task_marker
+from fmlada.figures.style import Figure, axis, figure, line, named_axis, note, plain, task_markers
 
 MOST_NAMED_TASKS = 12
 
@@ -18,21 +18,20 @@ def counted_tasks(study: Study) -> list[str]:
 
 def auc_figure(study: Study, auc: Floats) -> Figure:
     tasks, chance = range(len(study.tasks)), chance_level(study)
-    markers = [task_marker(m) for m in tasks]
+    named, names = len(tasks) <= MOST_NAMED_TASKS, counted_tasks(study)
     trace = {
         **{"type": "scatter", "x": auc, "y": list(tasks), "cliponaxis": False},
-        "mode": "markers+text" if len(tasks) <= MOST_NAMED_TASKS else "markers",
-        "marker": {"size": 10} | {part: [marker[part] for marker in markers] for part in ("color", "symbol")},
+        "mode": "markers+text" if named else "markers",
+        "marker": {"size": 10} | task_markers(tasks),
         "texttemplate": "%{x:.2f}",
         "textposition": ["middle left" if value > (1 + chance) / 2 else "middle right" for value in auc],
-        "customdata": counted_tasks(study),
+        "customdata": names,
         "hovertemplate": "%{customdata}: %{x:.3f}<extra></extra>",
     }
-    named = len(tasks) <= MOST_NAMED_TASKS
     return figure(
         [trace],
         xaxis=axis("for choosing settings only", range=[np.nanmin([chance, *auc]) - 0.05, 1.02], nticks=4),
-        yaxis=named_axis(counted_tasks(study) if named else [], range=[len(tasks) - 0.5, -0.5], showgrid=True),
+        yaxis=named_axis(names if named else [], range=[len(tasks) - 0.5, -0.5], showgrid=True),
         shapes=[line("x", chance)],
         annotations=[note("undefined", 0.5, int(m), yref="y") for m in np.flatnonzero(np.isnan(auc)) if named],
     )

@@ -102,10 +102,8 @@ def confusion_figure(names: Sequence[str], counts: Ints) -> Figure:
         "mode": "text",
         "hoverinfo": "skip",
     }
-    xaxis = named_axis(labels, title={"text": "predicted"}, range=[-0.5, len(names) - 0.5])
-    return figure(
-        [cells, numbers], xaxis=xaxis, yaxis=named_axis(labels, title={"text": "true"}, range=[len(names) - 0.5, -0.5])
-    )
+    xaxis = named_axis(labels, "predicted", range=[-0.5, len(names) - 0.5])
+    return figure([cells, numbers], xaxis=xaxis, yaxis=named_axis(labels, "true", range=[len(names) - 0.5, -0.5]))
 
 
 def shuffle_figure(shuffles: Sequence[float], real: float | None) -> Figure:

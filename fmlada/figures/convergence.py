@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fmlada.arrays import Ints
-from fmlada.figures.style import FAINT, GREY, TEAL, Figure, Trace, axis, figure, line, note
+from fmlada.figures.style import FAINT, GREY, TEAL, UNMEASURED_TICKS, Figure, Trace, axis, figure, line, note
 from fmlada.solvers.solution import Solution
 
 
@@ -21,13 +21,14 @@ def _by_iteration(solution: Solution, replayed: int, traces: list[Trace], yaxis:
         shapes.append({"type": "rect", "fillcolor": FAINT, "line": {"width": 0}, "layer": "below"} | stage)
         notes.append(note("p = 1 stage", 0, 1, xanchor="left", yanchor="bottom"))
     xaxis = axis("iteration", range=[0, max(solution.iterations, 1)], showgrid=False, automargin=False, tickformat="d")
+    xaxis, yaxis = xaxis | UNMEASURED_TICKS | {"tickangle": 0}, yaxis | UNMEASURED_TICKS
     xaxis |= {"dtick": 1} if solution.iterations < 6 else {}
     # A legend costs more to redraw than all the rest.
     key = [
         f"<span style='color:{trace['line']['color']}'>■</span> {trace['name']}" for trace in traces if "name" in trace
     ]
     notes.append(note("  ".join(key), 1, 1, xanchor="right", yanchor="bottom"))
-    margin = {"l": 40, "r": 10, "t": 22, "b": 36}
+    margin = {"l": 40, "r": 16, "t": 22, "b": 36}
     return figure(traces, xaxis=xaxis, yaxis=yaxis, shapes=shapes, annotations=notes, hovermode="x", margin=margin)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from fmlada.figures.style import Figure, Trace, axis, figure, note
+from fmlada.figures.style import LEGEND_BELOW, Figure, Trace, axis, figure, note
 
 
 def _trace(x: ArrayLike, y: ArrayLike, name: str) -> Trace:
@@ -35,6 +35,5 @@ def panels(named: dict[str, list[Trace]], xaxis: dict[str, Any], yaxis: dict[str
         layout[f"xaxis{suffix}"] = axis(domain=[left, right], showline=True, mirror=True) | xaxis
         notes.append(note(title, (left + right) / 2, 1, xanchor="center", yanchor="bottom"))
         traces += [trace | {"xaxis": f"x{suffix}"} | ({"showlegend": False} if n else {}) for trace in drawn]
-    legend = {"orientation": "h", "x": 0.5, "xanchor": "center", "y": 0, "yref": "container", "yanchor": "bottom"}
     margin = {"l": 8, "r": 4, "t": 22, "b": 8}
-    return figure(traces, yaxis=yaxis, annotations=notes, **{"legend": legend, "margin": margin} | layout)
+    return figure(traces, yaxis=yaxis, annotations=notes, **{"legend": LEGEND_BELOW, "margin": margin} | layout)

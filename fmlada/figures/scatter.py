@@ -7,7 +7,20 @@ import numpy as np
 from fmlada.arrays import Floats
 from fmlada.data.study import Study
 from fmlada.evaluation.projection import Projection
-from fmlada.figures.style import CLASS_MARKERS, GREY, Figure, Trace, axis, figure, note, plain, task_marker
+from fmlada.figures.auc import MOST_NAMED_TASKS
+from fmlada.figures.style import (
+    CLASS_MARKERS,
+    GREY,
+    LEGEND_BELOW,
+    Figure,
+    Trace,
+    axis,
+    figure,
+    note,
+    plain,
+    task_marker,
+    task_markers,
+)
 
 _LEGEND_LETTERS = 70  # What fits on a line.
 
@@ -18,23 +31,31 @@ class Panel(NamedTuple):
     y: Floats
 
 
+def _cloud(points: Floats, marker: Trace, held_out: bool) -> Trace:
+    x, y = np.round(points.T, 2)
+    hollow = {"symbol": np.char.add(marker["symbol"], "-open").tolist(), "size": 6}
+    look = hollow if held_out else {"size": 4.5, "opacity": 0.65}
+    return {"type": "scatter", "x": x, "y": y, "mode": "markers", "marker": marker | look, "hoverinfo": "skip"}
+
+
 def _traces(study: Study, projection: Projection, panel: Panel, by_task: bool) -> list[Trace]:
+    split = {out: projection.shown[projection.held_out[projection.shown] == out] for out in (False, True)}
+    if by_task and len(study.tasks) > MOST_NAMED_TASKS:  # A trace for each would stall the browser.
+        return [
+            _cloud(panel.points[rows], task_markers(study.task[rows]), held_out) | {"showlegend": False}
+            for held_out, rows in split.items()
+            if len(rows)
+        ]
     cut, outcomes = (0, study.classes) if study.classes else (np.median(panel.y), ("Lower half", "Upper half"))
     group, names = (study.task, study.tasks) if by_task else (panel.y > cut, outcomes)
-    traces = []
-    for value, name in enumerate(names):
-        marker = task_marker(value) if by_task else CLASS_MARKERS[value]
-        rows = projection.shown[group[projection.shown] == value]
-        for held_out in (False, True):
-            x, y = np.round(panel.points[rows[projection.held_out[rows] == held_out]].T, 2)
-            look = {"symbol": marker["symbol"] + "-open", "size": 6} if held_out else {"size": 4.5, "opacity": 0.65}
-            trace = {"type": "scatter", "x": x, "y": y, "mode": "markers", "marker": marker | look}
-            # Where a legend would not fit, the AUC panel is the key: it has the same markers.
-            listed = not held_out and sum(len(name) + 7 for name in names) <= _LEGEND_LETTERS
-            traces.append(
-                trace | {"name": plain(name), "legendgroup": str(value), "hoverinfo": "skip", "showlegend": listed}
-            )
-    return traces
+    # Where a legend would not fit, the AUC panel is the key: it has the same markers.
+    listed = sum(len(name) + 7 for name in names) <= _LEGEND_LETTERS
+    return [
+        _cloud(panel.points[rows[group[rows] == value]], task_marker(value) if by_task else CLASS_MARKERS[value], out)
+        | {"name": plain(name), "legendgroup": str(value), "showlegend": listed and not out}
+        for value, name in enumerate(names)
+        for out, rows in split.items()
+    ]
 
 
 def scatter_figure(study: Study, projection: Projection, turned: list[Panel], by_task: bool) -> Figure:
@@ -65,20 +86,12 @@ def scatter_figure(study: Study, projection: Projection, turned: list[Panel], by
             traces.append(trace | {"xaxis": f"x{suffix}", "yaxis": y_axis, "showlegend": trace["showlegend"] and not n})
     hollow: Trace = {"mode": "markers", "name": "held out", "marker": {"symbol": "circle-open", "color": GREY}}
     traces.append({"type": "scatter", "x": [None], "y": [None]} | hollow)
-    legend = {
-        "orientation": "h",
-        "x": 0.5,
-        "xanchor": "center",
-        "y": 0,
-        "yref": "container",
-        "yanchor": "bottom",
-    }
     margin = {"l": 22, "r": 4, "t": 22, "b": 46}
     return figure(
         traces,
         annotations=notes,
         showlegend=True,
-        legend=legend | {"itemsizing": "constant"},
+        legend=LEGEND_BELOW | {"itemsizing": "constant"},
         margin=margin,
         **layout,
     )

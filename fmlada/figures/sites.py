@@ -6,18 +6,29 @@ from fmlada.arrays import Floats
 from fmlada.data.study import Study
 from fmlada.evaluation.projection import Differences, Projection
 from fmlada.evaluation.sites import HeldOut, only
+from fmlada.figures.auc import MOST_NAMED_TASKS
 from fmlada.figures.marks import curve, dots, panels, plot
 from fmlada.figures.scatter import scatter_figure
-from fmlada.figures.style import FAINT, GREY, TEAL, Figure, Trace, axis, line, named_axis, plain, task_marker
+from fmlada.figures.style import (
+    FAINT,
+    GREY,
+    TASK_COLOURS,
+    TEAL,
+    Figure,
+    Trace,
+    axis,
+    line,
+    named_axis,
+    plain,
+)
 
-_COLOURS = {"none": GREY, "scale": TEAL, "coral": task_marker(3)["color"]}
-_MOST_NAMED_TASKS = 12
+_COLOURS = {"none": GREY, "scale": TEAL, "coral": TASK_COLOURS[3]}
 
 
 def held_out_figure(study: Study, projection: Projection, held: HeldOut, by_task: bool) -> Figure:
     drawn = scatter_figure(study, only(projection, held.rows), [], by_task)
-    # Every row is held out here, so that key is not needed; and there are fewer, so they can be larger.
-    traces = [trace for trace in drawn["data"] if "legendgroup" in trace]
+    # Every row is held out here, so the last trace, the key to those, is not needed. With fewer, they can be larger.
+    traces = drawn["data"][:-1]
     return drawn | {"data": [trace | {"marker": trace["marker"] | {"size": 6.5, "opacity": 0.75}} for trace in traces]}
 
 
@@ -28,20 +39,20 @@ def distribution_figure(study: Study, held: HeldOut, feature: int, align: str) -
     def boxes(values: Floats) -> list[Trace]:
         look = {"type": "box", "orientation": "h", "boxpoints": "all", "pointpos": 0, "jitter": 0.7, "width": 0.7}
         look |= {"hoverinfo": "skip", "line": {"width": 1.2}, "fillcolor": FAINT}
-        return [
-            look | {"x": values[task == m].round(3), "y0": m, "marker": task_marker(m) | {"size": 3, "opacity": 0.6}}
-            for m in range(len(study.tasks))
+        return [  # A trace for each colour: one for each of 500 tasks would stall the browser.
+            look | {"x": values[some].round(3), "y": task[some], "marker": {"color": colour, "size": 3, "opacity": 0.6}}
+            for m, colour in enumerate(TASK_COLOURS[: len(study.tasks)])
+            for some in [task % len(TASK_COLOURS) == m]
         ]
 
     before, after = held.aligned["none"][:, feature], held.aligned[align][:, feature]
     both = [-1, 1, *before, *after]
-    every = -(-len(study.tasks) // _MOST_NAMED_TASKS)
     names = [
-        plain(name, 24) + (" (no values)" if np.isnan(before[task == m]).all() else "") if m % every == 0 else ""
+        plain(name, 24) + (" (no values)" if np.isnan(before[task == m]).all() else "")
         for m, name in enumerate(study.tasks)
     ]
     xaxis = {"range": [1.1 * np.nanmin(both), 1.1 * np.nanmax(both)], "title": axis("standard deviations")["title"]}
-    yaxis = named_axis(names, range=[len(names) - 0.5, -0.5])
+    yaxis = named_axis(names, most=MOST_NAMED_TASKS, range=[len(names) - 0.5, -0.5])
     return panels({"Before": boxes(before), "After": boxes(after)}, xaxis, yaxis)
 
 
@@ -52,7 +63,7 @@ def differences_figure(held: HeldOut, names: dict[str, str]) -> Figure:
         for align, sizes in held.differences.items()
     ]
     ends = np.add.outer(range(len(held.by_chance)), [-0.46, 0.46, np.nan])  # A level line over each group of bars.
-    chance = curve(ends.ravel(), np.repeat(held.by_chance, 3), task_marker(4)["color"], "chance", width=2)
+    chance = curve(ends.ravel(), np.repeat(held.by_chance, 3), TASK_COLOURS[4], "chance", width=2)
     yaxis = axis("SD across tasks", rangemode="nonnegative", hoverformat=".2f")
     return plot([*bars, chance], named_axis(list(Differences._fields)), yaxis)
 

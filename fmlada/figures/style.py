@@ -4,6 +4,7 @@ Orange is the positive class and whatever points to it; blue is the opposite. Ta
 its own marker. Grey is context.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 Figure = dict[str, Any]
@@ -14,7 +15,7 @@ FAINT = "rgba(134,143,154,0.18)"
 CLEAR = "rgba(0,0,0,0)"
 
 CLASS_MARKERS = ({"color": BLUE, "symbol": "circle"}, {"color": ORANGE, "symbol": "diamond"})
-_TASK_COLOURS = ("#1f9a8b", "#b04fa3", "#b5a521", "#7c70d8", "#d4707f", "#5d8f3a", "#78b7dd", "#9c6b4a")
+TASK_COLOURS = ("#1f9a8b", "#b04fa3", "#b5a521", "#7c70d8", "#d4707f", "#5d8f3a", "#78b7dd", "#9c6b4a")
 _TASK_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "triangle-down", "pentagon", "star")
 
 # The scale jumps at zero and never fades out, so that a small weight cannot pass for a dropped one.
@@ -25,6 +26,10 @@ WEIGHT_SCALE = [
     [1, "rgba(232,117,10,1)"],
 ]
 
+LEGEND_BELOW = {"orientation": "h", "x": 0.5, "xanchor": "center", "y": 0, "yref": "container", "yanchor": "bottom"}
+# By default Plotly measures every label, to hide those that stick out. That can be a third of a redraw.
+UNMEASURED_TICKS = {"ticklabeloverflow": "allow"}
+
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;", "%": "&#37;"})
 
 
@@ -34,24 +39,29 @@ def plain(text: str, longest: int = 200) -> str:
 
 
 def task_marker(m: int) -> dict[str, str]:
-    return {"color": _TASK_COLOURS[m % len(_TASK_COLOURS)], "symbol": _TASK_SYMBOLS[m % len(_TASK_SYMBOLS)]}
+    return {"color": TASK_COLOURS[m % len(TASK_COLOURS)], "symbol": _TASK_SYMBOLS[m % len(_TASK_SYMBOLS)]}
+
+
+def task_markers(tasks: Iterable[int]) -> dict[str, list[str]]:
+    """For one trace that holds points of many tasks."""
+    markers = list(map(task_marker, tasks))
+    return {part: [marker[part] for marker in markers] for part in ("color", "symbol")}
 
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
-    titled = {"text": title, "standoff": 5, "font": {"size": 12}}
-    return {
-        "title": titled,
-        "gridcolor": FAINT,
-        "linecolor": FAINT,
-        "zeroline": False,
-        "ticks": "",
-        "automargin": True,
-    } | options
+    look = {"gridcolor": FAINT, "linecolor": FAINT, "zeroline": False, "ticks": "", "automargin": True}
+    # Even an empty title has Plotly measure every label.
+    return look | ({"title": {"text": title, "standoff": 5, "font": {"size": 12}}} if title else {}) | options
 
 
-def named_axis(names: list[str], **options: Any) -> dict[str, Any]:
-    """An axis with a name at 0, 1, 2 and so on. Unlike a category axis it allows repeats and numbers as names."""
-    return axis(tickvals=list(range(len(names))), ticktext=names, showgrid=False, ticklabelstandoff=3) | options
+def named_axis(names: list[str], title: str = "", most: int = 1000, **options: Any) -> dict[str, Any]:
+    """An axis with a name at 0, 1, 2 and so on. Unlike a category axis it allows repeats and numbers as names.
+
+    Of more than `most` names, only every second, third and so on is drawn.
+    """
+    every = -(-len(names) // most) or 1
+    ticks = {"tickvals": list(range(0, len(names), every)), "ticktext": names[::every], "ticklabelstandoff": 3}
+    return axis(title, showgrid=False) | ticks | UNMEASURED_TICKS | options
 
 
 def lam_axis() -> dict[str, Any]:

@@ -55,8 +55,9 @@ def map_figure(tuning: Tuning, current: Settings, score_name: str) -> Figure:
     fixed = {"fixedrange": True, "showgrid": False}
     return figure(
         [cells, outline(tuning.within_one_error, "#0b6a5f", 2), here, labels],
-        xaxis=named_axis([f"{ratio:g}" for ratio in grid.ratios[::-1]], range=[-0.5, len(grid.ratios) - 0.5], **fixed)
-        | {"title": {"text": "λ / λmax", "standoff": 4}},
+        xaxis=named_axis(
+            [f"{ratio:g}" for ratio in grid.ratios[::-1]], "λ / λmax", range=[-0.5, len(grid.ratios) - 0.5], **fixed
+        ),
         yaxis=named_axis(names, range=[len(names) - 0.5, -0.5], **fixed),
         shapes=[line("y", block * len(grid.ps) - 0.5) for block in range(1, len(grid.sharings))],
     )

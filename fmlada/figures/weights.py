@@ -10,6 +10,7 @@ from fmlada.figures.style import (
     FAINT,
     GREY,
     TEAL,
+    UNMEASURED_TICKS,
     WEIGHT_SCALE,
     Figure,
     Trace,
@@ -75,7 +76,7 @@ def weights_figure(study: Study, G: Floats, measured: Bools, limit: float) -> Fi
             hovertemplate="%{text}<br>weight %{z:.3~f}<extra></extra>",
             xgap=2 if tasks < 30 else 0,
             ygap=2,
-            colorbar=scale_key,
+            colorbar=scale_key | UNMEASURED_TICKS,
         ),
         {
             "type": "bar",
@@ -108,7 +109,8 @@ def weights_figure(study: Study, G: Floats, measured: Bools, limit: float) -> Fi
     margin = {"l": left, "r": 18, "t": 22 + 5.6 * longest * np.sin(np.radians(slant)), "b": 40}
     layout: dict[str, Any] = {
         "xaxis": named_axis(
-            [plain(name, 16) if m % -(-tasks // 16) == 0 else "" for m, name in enumerate(study.tasks)],
+            [plain(name, 16) for name in study.tasks],
+            most=16,
             domain=[0, 0.72 if many else 0.84],
             range=[-0.5, tasks - 0.5],
             side="top",

@@ -13,10 +13,11 @@ from fmlada.ui.parts import Chart, Part
 
 
 def _extremes(study: Study, alike: Floats) -> str:
-    pairs = sorted((value, m, k) for (m, k), value in np.ndenumerate(alike) if m < k and not np.isnan(value))
-    if not pairs:
+    compared = np.triu(~np.isnan(alike), 1)
+    pairs = np.argwhere(compared)[np.argsort(alike[compared], kind="stable")]
+    if not len(pairs):
         return "Fewer than two tasks have any weights, so there is nothing to compare."
-    least, most = (f"{study.tasks[m]} and {study.tasks[k]} ({value:.2f})" for value, m, k in (pairs[0], pairs[-1]))
+    least, most = (f"{study.tasks[m]} and {study.tasks[k]} ({alike[m, k]:.2f})" for m, k in pairs[[0, -1]])
     return f"Most alike: {most}. Least: {least}." if len(pairs) > 1 else f"The one pair: {most}."
 
 

@@ -53,10 +53,15 @@ def plot(key):
 HEATMAP = f"JSON.stringify({plot('weights')}?.data?.[0].z)"
 
 
+def wait_for(page, selector):
+    """Playwright's own wait looks only twice a second."""
+    query = "selector => document.querySelector(selector)"
+    found = page.wait_for_function(query, arg=f"{selector}, {FAULTS}", polling=40, timeout=FIRST_START_MS)
+    assert not found.evaluate("(node, faults) => node.matches(faults)", FAULTS), found.as_element().inner_text()
+
+
 def wait_for_chart(page, key):
-    chart = f".st-key-chart_{key} .fm-panel:not(.fm-stale) .main-svg"
-    found = page.wait_for_selector(f"{chart}, {FAULTS}", timeout=FIRST_START_MS)
-    assert found.get_attribute("data-testid") is None, found.inner_text()
+    wait_for(page, f".st-key-chart_{key} .fm-panel:not(.fm-stale) .main-svg")
 
 
 def slider(page, name):
@@ -85,3 +90,11 @@ def changing(page, expression):
 def choose(page, menu, name):
     page.get_by_role("combobox", name=menu).click()
     page.get_by_role("option", name=name).click()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def go_to(page, title):
+    page.get_by_role("link", name=title, exact=True).click()

@@ -6,10 +6,11 @@ import numpy as np
 
 from fmlada.figures.marks import curve, dots, plot
 from fmlada.figures.style import GREY, ORANGE, TEAL, axis, named_axis, note
+from fmlada.intake.errors import counted
 from fmlada.lessons import failures
 from fmlada.lessons.failures import LAM_RATIO, SAMPLES, STARTS, TWIN_TRUTH
 from fmlada.ui.choices import Choices
-from fmlada.ui.learn.step import Step, chart, count, heatmap
+from fmlada.ui.learn.step import Step, chart, heatmap
 from fmlada.ui.learn_options import TWINS, P
 from fmlada.ui.parts import Chart, Part, Slider
 
@@ -28,7 +29,7 @@ def _starts_chart(p: float, twins: float) -> Chart:
         "starts",
         plot(traces, axis("starts, best first"), axis("objective above the best, %", range=[-0.04 * top, top])),
         "The start matters",
-        f"{STARTS} random starts end at {count(ended.supports, 'set')} of features. The default solver {verdict}.",
+        f"{STARTS} random starts end at {counted(ended.supports, 'set')} of features. The default solver {verdict}.",
         "Plain descent on one sample, from random weights. The default solver starts from a p = 1 fit, and then "
         "tries adding, dropping and swapping rows. That helps, and guarantees nothing.",
     )

@@ -3,9 +3,10 @@
 import numpy as np
 
 from fmlada.arrays import Floats
+from fmlada.intake.errors import counted
 from fmlada.lessons.penalties import lasso, problem, ridge
 from fmlada.ui.choices import Choices
-from fmlada.ui.learn.step import Step, chart, count, heatmap
+from fmlada.ui.learn.step import Step, chart, heatmap
 from fmlada.ui.learn_options import LAM
 from fmlada.ui.parts import Chart, Part, Slider
 
@@ -13,8 +14,8 @@ from fmlada.ui.parts import Chart, Part, Slider
 def _chart(key: str, title: str, G: Floats, help: str) -> Chart:
     kept = G.any(axis=1)
     result = (
-        f"{np.sum(G == 0)} of {G.size} weights are zero, with {count(len(G) - kept.sum(), 'empty row')} and "
-        f"{np.sum(kept & ~G.all(axis=1))} partly empty. The sites must measure {count(kept.sum(), 'feature')}."
+        f"{np.sum(G == 0)} of {G.size} weights are zero, with {counted(len(G) - kept.sum(), 'empty row')} and "
+        f"{np.sum(kept & ~G.all(axis=1))} partly empty. The sites must measure {counted(kept.sum(), 'feature')}."
     )
     return chart(key, heatmap(problem().study, G), title, result, help)
 

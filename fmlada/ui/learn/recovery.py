@@ -5,10 +5,11 @@ import numpy as np
 from fmlada.arrays import Floats
 from fmlada.figures.marks import curve, dots, plot
 from fmlada.figures.style import BLUE, FAINT, GREY, ORANGE, TEAL, axis, named_axis, note
+from fmlada.intake.errors import counted
 from fmlada.lessons.problems import Found, rows_found
 from fmlada.lessons.recovery import EXPONENTS, RATIOS, found_on_grid, problem, surviving_share
 from fmlada.ui.choices import Choices
-from fmlada.ui.learn.step import Step, chart, count, heatmap
+from fmlada.ui.learn.step import Step, chart, heatmap
 from fmlada.ui.learn_options import RECOVERY_LAM, P
 from fmlada.ui.parts import Chart, Part, Slider
 
@@ -26,7 +27,7 @@ def _map_chart(p: float, ratio: float, perfect: Found) -> Chart:
     x, y = np.interp(p, EXPONENTS, range(len(EXPONENTS))), np.interp(np.log(ratio), np.log(RATIOS), range(len(RATIOS)))
     here = dots([x], [y], ORANGE, symbol="circle-open", size=40, line={"width": 2}) | {"hoverinfo": "skip"}
     xaxis, yaxis = (
-        named_axis([f"{value:g}" for value in values], title=axis(name)["title"], range=[-0.5, len(values) - 0.5])
+        named_axis([f"{value:g}" for value in values], name, range=[-0.5, len(values) - 0.5])
         for name, values in (("p", EXPONENTS), ("λ / λmax", RATIOS))
     )
     return chart(
@@ -71,7 +72,7 @@ def view(choices: Choices) -> list[Part]:
         "recovered",
         heatmap(problem().study, G),
         "The fitted G",
-        f"{found.true} of {perfect.true} planted rows found, and {count(found.false, 'false row')}.",
+        f"{found.true} of {perfect.true} planted rows found, and {counted(found.false, 'false row')}.",
         "A diamond marks each row that truly matters.",
     )
     return [

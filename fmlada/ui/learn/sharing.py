@@ -34,7 +34,7 @@ def _auc_chart(done: list[Trial]) -> Chart:
         curve(np.arange(len(auc)), auc, TEAL) | {"mode": "lines+markers"},
         dots([best], [auc[best]], ORANGE, "highest", size=12),
     ]
-    xaxis = named_axis([f"{value:g}" for value in SHARINGS], title=axis("sharing")["title"], tickangle=0)
+    xaxis = named_axis([f"{value:g}" for value in SHARINGS], "sharing", tickangle=0)
     return chart(
         "sharing_auc",
         plot(traces, xaxis, axis("AUC", range=[middle - half, min(middle + half, 1)])),

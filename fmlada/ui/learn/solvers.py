@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from fmlada.figures.marks import curve, dots, plot
-from fmlada.figures.style import GREY, TEAL, axis, task_marker
+from fmlada.figures.style import GREY, TASK_COLOURS, TEAL, axis
+from fmlada.intake.errors import counted
 from fmlada.lessons.penalties import problem
 from fmlada.lessons.reweighting import LAM_RATIO, parabola, race, row_norms, rows_to_watch
 from fmlada.ui.choices import Choices
-from fmlada.ui.learn.step import Step, chart, count, heatmap
+from fmlada.ui.learn.step import Step, chart, heatmap
 from fmlada.ui.learn_options import IRLS_STEP, P
 from fmlada.ui.options import SOLVER
 from fmlada.ui.parts import Chart, Part, Slider
@@ -22,7 +23,7 @@ def _parabola_chart(p: float, iteration: int) -> Chart:
     reach = 1.15 * norms.max()
     x = reach * np.linspace(0, 1, 200) ** 3
     traces, moves = [curve(x, x**p, GREY, "penalty")], []
-    for row, colour in zip(rows_to_watch(p), (TEAL, task_marker(1)["color"]), strict=True):
+    for row, colour in zip(rows_to_watch(p), (TEAL, TASK_COLOURS[1]), strict=True):
         name, now, then = problem().study.features[row], norms[iteration, row], norms[iteration + 1 :, row][:1]
         traces += [
             curve(x, parabola(p, now, x), colour, f"for {name}", width=1.5),
@@ -47,7 +48,7 @@ def _weights_chart(p: float, iteration: int) -> Chart:
         "reweighted",
         heatmap(problem().study, G),
         "G under IRLS",
-        f"After {count(iteration, 'iteration')}: {count(G.any(axis=1).sum(), 'row')} left, and the objective is "
+        f"After {counted(iteration, 'iteration')}: {counted(G.any(axis=1).sum(), 'row')} left, and the objective is "
         f"{solution.objective[iteration]:.4f}.",
         "IRLS only approaches zero. A row is drawn blank once it is under 1/10,000 of its natural size.",
     )
@@ -57,7 +58,7 @@ def _race_chart(p: float, iteration: int) -> Chart:
     solutions = {SOLVER.names[name]: solution for name, solution in race(p).items()}
     best = min(solution.objective[-1] for solution in solutions.values())
     gaps = {name: np.maximum(solution.objective - best, _CLOSE) for name, solution in solutions.items()}
-    colours = {name: task_marker(n + 2)["color"] for n, name in enumerate(gaps)}
+    colours = {name: TASK_COLOURS[n + 2] for n, name in enumerate(gaps)}
     traces = [curve(np.arange(len(gap)), gap, colours[name], name) for name, gap in gaps.items()]
     traces.append(dots([iteration], [gaps["IRLS"][iteration]], colours["IRLS"]))
     behind = [name for name, gap in gaps.items() if gap[-1] > 1e-6]

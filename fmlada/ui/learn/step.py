@@ -34,7 +34,3 @@ def heatmap(study: Study, G: Floats, limit: float = 1.0, left: int = 66) -> Figu
     drawn = weights_figure(study, G, np.ones(G.T.shape, dtype=bool), limit)
     drawn["layout"]["margin"]["l"] = left
     return drawn
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
