@@ -58,7 +58,7 @@ def models(training: Study, logistic: bool) -> Iterator[tuple[str, Model]]:
         found = search(training, local.candidates)
         yield "local, best", found.model(training, np.eye(len(found.cells))[:, found.weights_per_task().argmax(axis=0)])
         found = search(training, pooled.candidates)
-        yield "pooled, best", found.model(training, np.eye(len(found.cells))[np.nan_to_num(found.score).argmax()])
+        yield "pooled, best", found.model(training, np.eye(len(found.cells))[np.nan_to_num(found.tally.mean).argmax()])
         if logistic:
             yield "fmlada, logistic", tune(training, Grid(loss="logistic")).model(training)
 

@@ -52,12 +52,16 @@ class Moments(NamedTuple):
     squares: Floats  # Summed squared distances from the mean.
 
 
-def moments_of(X: Floats, subject: Ints) -> Moments:
-    known = ~np.isnan(X)
-    rows = known.sum(axis=0)
+def people_with(cells: Bools, subject: Ints) -> Ints:
+    """For each column, how many people have a row that is True."""
     order = np.argsort(subject, kind="stable")
     firsts = np.unique(subject[order], return_index=True)[1]
-    people = rows if len(firsts) == len(X) else np.logical_or.reduceat(known[order], firsts).sum(axis=0)
+    return (cells if len(firsts) == len(cells) else np.logical_or.reduceat(cells[order], firsts)).sum(axis=0)
+
+
+def moments_of(X: Floats, subject: Ints) -> Moments:
+    known = ~np.isnan(X)
+    rows, people = known.sum(axis=0), people_with(known, subject).astype(float)
     values = np.where(known, X, 0.0)
     mean = values.sum(axis=0) / np.maximum(rows, 1)
     values -= mean

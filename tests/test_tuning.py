@@ -57,7 +57,7 @@ def test_the_dense_fit_is_the_gaussian_posterior_written_out_in_full(seed, featu
             logs.append(-(np.linalg.slogdet(covariance)[1] + 33 * np.log(y @ np.linalg.solve(covariance, y))) / 2)
             priors.append(11 if own == 0 else 1)
     expected = np.average(fits, axis=0, weights=np.exp((logs - np.max(logs)) / 2) * priors)
-    assert evidence.evidence_ridge(prepared).T.ravel() == pytest.approx(expected, abs=1e-8)
+    assert evidence.evidence_ridge(prepared.problem, False).T.ravel() == pytest.approx(expected, abs=1e-8)
 
 
 def test_calibration_agrees_with_logistic_regression_on_many_rows():

@@ -30,7 +30,7 @@ def _searching(
 ) -> Learner:
     def learn(study: Study, tick: Tick) -> Model:
         found = search(study, for_classes if study.classes or not for_numbers else for_numbers, align, tick)
-        return found.model(study, found.weights_per_task() if alone else near_best(found.score, found.error))
+        return found.model(study, found.weights_per_task() if alone else near_best(found.tally.mean, found.tally.error))
 
     return learn
 

@@ -4,7 +4,6 @@ Every method gets the same draws, so differences are paired. The models are not 
 leave out the variance of fitting.
 """
 
-import warnings
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -16,24 +15,12 @@ from fmlada.comparison.methods import REFERENCES
 from fmlada.comparison.nested import HeldOut
 from fmlada.data.study import Study
 from fmlada.evaluation.metrics import mean_of_defined, ratio, tally
+from fmlada.evaluation.resampling import interval, row_weights
 
-DRAWS = 1000
 MEAN = ""  # In place of a task's name, for the mean over tasks.
 COLUMNS = ["method", "task", "metric", "value", "low", "high"]
-_MOST_WEIGHTS = 4_000_000  # Held at once.
 
 Draws = dict[str, Floats]  # By metric: (1 + DRAWS, tasks), the study as it is and then each resample.
-
-
-def _row_weights(study: Study) -> Iterator[Floats]:
-    subject = np.unique(study.subject, return_inverse=True)[1]
-    rng, people, block = np.random.default_rng(0), subject.max() + 1, max(_MOST_WEIGHTS // len(subject), 1)
-    yield np.ones((1, len(subject)))
-    for done in range(0, DRAWS, block):
-        counts = [
-            np.bincount(rng.integers(people, size=people), minlength=people) for _ in range(min(block, DRAWS - done))
-        ]
-        yield np.array(counts, dtype=float).take(subject, axis=1)
 
 
 def _metrics(study: Study, held_out: HeldOut, threshold: str, weights: Floats) -> Draws:
@@ -57,14 +44,13 @@ def _metrics(study: Study, held_out: HeldOut, threshold: str, weights: Floats) -
 
 
 def bootstrap(study: Study, held_out: HeldOut, threshold: str) -> Draws:
-    blocks = [_metrics(study, held_out, threshold, weights) for weights in _row_weights(study)]
+    blocks = [_metrics(study, held_out, threshold, weights) for weights in row_weights(study)]
     return {metric: np.vstack([block[metric] for block in blocks]) for metric in blocks[0]}
 
 
 def _rows(tasks: tuple[str, ...], method: str, metric: str, draws: Floats) -> Iterator[tuple[object, ...]]:
     draws = np.column_stack([draws, mean_of_defined(draws)])
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # Undefined stays undefined.
-        lows, highs = np.nanpercentile(draws[1:], [2.5, 97.5], axis=0)
+    lows, highs = interval(draws)
     for task, value, low, high in zip((*tasks, MEAN), draws[0], lows, highs, strict=True):
         yield method, task, metric, value, low, high
 

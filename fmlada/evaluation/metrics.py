@@ -19,6 +19,13 @@ def mean_of_defined(values: Floats) -> Floats:
     return ratio(np.nansum(values, axis=-1), np.sum(~np.isnan(values), axis=-1))
 
 
+def standard_error(per_fold: Floats) -> Floats:
+    """Of the mean over the first axis; 0 where fewer than two folds have a score."""
+    by_fold = np.moveaxis(per_fold, 0, -1)
+    variance = mean_of_defined((by_fold - mean_of_defined(by_fold)[..., None]) ** 2)
+    return np.sqrt(np.nan_to_num(ratio(variance, np.sum(~np.isnan(by_fold), axis=-1) - 1.0)))
+
+
 class Tally(NamedTuple):
     """A score kept as two sums, each (folds, versions, tasks), so that folds can be added up."""
 
@@ -32,6 +39,16 @@ class Tally(NamedTuple):
     @property
     def per_fold(self) -> Floats:
         return ratio(self.won, self.possible)
+
+    @property
+    def mean(self) -> Floats:
+        """Each version's mean over tasks. Having chosen by it, never report it as performance."""
+        return mean_of_defined(self.per_task)
+
+    @property
+    def error(self) -> Floats:
+        """The standard error of `mean`, from how the folds differ."""
+        return standard_error(mean_of_defined(self.per_fold))
 
 
 @compiled

@@ -18,9 +18,9 @@ from fmlada.comparison import wording
 from fmlada.comparison.evaluate import evaluate
 from fmlada.comparison.methods import METHODS, REFERENCES
 from fmlada.comparison.nested import HeldOut
-from fmlada.comparison.summary import DRAWS
 from fmlada.evaluation.crossval import FOLDS
 from fmlada.evaluation.metrics import chance_level
+from fmlada.evaluation.resampling import DRAWS
 from fmlada.export import charts, model_file, tables
 from fmlada.export.formats import to_csv, to_latex
 from fmlada.export.origin import Origin

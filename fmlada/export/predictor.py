@@ -29,11 +29,8 @@ class Predictor:
 
     @classmethod
     def of_tuning(cls, origin: Origin, tuning: Tuning, select: str = "average") -> Self:
-        study, grid = origin.study, tuning.grid
+        study = origin.study
         assert study.about
-        cell = grid.settings[tuning.cell(select)]
-        settings = {name: getattr(cell, name) for name in ("p", "lam_ratio", "sharing", "align", "loss")}
-        tried = {"p": list(grid.ps), "lam_ratio": list(grid.ratios), "sharing": list(grid.sharings)}
         return cls(
             tuning.model(study, select),
             origin.encoding,
@@ -42,7 +39,7 @@ class Predictor:
             prevalence(study) if study.classes else None,
             study.about.description,
             study.about.simulated,
-            {"select": select, **settings, "grid": tried, "remarks": tuning.remarks(select)},
+            tuning.record(select),
         )
 
 

@@ -49,7 +49,7 @@ def _check(roles: Roles) -> None:
         raise IntakeError("No column is left to use as a feature. Choose at least one, or check the file's separator.")
 
 
-def _subjects(column: Column | None, kept: Bools) -> Ints:
+def subjects_of(column: Column | None, kept: Bools) -> Ints:
     """People numbered from 0. A row without an id is a person of its own."""
     ids = column.ids.of_row[kept] if column else np.full(kept.sum(), -1)
     return pd.factorize(np.where(ids < 0, -1 - np.arange(len(ids)), ids))[0]
@@ -99,7 +99,7 @@ def build(tables: Sequence[Table], roles: Roles) -> Intake:
 
     X, unread = encoding.matrix(table)
     X, y = (X, y) if kept.all() else (X[kept], y[kept])
-    subject = _subjects(table[roles.subject] if roles.subject else None, kept)
+    subject = subjects_of(table[roles.subject] if roles.subject else None, kept)
     if roles.kind in TASK_PER_CLASS:
         study = _staged(X, y.astype(int), outcome, roles, features, subject)
     else:

@@ -24,7 +24,7 @@ def fold(text: str) -> str:
     return f"{decimal[1]}.{decimal[2]}".removesuffix(".") if decimal else text
 
 
-def _numbers_first(label: str) -> tuple[float, str]:
+def numbers_first(label: str) -> tuple[float, str]:
     return (float(label) if re.fullmatch(r"-?\d+(\.\d+)?", label) else np.inf, label)
 
 
@@ -94,7 +94,7 @@ class Column:
         """The same column, with these values missing."""
         if not codes:
             return self
-        as_numbers = [_numbers_first(fold(code))[0] for code in codes]
+        as_numbers = [numbers_first(fold(code))[0] for code in codes]
         gone = np.isin(self.numbers, as_numbers)
         if np.inf in as_numbers:
             gone |= self._labels(~self.words).index_in(codes) >= 0
@@ -106,7 +106,7 @@ class Column:
         folded = [fold(spelling) for spelling in spellings]
         rarest_first = np.argsort(-np.bincount(spelling_of_row), kind="stable")[::-1].tolist()
         commonest = {folded[index]: spellings[index] for index in rarest_first}
-        place = {label: index for index, label in enumerate(sorted(commonest, key=_numbers_first))}
+        place = {label: index for index, label in enumerate(sorted(commonest, key=numbers_first))}
         of_row = np.full(len(missing), -1)
         of_row[~missing] = np.array([place[label] for label in folded], dtype=int)[spelling_of_row]
         names = (label if _DECIMAL.match(commonest[label]) else " ".join(commonest[label].split()) for label in place)

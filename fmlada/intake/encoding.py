@@ -30,19 +30,20 @@ class Input:
         return cls(name, column.labels.names, missing)
 
     @property
-    def _first_shown(self) -> int:
-        return int(len(self.categories) == 2)
+    def shown(self) -> tuple[str, ...]:
+        """The categories that have a feature."""
+        return self.categories[1:] if len(self.categories) == 2 else self.categories
 
     @property
     def features(self) -> list[str]:
-        return [f"{self.column} = {name}" for name in self.categories[self._first_shown :]] or [self.column]
+        return [f"{self.column} = {name}" for name in self.shown] or [self.column]
 
     def encode(self, column: Column) -> tuple[Floats, str | None]:
         """(features, rows), and a warning if some cells could not be used."""
         column = column.without(self.missing)
         if self.categories:
             index = column.labels.index_in(self.categories)
-            shown = np.arange(self._first_shown, len(self.categories))
+            shown = np.arange(len(self.categories) - len(self.shown), len(self.categories))
             values = np.where(index < 0, np.nan, index == shown[:, None])
             strange, expected = (index < 0) & ~column.missing, f"one of {listed(self.categories)}"
         else:

@@ -31,6 +31,12 @@ def _two_classes(column: Column, roles: Roles) -> tuple[Floats, tuple[str, str]]
     return signs[labels.of_row], (prefix + negative_name, prefix + positive_name)
 
 
+def cutoff_classes(roles: Roles) -> tuple[str, str]:
+    if roles.cutoff is None:
+        raise IntakeError(f"Give the cut-off at or above which “{roles.outcome}” is positive.")
+    return f"{roles.outcome} < {roles.cutoff:g}", f"{roles.outcome} ≥ {roles.cutoff:g}"
+
+
 def read_outcome(column: Column, roles: Roles) -> tuple[Floats, tuple[str, str] | None]:
     """Each row's outcome, NaN if it has none, and the names of -1 and +1. Stages are numbered by their label."""
     if roles.kind not in KINDS:
@@ -40,10 +46,10 @@ def read_outcome(column: Column, roles: Roles) -> tuple[Floats, tuple[str, str] 
             raise IntakeError(f"“{roles.outcome}” holds words, not numbers. Choose its positive values instead.")
         if roles.kind == "continuous":
             return column.numbers, None
-        if roles.cutoff is None:
-            raise IntakeError(f"Give the cut-off at or above which “{roles.outcome}” is positive.")
+        classes = cutoff_classes(roles)
+        assert roles.cutoff is not None
         y = np.where(np.isnan(column.numbers), np.nan, np.where(column.numbers >= roles.cutoff, 1.0, -1.0))
-        return y, (f"{roles.outcome} < {roles.cutoff:g}", f"{roles.outcome} ≥ {roles.cutoff:g}")
+        return y, classes
     labels = column.labels
     if len(labels.names) < 2:
         raise IntakeError(f"“{roles.outcome}” is constant or empty, so nothing can be learnt. Choose another outcome.")

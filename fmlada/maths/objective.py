@@ -6,7 +6,7 @@ F(G) = 1/(2N) sum_m min over Q ( ||y_m - Q X_m g_m||^2 + mu n_m ||Q - I||^2 )  +
 from fmlada.arrays import Floats
 from fmlada.maths.compiled import compiled
 from fmlada.maths.penalty import Penalty, penalty_value
-from fmlada.maths.problem import Problem, score_moments, state_of
+from fmlada.maths.problem import Problem, score_moments, share_of, state_of
 from fmlada.maths.rotation import turned_agreement
 
 
@@ -16,7 +16,7 @@ def loss_at(problem: Problem, G: Floats, state: Floats, rotation: float) -> floa
     for m in range(G.shape[1]):
         ys, ss = score_moments(problem, G, state, m)
         if rotation > 0.0:
-            ys = turned_agreement(problem.energy[m], ys, ss, problem.share[m], rotation)
+            ys = turned_agreement(problem.energy[m], ys, ss, share_of(problem, m), rotation)
         loss += (problem.energy[m] + ss) / 2 - ys
     return max(loss, 0.0)
 

@@ -10,7 +10,7 @@ That last vector is the *state* of a G. Changing a weight changes it in the same
 """
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +26,7 @@ class Problem(NamedTuple):
     starts: Ints  # (tasks + 1,): where each task's segment begins
     curvature: Floats  # (d, tasks): the diagonals of X'X / N
     energy: Floats  # (tasks,): y'y / N
-    share: Floats  # (tasks,): n / N
+    sizes: Ints  # (tasks,): n
 
 
 def make_problem(Xs: Sequence[Floats], ys: Sequence[Floats]) -> Problem:
@@ -36,16 +36,26 @@ def make_problem(Xs: Sequence[Floats], ys: Sequence[Floats]) -> Problem:
     columns, target = np.empty((features, starts[-1])), np.empty(starts[-1])
     for X, y, start, end in zip(Xs, ys, starts, starts[1:], strict=False):
         columns[:, start:end], target[start:end] = (X.T.dot(X), y.dot(X)) if len(y) >= features else (X.T, y)
-    energy = np.array([y.dot(y) for y in ys])
-    return Problem(*_normalised(columns, target, np.array(starts), energy, np.array(sizes)))
+    return joined(columns, target, np.array([y.dot(y) for y in ys]), np.array(sizes))
+
+
+def joined(columns: Floats, target: Floats, energy: Floats, sizes: Ints) -> Problem:
+    """From all tasks' segments side by side, as plain sums. Those are divided by N in place."""
+    return Problem(*_normalised(columns, target, energy, sizes), sizes)
+
+
+def segments_of(problem: Problem) -> list[tuple[Floats, Floats]]:
+    """Each task's part of `columns` and of `target`."""
+    return [(problem.columns[:, a:b], problem.target[a:b]) for a, b in pairwise(problem.starts)]
 
 
 @compiled
 def _normalised(
-    columns: Floats, target: Floats, starts: Ints, energy: Floats, sizes: Ints
-) -> tuple[Floats, Floats, Ints, Floats, Floats, Floats]:
-    total, curvature = sizes.sum(), np.empty((len(columns), len(sizes)))
+    columns: Floats, target: Floats, energy: Floats, sizes: Ints
+) -> tuple[Floats, Floats, Ints, Floats, Floats]:
+    total, curvature, starts = sizes.sum(), np.empty((len(columns), len(sizes))), np.zeros(len(sizes) + 1, np.int64)
     for m in range(len(sizes)):
+        starts[m + 1] = starts[m] + min(sizes[m], len(columns))
         tall = sizes[m] >= len(columns)
         scale = 1 / total if tall else 1 / np.sqrt(total)
         segment = range(np.uint64(starts[m]), np.uint64(starts[m + 1]))
@@ -57,12 +67,17 @@ def _normalised(
                 columns[j, i] *= scale
                 squares += columns[j, i] ** 2
             curvature[j, m] = columns[j, starts[m] + j] if tall else squares
-    return columns, target, starts, curvature, energy / total, sizes / total
+    return columns, target, starts, curvature, energy / total
 
 
 @inlined
 def is_tall(problem: Problem, m: int) -> bool:
     return bool(problem.starts[m + 1] - problem.starts[m] == len(problem.columns))
+
+
+@inlined
+def share_of(problem: Problem, m: int) -> float:
+    return float(problem.sizes[m] / problem.sizes.sum())
 
 
 @inlined
@@ -126,6 +141,13 @@ def score_moments(problem: Problem, G: Floats, state: Floats, m: int) -> tuple[f
         agreement += factor * problem.target[i]
         strength += factor * fitted
     return agreement, strength
+
+
+def score_spreads(columns: Floats, rows: int, rules: Floats) -> Floats:
+    """The root mean square of X g for each g of `rules`. `columns` is X'X if it is square, and otherwise X'."""
+    products = np.ascontiguousarray(rules) @ columns
+    squares = np.einsum("ij,ij->i", products, rules if len(columns) == columns.shape[1] else products)
+    return np.sqrt(np.maximum(squares, 0) / max(rows, 1))
 
 
 def lam_max(problem: Problem, p: float, sharing: float) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 
 from fmlada.arrays import Floats
 from fmlada.maths.compiled import compiled, inlined
-from fmlada.maths.problem import Problem, score_moments, segment_of, state_of
+from fmlada.maths.problem import Problem, score_moments, segment_of, share_of, state_of
 
 
 @inlined
@@ -35,11 +35,11 @@ def turned_problem(problem: Problem, G: Floats, rotation: float) -> Problem:
     state, target = state_of(problem, G), problem.target.copy()
     for m in range(G.shape[1]):
         ys, ss = score_moments(problem, G, state, m)
-        _, stiffness, radius = _turn(problem.energy[m], ys, ss, problem.share[m], rotation)
+        _, stiffness, radius = _turn(problem.energy[m], ys, ss, share_of(problem, m), rotation)
         if rotation > 0.0 and radius > 0.0:
             for i in segment_of(problem, m):
                 target[i] = (stiffness * target[i] + problem.energy[m] * (target[i] - state[i])) / radius
-    return Problem(problem.columns, target, problem.starts, problem.curvature, problem.energy, problem.share)
+    return Problem(problem.columns, target, problem.starts, problem.curvature, problem.energy, problem.sizes)
 
 
 def turn_rows(X: Floats, y: Floats, scores: Floats, rotation: float) -> Floats:

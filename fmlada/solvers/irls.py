@@ -13,8 +13,9 @@ from fmlada.arrays import Floats
 from fmlada.maths.penalty import row_sizes
 from fmlada.maths.problem import Problem, pulls_of
 from fmlada.maths.rotation import turned_problem
+from fmlada.maths.task_step import Spectrum
 from fmlada.solvers.job import Job, Step
-from fmlada.solvers.ridge import Spectrum, ridge_start, spectra
+from fmlada.solvers.ridge import ridge_start, spectra
 
 # In units of `natural_sizes`.
 SMOOTHING = 1e-7

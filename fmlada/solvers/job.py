@@ -32,9 +32,14 @@ class Step(NamedTuple):
     warming_up: bool = False  # Still in the p = 1 stage of a fit with p < 1.
 
 
+def convex_ratios(ratios: Floats, p: float) -> Floats:
+    """The shares of lam_max at which p = 1 keeps about the same rows as `ratios` do at `p`."""
+    return ratios ** (1 / (2 - p))
+
+
 def convex_lams(problem: Problem, p: float, sharing: float, lams: Floats) -> Floats:
     """The lams of the p = 1 solutions that fits start from. So a result depends on its settings alone."""
     if p == 1.0:
         return lams
     top = lam_max(problem, p, sharing)
-    return lam_max(problem, 1.0, sharing) * (lams / top) ** (1 / (2 - p)) if top > 0 else lams
+    return lam_max(problem, 1.0, sharing) * convex_ratios(lams / top, p) if top > 0 else lams

@@ -7,16 +7,20 @@ from fmlada.arrays import Floats
 from fmlada.data.study import Study
 
 _LEAST_SLOPE = 0.01  # Scores that seem to point the wrong way are noise: flatten them, never flip them.
-_OWN_FREEDOM, _SHARED_FREEDOM = 10.0, 0.5  # The prior standard deviation of a task's slope.
+OWN_FREEDOM, SHARED_FREEDOM = 10.0, 0.5  # The prior standard deviation of a task's slope.
+
+
+def prevalence_of(cases: np.ndarray, rows: np.ndarray) -> Floats:
+    """The share of positive rows, with half a row of each class added so that it is never 0 or 1."""
+    return (cases + 0.5) / (rows + 1)
 
 
 def prevalence(study: Study) -> Floats:
-    """Each task's share of positive rows, with half a row of each class added so that it is never 0 or 1."""
     tasks = len(study.tasks)
-    return (np.bincount(study.task, study.y > 0, tasks) + 0.5) / (np.bincount(study.task, minlength=tasks) + 1)
+    return prevalence_of(np.bincount(study.task, study.y > 0, tasks), np.bincount(study.task, minlength=tasks))
 
 
-def _fit(study: Study, scores: Floats, prior: float, freedom: float) -> tuple[Floats, Floats, Floats]:
+def fit_slopes(study: Study, scores: Floats, prior: float, freedom: float) -> tuple[Floats, Floats, Floats]:
     """Newton's method for all tasks at once. Returns slopes, offsets and the slopes' precisions."""
     task, share = study.task, prevalence(study)
 
@@ -42,10 +46,13 @@ def _fit(study: Study, scores: Floats, prior: float, freedom: float) -> tuple[Fl
     return slope, offset, precision
 
 
+def common_slope(slope: Floats, precision: Floats) -> float:
+    return float(np.average(slope, weights=1 / (1 / precision + SHARED_FREEDOM**2)))
+
+
 def calibrate(study: Study, scores: Floats, alone: bool) -> tuple[Floats, Floats]:
     """For scores with a spread of about 1. Unless tasks work `alone`, small ones borrow the others' slope."""
-    slope, offset, precision = _fit(study, scores, 0.0, _OWN_FREEDOM)
+    slope, offset, precision = fit_slopes(study, scores, 0.0, OWN_FREEDOM)
     if not alone:
-        common = np.average(slope, weights=1 / (1 / precision + _SHARED_FREEDOM**2))
-        slope, offset, _ = _fit(study, scores, float(common), _SHARED_FREEDOM)
+        slope, offset, _ = fit_slopes(study, scores, common_slope(slope, precision), SHARED_FREEDOM)
     return slope, offset

@@ -7,43 +7,49 @@ gives a ridge fit with some sharing. The fits are averaged by their marginal lik
 import numpy as np
 
 from fmlada.arrays import Floats
-from fmlada.fitting import Prepared
+from fmlada.maths.problem import Problem, is_tall, segments_of
 
 # The variance that u, or v_m, gives the scores, as a multiple of the noise's.
 SIGNALS = np.array([0.0, *np.geomspace(0.003, 300, 11)])
 _TEMPERING = 2.0  # The likelihood is too sure of itself: labels are not normal, and rows may be related.
 
 
-def _compressed(X: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
-    """Orthogonal rows A, their squared lengths, and t, such that A'A = X'X and A't = X'y."""
-    tall = len(X) > X.shape[1]
-    squares, vectors = np.linalg.eigh(X.T @ X if tall else X @ X.T)
+def _orthogonal(columns: Floats, target: Floats) -> tuple[Floats, Floats, Floats]:
+    """Orthogonal rows A, their squared lengths, and t, such that A'A = X'X and A't = X'y.
+
+    It takes X'X and X'y if `columns` is square, and otherwise X' and y.
+    """
+    tall = len(columns) == columns.shape[1]
+    squares, vectors = np.linalg.eigh(columns if tall else columns.T @ columns)
     real = squares > 1e-10 * squares.max(initial=1.0)
     squares, vectors = squares[real], vectors[:, real]
     if tall:
-        return (vectors * np.sqrt(squares)).T, squares, y @ X @ vectors / np.sqrt(squares)
-    return vectors.T @ X, squares, y @ vectors
+        return (vectors * np.sqrt(squares)).T, squares, target @ vectors / np.sqrt(squares)
+    return vectors.T @ columns.T, squares, target @ vectors
 
 
-def evidence_ridge(prepared: Prepared) -> Floats:
+def evidence_ridge(problem: Problem, continuous: bool) -> Floats:
     """G: (features, tasks)."""
-    ys = [y - mean for y, mean in zip(prepared.ys, prepared.label_means, strict=True)]
-    useful = [m for m, y in enumerate(ys) if len(y) > 1 and np.ptp(y) > 0]
-    G = np.zeros_like(prepared.feature_means)
+    G, total, blocks = np.zeros_like(problem.curvature), problem.sizes.sum(), []
+    useful = np.flatnonzero(problem.energy > 1e-20 * problem.energy.max()).tolist()
     if not useful:
         return G
+    sizes, energies, segments = problem.sizes[useful], total * problem.energy[useful], segments_of(problem)
     # A rare class makes labels vary less, but should not make a task count for less.
-    ys = [ys[m] / (1.0 if prepared.continuous else ys[m].std()) for m in useful]
-    blocks = [_compressed(prepared.Xs[m], y) for m, y in zip(useful, ys, strict=True)]
+    spreads = np.ones(len(useful)) if continuous else np.sqrt(energies / sizes)
+    for m, spread in zip(useful, spreads, strict=True):
+        (columns, target), undone = segments[m], total if is_tall(problem, m) else np.sqrt(total)
+        blocks.append(_orthogonal(undone * columns, undone * target / spread))
     A, squares, t = (np.concatenate(part) for part in zip(*blocks, strict=True))
     ends = np.cumsum([len(block[1]) for block in blocks])[:-1]
-    energy, freedom, variances = sum(y @ y for y in ys), sum(len(y) - 1 for y in ys), SIGNALS / len(G)
+    energy, freedom, variances = energies @ spreads**-2, np.sum(sizes - 1), SIGNALS / len(G)
 
     fits, evidence = [], []
     for own in variances:
         # Integrating out the v_m only rescales the compressed rows. One more factorisation then serves every u.
         shrink = 1 / np.sqrt(1 + own * squares)
-        B, values, s = _compressed(A * shrink[:, None], t * shrink)
+        shrunk, aim = A * shrink[:, None], t * shrink
+        B, values, s = _orthogonal(*((shrunk.T @ shrunk, aim @ shrunk) if len(A) >= len(G) else (shrunk.T, aim)))
         damping = 1 + np.outer(variances, values)
         residual = energy - t**2 @ (1 - shrink**2) - (1 - 1 / damping) @ s**2
         log_determinant = np.log(damping).sum(axis=1) - 2 * np.log(shrink).sum()

@@ -3,13 +3,16 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from fmlada.arrays import Bools, Floats, Ints
 from fmlada.data.study import Study
-from fmlada.evaluation.metrics import chance_level
-from fmlada.fitting import Prepared, fit_path
+from fmlada.evaluation.metrics import Tally, chance_level
+from fmlada.fitting import Prepared, solve_ratios
+from fmlada.maths.logistic import Logistic
+from fmlada.maths.problem import Problem
 from fmlada.model import Model
 from fmlada.settings import Settings, check_choice
 from fmlada.tuning.evidence import evidence_ridge
@@ -43,18 +46,21 @@ class Grid:
         }
         return replace(self, dense=False, **given) if given else self  # type: ignore[arg-type]
 
-    def fit(self, prepared: Prepared) -> tuple[Floats, Bools]:
+    def fit(self, problem: Problem, logistic: Logistic | None = None) -> tuple[Floats, Bools]:
+        """G for each of `settings`, and whether each converged."""
         ratios = np.array(self.ratios, dtype=float)
-        paths = [fit_path(prepared, cell.p, cell.sharing, ratios, self.loss) for cell in self.settings[:: len(ratios)]]
-        return np.concatenate([path for path, _ in paths]), np.concatenate([converged for _, converged in paths])
+        lines = [solve_ratios(problem, p, sharing, ratios, logistic) for sharing, p in product(self.sharings, self.ps)]
+        return np.concatenate([path for path, _ in lines]), np.concatenate([converged for _, converged in lines])
+
+    def with_dense(self, cells: Floats, problem: Problem, continuous: bool) -> Floats:
+        return np.concatenate([cells, evidence_ridge(problem, continuous)[None]]) if self.dense else cells
 
 
 @dataclass(frozen=True, eq=False)
-class Tuning:
-    """Each array has an entry for each of `grid.settings`."""
+class Choice:
+    """What cross-validation found. Each array has an entry for each of `grid.settings`."""
 
     grid: Grid
-    search: Search
     score: Floats
     error: Floats
     kept: Ints
@@ -77,19 +83,20 @@ class Tuning:
         check_choice("select", select, SELECTIONS)
         return self.sparsest if select == "sparsest" else self.best
 
-    def model(self, study: Study, select: str = "average") -> Model:
-        weights = np.zeros(len(self.search.cells))
+    def weights(self, select: str, chance: float) -> Floats:
+        """One for each cell, then the dense one. `chance` is the score of a guess."""
+        weights = np.zeros(len(self.score) + self.grid.dense)
         weights[self.cell(select)] = 1.0
         if select == "average":
             # Cells with a low p vary more from sample to sample, so more of them look good by luck.
             sparse = near_best(self.score, self.error) * np.array([cell.p for cell in self.grid.settings]) ** 3
             sparse /= sparse.sum()
             # Where the folds can hardly tell signal from chance, they cannot pick features either.
-            gain = max(sparse @ np.nan_to_num(self.score) - chance_level(study), 0.0)
+            gain = max(sparse @ np.nan_to_num(self.score) - chance, 0.0)
             doubt = _CLEAR_SIGNAL * max(sparse @ self.error, LEAST_ERROR)
             share = _MOST_SPARSE_SHARE * gain**2 / (gain**2 + doubt**2)
             weights = np.append(share * sparse, 1 - share) if self.grid.dense else sparse
-        return self.search.model(study, weights)
+        return weights
 
     def remarks(self, select: str = "best") -> list[str]:
         """What a user should know of the chosen cell."""
@@ -105,16 +112,34 @@ class Tuning:
         }
         return [remark for remark, applies in cases.items() if applies]
 
+    def record(self, select: str) -> dict[str, Any]:
+        """What a model file says of how it was fitted."""
+        grid, cell = self.grid, self.grid.settings[self.cell(select)]
+        settings = {name: getattr(cell, name) for name in ("p", "lam_ratio", "sharing", "align", "loss")}
+        tried = {"p": list(grid.ps), "lam_ratio": list(grid.ratios), "sharing": list(grid.sharings)}
+        return {"select": select, **settings, "grid": tried, "remarks": self.remarks(select)}
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning(Choice):
+    search: Search
+
+    def model(self, study: Study, select: str = "average") -> Model:
+        return self.search.model(study, self.weights(select, chance_level(study)))
+
+
+def choice_of(grid: Grid, tally: Tally, cells: Floats, converged: Bools) -> Choice:
+    count = len(grid.settings)
+    return Choice(grid, tally.mean[:count], tally.error[:count], cells[:count].any(axis=2).sum(axis=1), converged)
+
 
 def tune(study: Study, grid: Grid = Grid(), tick: Tick = lambda: None) -> Tuning:
     verdicts: list[Bools] = []
 
     def candidates(prepared: Prepared) -> Floats:
-        cells, converged = grid.fit(prepared)
+        cells, converged = grid.fit(*prepared.loss(grid.loss))
         verdicts.append(converged)
-        return np.concatenate([cells, evidence_ridge(prepared)[None]]) if grid.dense else cells
+        return grid.with_dense(cells, prepared.problem, prepared.continuous)
 
-    count = len(grid.settings)
     found = search(study, candidates, grid.align, tick)
-    kept = found.cells[:count].any(axis=2).sum(axis=1)
-    return Tuning(grid, found, found.score[:count], found.error[:count], kept, np.logical_and.reduce(verdicts))
+    return Tuning(**vars(choice_of(grid, found.tally, found.cells, np.logical_and.reduce(verdicts))), search=found)

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from fmlada.arrays import Floats, Ints
 from fmlada.data.study import Study
 from fmlada.evaluation.crossval import FOLDS, Candidates, held_out_scores
-from fmlada.evaluation.metrics import Tally, mean_of_defined, ratio, tally
+from fmlada.evaluation.metrics import Tally, standard_error, tally
 from fmlada.fitting import Prepared, prepare
+from fmlada.maths.problem import score_spreads, segments_of
 from fmlada.model import Model
 from fmlada.tuning.calibration import calibrate
 
@@ -20,25 +20,20 @@ LEAST_ERROR = 0.002  # Folds that all score 1 do not make the choice certain.
 Tick = Callable[[], None]  # Called before each fit. It may raise, to cancel.
 
 
+def rescaled(cells: Floats, spreads: Floats) -> Floats:
+    """Each rule over the spread of its training scores, which is (cells, tasks). Only then can cells be averaged."""
+    # A task too small to vary has only shared weights, whose length serves instead.
+    spreads = np.where(spreads > 0, spreads, np.sqrt(np.einsum("cjm,cjm->cm", cells, cells)))
+    return cells / np.where(spreads > 0, spreads, 1.0)[:, None]
+
+
 def standardised(prepared: Prepared, cells: Floats) -> Floats:
-    """For classes, rescale each rule so that its training scores have spread 1: only then can cells be averaged."""
+    """For classes, `rescaled`; a continuous outcome has a scale of its own."""
     if prepared.continuous:
         return cells
-    spreads = np.empty((len(cells), 1, len(prepared.Xs)))
-    for m, X in enumerate(prepared.Xs):
-        rules = np.ascontiguousarray(cells[:, :, m])
-        squares = np.sum(rules @ (X.T @ X) * rules if len(X) > X.shape[1] else (rules @ X.T) ** 2, axis=1)
-        spreads[:, 0, m] = np.sqrt(np.maximum(squares, 0) / max(len(X), 1))
-    # A task too small to vary has only shared weights, whose length serves instead.
-    spreads = np.where(spreads > 0, spreads, np.linalg.norm(cells, axis=1, keepdims=True))
-    return cells / np.where(spreads > 0, spreads, 1.0)
-
-
-def _standard_error(per_fold: Floats) -> Floats:
-    """Of the mean over the first axis; 0 where fewer than two folds have a score."""
-    by_fold = np.moveaxis(per_fold, 0, -1)
-    variance = mean_of_defined((by_fold - mean_of_defined(by_fold)[..., None]) ** 2)
-    return np.sqrt(np.nan_to_num(ratio(variance, np.sum(~np.isnan(by_fold), axis=-1) - 1.0)))
+    sizes, segments = prepared.problem.sizes, segments_of(prepared.problem)
+    spreads = [score_spreads(columns, sizes[m], cells[:, :, m]) for m, (columns, _) in enumerate(segments)]
+    return rescaled(cells, np.column_stack(spreads) * np.sqrt(sizes.sum()))
 
 
 def near_best(score: Floats, error: Floats) -> Floats:
@@ -57,18 +52,9 @@ class Search:
     fold: Ints
     tally: Tally
 
-    @cached_property
-    def score(self) -> Floats:
-        """Each cell's mean within-task AUC or R^2. Having chosen by it, never report it as performance."""
-        return mean_of_defined(self.tally.per_task)
-
-    @cached_property
-    def error(self) -> Floats:
-        return _standard_error(mean_of_defined(self.tally.per_fold))
-
     def weights_per_task(self) -> Floats:
         """(cells, tasks): `near_best` by each task's own scores."""
-        pairs = zip(self.tally.per_task.T, _standard_error(self.tally.per_fold).T, strict=True)
+        pairs = zip(self.tally.per_task.T, standard_error(self.tally.per_fold).T, strict=True)
         return np.column_stack([near_best(score, error) for score, error in pairs])
 
     def model(self, study: Study, weights: Floats) -> Model:
