@@ -1,0 +1,61 @@
+"""The last rounds: choose among the cells, calibrate the choice, and grade it on rows that had no say in it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fmlada.arrays import Bools, Floats
+from fmlada.evaluation.metrics import Tally
+from fmlada.federation.link import Link
+from fmlada.federation.messages import FOLDS, ROW_SETS, Message, stacked
+from fmlada.federation.outline import Outline
+from fmlada.federation.record import Grade
+from fmlada.tuning.calibration import OWN_FREEDOM, SHARED_FREEDOM, common_slope
+from fmlada.tuning.search import rescaled
+
+_NO_FREEDOM = 1e-6  # A site that is not scored has only training scores, which would flatter its own slope.
+_USUAL_SLOPE = 1.0  # If no site is scored.
+
+
+class Scores:
+    """The sites' tallies of every cell. `cells` is (row sets, cells, features, sites)."""
+
+    def __init__(self, link: Link, outlines: Sequence[Outline], cells: Floats) -> None:
+        replies = link.ask("score", {"rules": cells * np.array([each.unit for each in outlines])[:, None]})
+        self._won, self._possible, self._spreads = (stacked(replies, name) for name in ("won", "possible", "spreads"))
+        self._continuous = outlines[0].continuous
+
+    def tally(self, unseen: tuple[int, ...] = ()) -> Tally:
+        """Cross-validation among the folds that are not `unseen`. Neither a fit nor a score has touched those."""
+        pairs = [(tuple(sorted((k, *unseen))), k) for k in range(FOLDS) if k not in unseen]
+        places = tuple(np.transpose([(ROW_SETS.index(left_out), left_out.index(k)) for left_out, k in pairs]))
+        won = self._won[places]
+        return Tally(won, np.broadcast_to(self._possible[places][:, None], won.shape))
+
+    def blend(self, number: int, cells: Floats, weights: Floats) -> Floats:
+        """One G of a row set's cells."""
+        return np.tensordot(weights, cells if self._continuous else rescaled(cells, self._spreads[number]), 1)
+
+
+def _grades(replies: dict[str, Message]) -> tuple[list[Grade | None], Grade | None]:
+    value, low, high, error = (stacked(replies, name) for name in ("value", "low", "high", "standard_error"))
+    known = np.isfinite(value + low + high + error)
+    grades = [Grade(*map(float, row)) if ok else None for ok, *row in zip(known, value, low, high, strict=True)]
+    if not known.any():
+        return grades, None
+    mean, reach = float(value[known].mean()), float(1.96 * np.linalg.norm(error[known]) / known.sum())
+    return grades, Grade(mean, mean - reach, min(mean + reach, 1.0))
+
+
+def assess(
+    link: Link, rules: Floats | None, nested: Floats, scored: Bools
+) -> tuple[Floats, Floats | None, list[Grade | None], Grade | None]:
+    """Slopes, offsets, and the grades of each site and their mean. `rules` is None for a continuous outcome."""
+    if rules is None:
+        return np.ones(len(scored)), None, *_grades(link.ask("assess", {"nested": nested}))
+    own = link.ask("assess", {"rules": rules, "freedom": np.full(len(scored), OWN_FREEDOM)}, {"prior": np.array(0.0)})
+    slope, precision = stacked(own, "slope")[scored], stacked(own, "precision")[scored]
+    prior = np.array(common_slope(slope, precision) if scored.any() else _USUAL_SLOPE)
+    freedom = np.where(scored, SHARED_FREEDOM, _NO_FREEDOM)
+    replies = link.ask("assess", {"rules": rules, "freedom": freedom, "nested": nested}, {"prior": prior})
+    return stacked(replies, "slope"), stacked(replies, "offset"), *_grades(replies)

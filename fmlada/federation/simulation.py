@@ -1,0 +1,49 @@
+"""The same protocol in one process, with each task of a study playing a site."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from fmlada.data.study import Study
+from fmlada.federation.holding import Holding
+from fmlada.federation.messages import Exchange, Message
+from fmlada.federation.plan import Plan
+from fmlada.federation.rules import hold
+from fmlada.federation.site import Site
+from fmlada.intake import Roles
+
+
+def in_process(sites: Mapping[str, Site]) -> Exchange:
+    def exchange(requests: dict[str, Message]) -> dict[str, Message]:
+        return {name: sites[name].answer(request) for name, request in requests.items()}
+
+    return exchange
+
+
+def check_separate(study: Study) -> None:
+    """Each site makes its own folds, so a person at two sites would be trained on while held out."""
+    if sum(len(np.unique(study.subject[rows])) for rows in study.task_rows()) > study.subject_count:
+        raise ValueError(
+            "These tasks share people, so they cannot be separate sites. If different people have the same id at "
+            "different sites, put the site's name in the id."
+        )
+
+
+def holdings_of(study: Study) -> dict[str, tuple[Holding, list[str]]]:
+    """What each site would hold, and the notes of its rules."""
+    check_separate(study)
+    held = {}
+    for name, rows in zip(study.tasks, study.task_rows(), strict=True):
+        own = replace(study.take(rows), task=np.zeros(len(rows), dtype=int), tasks=(name,))
+        try:
+            held[name] = hold(own, [(feature, None) for feature in study.features], {})
+        except ValueError as refusal:
+            raise ValueError(f"“{name}” cannot take part. {refusal}") from None
+    return held
+
+
+def plan_of(study: Study) -> Plan:
+    return Plan(
+        Roles("outcome", "classes" if study.classes else "continuous", study.features, task="site"), study.classes
+    )
