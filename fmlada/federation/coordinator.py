@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fmlada.arrays import Bools, Floats
-from fmlada.export.predictor import Predictor
+from fmlada.export.predictor import RECOMMENDED, Predictor
 from fmlada.federation.agreement import Agreement, agree
 from fmlada.federation.judging import Scores, assess
 from fmlada.federation.link import Link, Tell
@@ -73,7 +73,7 @@ def coordinate(
     exchange: Exchange,
     names: Sequence[str],
     plan: Plan,
-    grid: Grid = Grid(),
+    grid: Grid = RECOMMENDED,
     select: str = "average",
     tell: Tell = lambda _: None,
 ) -> Outcome:
