@@ -10,10 +10,11 @@ study = controls.study_picker()
 live.follow()
 
 with st.sidebar:
+    procedure = report.procedure_picker(study)
     methods = report.methods_picker(study)
     if study.classes:
         controls.menu(options.THRESHOLD, as_buttons=True)
-    st.caption("The model tunes itself, so the sliders of the other pages play no part here.")
+    st.caption("p, λ and sharing are tuned within each fold, so the sliders of the other pages play no part here.")
 
 left, right = st.columns(2, border=True)
 with left:
@@ -29,7 +30,7 @@ One zip file, with no patient's row in it:
 """
     )
     with st.container():
-        predictor, finished = report.prepare(report.origin_of(study), methods)
+        predictor, finished = report.prepare(report.origin_of(study), methods, procedure)
     report.downloads(predictor, finished)
     if finished:
         with st.expander("The command"):

@@ -55,6 +55,7 @@ def test_fit_tunes_only_what_is_not_given_and_predict_keeps_the_order(capsys):
         ("rows.csv --label label --no-task --no-subject", "tasks", ["All rows"]),
         ("rows.csv leaky.csv --label label --stack --task '(file or sheet)'", "tasks", ["leaky", "rows"]),
         ("leaky.csv --label label --feature age --feature copy --exclude-flagged", "features", ["age"]),
+        ("leaky.csv --label label --feature age --include copy", "features", ["age", "copy = ill"]),
     ],
 )
 def test_the_options_of_the_data_page(options, field, expected):
@@ -85,7 +86,7 @@ def test_evaluate_writes_a_tidy_table():
         (f"fit {STUDY} --out absent/m.json", "Cannot write"),
         (f"fit {STUDY} --out .", "folder"),
         (f"fit {STUDY} --out ./rows.csv", "would replace"),
-        ("fit --sample dials --dial rows 1 --out m.json", "from 10 to 500"),
+        ("fit --sample dials --dial rows 1 --out m.json", "rows must be"),
         ("fit --sample heart --cutoff 0 --out m.json", "no files or roles"),
         ("predict v1.json rows.csv --out v1.json", "would replace"),
         ("predict rows.csv rows.csv --out s.csv", "not an fmlada model"),
@@ -94,6 +95,7 @@ def test_evaluate_writes_a_tidy_table():
         (f"evaluate {STUDY} --methods forest --out r.csv", "got 'forest'"),
         (f"evaluate {STUDY} --out r.csv --report r.csv", "would replace"),
         (f"evaluate {STUDY} --methods local --out r.csv --report r.zip", "Add it to --methods"),
+        (f"evaluate {STUDY} --methods local --select best --out r.csv", "--select is about the method fmlada"),
         ("train", "No such command"),
     ],
 )

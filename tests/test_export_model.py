@@ -98,7 +98,7 @@ def test_stages_are_scored_by_every_task():
     table = TABLE.assign(
         label=pd.cut(TABLE["0050"].astype(float), [-9, -0.5, 0.5, 9], labels=["mild", "none", "severe"])
     )
-    study, predictor = fitted(as_file(table), task=None, control="none")
+    study, predictor = fitted(as_file(table), task=None, control="none", include=["0050"])
     scores = export.predict(from_json(to_json(predictor), ""), as_file(table.drop(columns="label"))).scores
     assert list(scores.score) == list(scores[[f"score: {task}" for task in study.tasks]].max(axis=1))
     assert set(scores.predicted) == {"mild", "none", "severe"}

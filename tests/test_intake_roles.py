@@ -5,11 +5,14 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from fmlada.fitting import fit, prepare
 from fmlada.intake import Encoding, IntakeError, Roles, build, load, read_files
+from fmlada.intake.strength import reaches
 from fmlada.settings import Settings
 from fmlada.ui.text import literal
+from fmlada.ui.upload_draft import Draft
 
 ROWS = np.arange(60)
 STUDY = pd.DataFrame(
@@ -86,24 +89,59 @@ def test_roles_that_cannot_work_are_refused_with_the_cause(given, cause):
         load([file(STUDY.assign(same=3))], **given)
 
 
-def test_columns_that_give_the_outcome_away_are_flagged():
-    ill = ROWS % 2
-    leaks = {
-        "dose": 10 * ill + ROWS % 5,
-        "ward": np.array(list("abcd"))[ROWS % 4],
-        "ward code": ROWS % 4,
-        "onset": np.where(ill, STUDY.age, np.nan),
-        "bed": 100 * (ROWS // 20) + 10 * ill,  # Only within each site.
-    }
-    assert set(load([file(STUDY.assign(**leaks))], features=["age", *leaks]).flagged) == set(leaks)
+ILL = ROWS % 2
+LEAKS = {
+    "dose": 10.5 * ILL + ROWS / 60,
+    "ward": np.array(list("abcd"))[ROWS % 4],
+    "ward code": ROWS % 4,
+    "grade": ILL * (1 + ROWS % 3),
+    "nearly": np.where(ROWS == 0, 1, ILL),
+    "onset": np.where(ILL, STUDY.age, np.nan),
+    "bed": 100 * (ROWS // 20) + 10 * ILL + ROWS / 60,  # Only within each site.
+}
+MARKERS = {"strong": 10.5 * ILL + ROWS % 15, "at one site": np.where(ROWS < 20, ILL + ROWS / 60, ROWS * 7 % 11 / 7)}
 
 
-def test_a_column_that_restates_the_outcome_is_left_out_unless_asked_for():
-    ill = ROWS % 2
-    grade, nearly = ill * (1 + ROWS % 3), np.where(ROWS == 0, 1, ill)
-    intake = load([file(STUDY.assign(grade=grade, ward=np.array(list("abcd"))[ROWS % 4], nearly=nearly))])
-    assert {"grade", "ward", "nearly"} & set(intake.roles.features) == {"nearly"}
-    assert said(intake.warnings, "left out", "grade", "ward")
+def test_columns_that_may_give_the_outcome_away_are_left_out_and_named():
+    intake = load([file(STUDY.assign(**LEAKS, **MARKERS))])
+    assert (intake.roles.features, intake.flagged) == (("age", "hand", *MARKERS), ())
+    assert set(intake.set_aside) == set(LEAKS)
+    assert all(said(intake.warnings, "left out", f"“{name}”") for name in LEAKS)
+
+
+@pytest.mark.parametrize("role", ["features", "include"])
+def test_a_column_that_is_named_is_kept_with_a_warning(role):
+    intake = load([file(STUDY.assign(**LEAKS))], **{role: ["Dose", "grade"]})
+    assert intake.roles.features[-2:] == intake.flagged == ("dose", "grade")
+    assert said(intake.warnings, "in use", "“dose”")
+
+
+def test_the_only_feature_is_kept_however_strong():
+    assert load([file(STUDY[["label"]].assign(dose=LEAKS["dose"]))]).flagged == ("dose",)
+
+
+def test_the_shortcut_finds_the_columns_that_the_plain_auc_does():
+    rng, y = np.random.default_rng(0), np.repeat([-1.0, 1.0], [25, 15])
+    values = np.round(np.exp(rng.normal(size=(300, 40)) + np.linspace(-2.5, 2.5, 300)[:, None] * y), 1)
+    values[:, ::9] = np.nan
+    known = ~np.isnan(values[0])
+    aucs = np.array([roc_auc_score(y[known], column[known]) for column in values])
+    for level in (0.85, 0.98):
+        assert reaches(values, y, level, False).tolist() == (np.maximum(aucs, 1 - aucs) >= level).tolist()
+
+
+def test_the_data_page_screens_again_after_the_features_were_edited():
+    draft = Draft(dict([file(STUDY.assign(dose=LEAKS["dose"], other=ROWS // 2 % 2, copy=ROWS // 2 % 2 + ROWS / 99))]))
+    draft.use_features(["age", "dose", "copy"])
+    assert draft.preview().roles.features == ("age", "dose", "copy")
+    draft.give("outcome", "other")
+    assert draft.preview().roles.features == ("age", "label", "dose")
+
+
+def test_dates_that_were_saved_as_numbers_are_left_out():
+    days = 43_000 + ROWS * 37 % 400
+    numbers = {"Visit day": days, "when": days + 0.5, "t0": 20200101 + ROWS % 12 * 100 + ROWS % 7, "Ventricles": days}
+    assert load([file(STUDY.assign(**numbers))]).roles.features == ("age", "hand", "Ventricles")
 
 
 def test_constant_features_and_tiny_sites_are_named_and_still_fit():
@@ -136,7 +174,8 @@ def test_adni_becomes_stages_against_the_controls(diagnosis):
     adni |= {"ABETA": [">1700", "900", "<200", "-4"] * 15, "MMSE": 20 + ROWS % 11, "MMSE_bl": 25}
     intake = load([file(pd.DataFrame(adni))])
     assert (intake.study.tasks, intake.study.classes[0]) == (("EMCI", "AD"), "CN")
-    assert (intake.study.features, intake.flagged) == (("ABETA", "MMSE"), ("MMSE",))
+    assert (intake.study.features, intake.set_aside) == (("ABETA",), ("MMSE",))
+    assert "MMSE" in load([file(pd.DataFrame(adni))], outcome="ABETA", kind="continuous").roles.features
     assert intake.counts.Subjects.tolist() == [20, 20]
     np.testing.assert_array_equal(values(intake, "ABETA")[:4], [1700, 900, 200, np.nan])
     assert said(intake.log, "ABETA", "30 bounds")

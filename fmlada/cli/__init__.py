@@ -81,6 +81,7 @@ def predict(**given: Any) -> None:
     help="Some of fmlada, local, pooled, published, l21, fedavg, m3t, dsml, dgsp, dnsp, mocha and cocoa; or all. "
     "Default: the first three.",
 )
+@options.model
 @options.threshold
 @click.option("--report", metavar="FILE.zip", help="Also write an HTML report, its tables and the fitted model.")
 @options.out("results.csv")
@@ -88,7 +89,7 @@ def evaluate(**given: Any) -> None:
     """Compare methods by nested cross-validation.
 
     Writes the columns method, task, metric, value, low and high. The mean over tasks has an empty task, and low and
-    high are a 95% interval.
+    high are a 95% interval. The method fmlada is what `fit` does with the same options.
 
     \b
       fmlada evaluate visits.csv --task site --label diagnosis --out results.csv --report report.zip

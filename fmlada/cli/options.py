@@ -51,9 +51,17 @@ study = _together(
     click.option("--no-task", is_flag=True, help="Put all rows in one task."),
     click.option("--subject", metavar="COL", help="The id that keeps one person's rows in one fold."),
     click.option("--no-subject", is_flag=True, help="Take each row as a different person."),
-    _repeatable("--feature", "features", metavar="COL", help="Use only these. Default: all but ids, dates and text."),
+    _repeatable(
+        "--feature",
+        "features",
+        metavar="COL",
+        help="Use only these. Default: all but ids, dates, free text and columns that may give the outcome away.",
+    ),
+    _repeatable("--include", metavar="COL", help="Use this column too, though it would be left out."),
     _repeatable("--exclude", metavar="COL", help="Leave this column out of the features."),
-    click.option("--exclude-flagged", is_flag=True, help="Leave out the columns that may give the outcome away."),
+    click.option(
+        "--exclude-flagged", is_flag=True, help="Leave out even named columns if they may give the outcome away."
+    ),
     _repeatable("--categorical", metavar="COL", help="A column whose numbers stand for categories."),
     _repeatable("--missing", metavar="COL VALUE", nargs=2, help="In this column, this value means missing."),
     click.option("--no-guessed-missing", is_flag=True, help="Do not take codes such as -9999 as missing unless told."),

@@ -7,13 +7,13 @@ from typing import Any
 
 from click import UsageError
 
+from fmlada.data.samples import SAMPLES, load_sample
+from fmlada.data.simulations import SIMULATIONS, simulate, simulate_eye_tracking, simulate_stages
 from fmlada.export import Origin
-from fmlada.intake import Intake, Roles, build, combine, propose_roles, read_files
+from fmlada.intake import Intake, build, propose_roles, read_files
 from fmlada.settings import check_choice
-from fmlada.ui import options
-from fmlada.ui.choices import Choices
-from fmlada.ui.report_origin import built_in
 
+_DIALS = ("tasks", "rows", "features", "noise", "similarity", "shift")
 # Each flag sets a role to nothing, which differs from leaving it to be proposed.
 _NOTHING = {"no_task": ("task", None), "no_subject": ("subject", None), "stack": ("join", ())}
 _KIND_OF = {"positive": "classes", "cutoff": "cutoff", "control": "stages"}
@@ -33,41 +33,38 @@ def roles_given(given: dict[str, Any]) -> dict[str, Any]:
     return roles
 
 
-def _without(roles: Roles, columns: Sequence[str]) -> Roles:
-    return replace(roles, features=tuple(name for name in roles.features if name not in columns))
-
-
 def _intake(
     files: Sequence[str],
     missing: Sequence[tuple[str, str]],
     no_guessed_missing: bool,
-    exclude: Sequence[str],
     exclude_flagged: bool,
     **others: Any,
 ) -> Intake:
     given = roles_given(others)
     codes = {name: tuple(code for column, code in missing if column == name) for name, _ in missing}
     tables = read_files(files, given.get("decimal"))
-    roles = propose_roles(tables, **given, missing=codes)
-    if exclude or no_guessed_missing:
-        table = combine(tables, roles.tables, roles.join)
-        roles = _without(roles, [table.require(name) for name in exclude])
-        if no_guessed_missing:
-            roles = replace(roles, missing={table.require(name): values for name, values in codes.items()})
+    roles = propose_roles(tables, **given, missing=codes, guess_missing=not no_guessed_missing)
     intake = build(tables, roles)
-    return build(tables, _without(roles, intake.flagged)) if exclude_flagged and intake.flagged else intake
+    if exclude_flagged and intake.flagged:
+        return build(
+            tables, replace(roles, features=tuple(name for name in roles.features if name not in intake.flagged))
+        )
+    return intake
 
 
-def _sample(name: str, dials: Sequence[tuple[str, str]]) -> Origin:
-    check_choice("--sample", name, [key for key in options.DATA.names if key != options.UPLOAD])
-    choices = Choices().with_value(options.DATA, name)
-    for key, text in dials:
-        check_choice("--dial", key, [dial.key for dial in options.SIMULATION])
-        try:
-            choices = choices.with_texts({key: text})
-        except ValueError:
-            raise UsageError(f"--dial {key} must be {options.ALL[key].allowed}; got {text!r}.") from None
-    return built_in(choices)
+def _dial(name: str, text: str) -> float:
+    check_choice("--dial", name, _DIALS)
+    try:
+        return int(number) if (number := float(text)).is_integer() else number
+    except ValueError:
+        raise UsageError(f"--dial {name} must be a number; got {text!r}.") from None
+
+
+def _sample(name: str, texts: Sequence[tuple[str, str]]) -> Origin:
+    check_choice("--sample", name, [*SAMPLES, *SIMULATIONS])
+    dials = {dial: _dial(dial, text) for dial, text in texts}
+    simulations: dict[str, Any] = {"stages": simulate_stages, "eye-tracking": simulate_eye_tracking, "dials": simulate}
+    return Origin.of_sample(name, load_sample(name) if name in SAMPLES else simulations[name](**dials), dials)
 
 
 def origin_of(files: Sequence[str], sample: str | None, dials: Sequence[tuple[str, str]], **given: Any) -> Origin:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import fields
 from threading import Lock
 from typing import Any
 
@@ -11,16 +12,17 @@ import click
 from fmlada import export
 from fmlada.cli.studies import origin_of, roles_given
 from fmlada.comparison.evaluate import evaluate as evaluate_methods
-from fmlada.comparison.methods import METHODS, methods_for
+from fmlada.comparison.methods import METHODS, OURS, methods_for
 from fmlada.comparison.nested import OUTER_FOLDS, THRESHOLDS
-from fmlada.comparison.wording import entry, with_interval
+from fmlada.comparison.procedure import Procedure
+from fmlada.comparison.wording import entry, main_metric, with_interval
 from fmlada.export import bundle, scoring
 from fmlada.export.formats import to_csv
-from fmlada.export.tables import main_metric
 from fmlada.export.writing import check_writable, write_whole
 from fmlada.intake.errors import counted
-from fmlada.settings import Settings, check_choice
-from fmlada.tuning.grid import SELECTIONS, Grid
+from fmlada.intake.explaining import size
+from fmlada.settings import check_choice
+from fmlada.tuning.grid import SELECTIONS
 from fmlada.tuning.search import FITS, Tick
 
 
@@ -44,24 +46,29 @@ def _progress(label: str, ticks: int) -> Iterator[Tick]:
 def _introduce(origin: export.Origin) -> None:
     study = origin.study
     assert study.about
-    sizes = {"subject": len(set(study.subject)), "feature": len(study.features), "task": len(study.tasks)}
     _say(*origin.log, *(f"Warning: {line}" for line in origin.warnings))
-    _say("Simulated data. " * study.about.simulated + study.about.description)
-    _say(", ".join(counted(count, noun) for noun, count in sizes.items()) + ".")
+    if origin.set_aside:
+        _say("If such a column is known before the outcome and does not define it, use it with --include COL.")
+    _say("Simulated data. " * study.about.simulated + study.about.description, size(study, ", ") + ".")
 
 
-def fit(out: str, select: str, align: str, loss: str, **given: Any) -> None:
-    fixed = {name: value for name in ("p", "lam_ratio", "sharing") if (value := given.pop(name)) is not None}
-    Settings(align=align, loss=loss, **fixed)  # Refuses a bad value before any file is read.
-    check_choice("--select", select, SELECTIONS)
+def take_procedure(given: dict[str, Any]) -> Procedure:
+    """Removes the options of the model from `given`, and refuses a bad one before any file is read."""
+    check_choice("--select", given["select"], SELECTIONS)
+    return Procedure(**{field.name: given.pop(field.name) for field in fields(Procedure)})
+
+
+def fit(out: str, **given: Any) -> None:
+    procedure = take_procedure(given)
     check_writable(out, given["files"])
     origin = origin_of(**given)
     _introduce(origin)
     with _progress("Fitting", FITS) as tick:
-        predictor = export.fit(origin, Grid(align=align, loss=loss).fixing(**fixed), select, tick)
+        predictor = export.fit(origin, procedure.grid, procedure.select, tick)
     export.save(predictor, out)
     settings, kept = predictor.settings, predictor.model.G.any(axis=1).sum()
-    _say(*settings["remarks"], "Best setting: p {p}, lam-ratio {lam_ratio}, sharing {sharing}.".format(**settings))
+    setting = "Best setting" if procedure.select == "average" else "Setting"
+    _say(*settings["remarks"], "{}: p {p}, lam-ratio {lam_ratio}, sharing {sharing}.".format(setting, **settings))
     _say(f"Wrote {out}, which uses {kept:,} of {counted(len(origin.study.features), 'feature')}.")
 
 
@@ -76,6 +83,7 @@ def predict(
 
 
 def evaluate(out: str, report: str | None, methods: str | None, threshold: str, **given: Any) -> None:
+    procedure = take_procedure(given)
     check_choice("--threshold", threshold, THRESHOLDS)
     check_writable(out, given["files"])
     if report is not None:
@@ -83,15 +91,17 @@ def evaluate(out: str, report: str | None, methods: str | None, threshold: str, 
     origin = origin_of(**given)
     wanted = bundle.USUAL_METHODS if methods is None else methods.replace(",", " ").split()
     keys = methods_for(origin.study, None if methods == "all" else wanted)
-    if report and bundle.OURS not in keys:
-        raise click.UsageError(f"--report is about the method {bundle.OURS}. Add it to --methods.")
+    if OURS not in keys and (about := "report" if report else next(iter(procedure.changed), None)):
+        raise click.UsageError(f"--{about.replace('_', '-')} is about the method {OURS}. Add it to --methods.")
     _introduce(origin)
     with _progress("Evaluating", FITS * (OUTER_FOLDS * len(keys) + bool(report))) as tick:
-        held_out, results = evaluate_methods(origin.study, keys, threshold, tick)
+        held_out, results = evaluate_methods(origin.study, keys, threshold, tick, procedure)
         write_whole(out, to_csv(results))
         if report:
-            predictor = export.fit(origin, tick=tick)
-            write_whole(report, export.Report(origin, predictor, held_out, results, threshold).zip())
+            predictor = export.fit(origin, procedure.grid, procedure.select, tick)
+            write_whole(report, export.Report(origin, predictor, held_out, results, threshold, procedure).zip())
     metric, name = main_metric(origin.study)
     _say(*(f"{METHODS[key].name}: {name} {with_interval(*entry(results, key, metric))}" for key in keys))
+    if procedure.fixed:
+        _say("If you chose the fixed settings by looking at these same rows, FMLADA's figures are too good.")
     _say(f"Wrote {out}{f' and {report}' if report else ''}.")

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from fmlada.baselines import cocoa, dgsp, dnsp, dsml, fedavg, local, m3t, mocha, pooled, published
+from fmlada.comparison.procedure import RECOMMENDED, Procedure
 from fmlada.data.study import Study
 from fmlada.evaluation.crossval import Candidates
 from fmlada.model import Model
 from fmlada.settings import AS_PUBLISHED, check_choice
-from fmlada.tuning.grid import Grid, tune
 from fmlada.tuning.search import Tick, near_best, search
 
 Learner = Callable[[Study, Tick], Model]
@@ -19,10 +19,6 @@ class Method:
     name: str
     learn: Learner
     takes_continuous: bool = False
-
-
-def _on_grid(grid: Grid) -> Learner:
-    return lambda study, tick: tune(study, grid, tick).model(study)
 
 
 def _searching(
@@ -39,9 +35,9 @@ def _searching(
 METHODS = {
     "local": Method("Each task alone", _searching(local.candidates, local.regression_candidates, alone=True), True),
     "pooled": Method("Pooled", _searching(pooled.candidates, pooled.regression_candidates), True),
-    "fmlada": Method("FMLADA recommended", _on_grid(Grid()), True),
+    "fmlada": Method("FMLADA", RECOMMENDED.learn, True),
     "published": Method("FMLADA as published", _searching(published.candidates, align=AS_PUBLISHED.align)),
-    "l21": Method("Plain l2,1", _on_grid(Grid().fixing(p=1.0, sharing=0.0)), True),
+    "l21": Method("Plain l2,1", Procedure(p=1.0, sharing=0.0).learn, True),
     "fedavg": Method("FedAvg", _searching(fedavg.candidates)),
     "m3t": Method("M3T", _searching(m3t.candidates)),
     "dsml": Method("DSML", _searching(dsml.candidates)),
@@ -50,7 +46,7 @@ METHODS = {
     "mocha": Method("MOCHA", _searching(mocha.candidates)),
     "cocoa": Method("CoCoA", _searching(cocoa.candidates)),
 }
-REFERENCES = ("local", "pooled")
+REFERENCES, OURS = ("local", "pooled"), "fmlada"
 
 
 def methods_for(study: Study, wanted: Sequence[str] | None = None) -> list[str]:

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import logit
 
 from fmlada.arrays import Floats, Ints
-from fmlada.comparison.methods import METHODS
+from fmlada.comparison.methods import METHODS, OURS
+from fmlada.comparison.procedure import RECOMMENDED, Procedure
 from fmlada.data.study import Study
 from fmlada.evaluation.folds import assign_folds
 from fmlada.evaluation.metrics import mean_of_defined, score_per_task
@@ -38,13 +39,21 @@ class HeldOut:
         return self.scores > self.cuts(threshold)[np.arange(len(task)), task]
 
 
-def nested(study: Study, method: str, tick: Tick = lambda: None, folds: int = OUTER_FOLDS, seed: int = 0) -> HeldOut:
-    """The folds depend only on the study and the seed, so every method gets the same ones."""
+def nested(
+    study: Study,
+    method: str,
+    tick: Tick = lambda: None,
+    folds: int = OUTER_FOLDS,
+    seed: int = 0,
+    procedure: Procedure = RECOMMENDED,
+) -> HeldOut:
+    """The folds depend only on the study and the seed, so every method gets the same ones. `procedure` is FMLADA's."""
+    learn = procedure.learn if method == OURS else METHODS[method].learn
     fold, scores, base_odds = assign_folds(study, folds, seed), np.empty(len(study.y)), []
     by_every_task = np.empty((len(study.y), len(study.tasks))) if study.stages else None
     for k in range(fold.max() + 1):
         training, test = study.take(fold != k), fold == k
-        model = METHODS[method].learn(training, tick)
+        model = learn(training, tick)
         scores[test] = model.scores(study.X[test], study.task[test])
         base_odds.append(logit(prevalence(training)))
         if by_every_task is not None:

@@ -1,26 +1,29 @@
 """The comparison in sentences, each computed from the table."""
 
+import numpy as np
 import pandas as pd
 
 from fmlada.comparison.summary import MEAN
 from fmlada.data.study import Study
+from fmlada.evaluation.metrics import score_name
 
-_FOR_CLASSES = {"auc": "AUC", "accuracy": "Accuracy", "sensitivity": "Sensitivity", "specificity": "Specificity"}
+_OTHERS_FOR_CLASSES = {"accuracy": "Accuracy", "sensitivity": "Sensitivity", "specificity": "Specificity"}
+
+
+def main_metric(study: Study) -> tuple[str, str]:
+    """The score that tuning uses: its name in the table, and in print."""
+    return "auc" if study.classes else "r2", score_name(study)
 
 
 def metrics_of(study: Study) -> dict[str, str]:
     """Each metric's name in print, the main one first."""
-    return _FOR_CLASSES if study.classes else {"r2": "R²", "rmse": "RMSE"}
-
-
-def main_metric(study: Study) -> tuple[str, str]:
-    return next(iter(metrics_of(study).items()))
+    return dict([main_metric(study)]) | (_OTHERS_FOR_CLASSES if study.classes else {"rmse": "RMSE"})
 
 
 def entry(table: pd.DataFrame, method: str, metric: str, task: str = MEAN) -> tuple[float, float, float]:
     """A value and its interval; NaN where there is none."""
-    rows = table[(table.method == method) & (table.metric == metric) & (table.task == task)]
-    value, low, high = rows[["value", "low", "high"]].reset_index(drop=True).reindex([0]).to_numpy(float)[0]
+    rows = np.flatnonzero((table.method == method) & (table.metric == metric) & (table.task == task))
+    value, low, high = (table[name].iloc[rows[0]] if len(rows) else np.nan for name in ("value", "low", "high"))
     return value, low, high
 
 

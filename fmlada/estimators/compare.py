@@ -1,12 +1,14 @@
 """The comparison, from Python."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_X_y
 
 from fmlada.comparison.evaluate import evaluate
+from fmlada.comparison.procedure import Procedure
 from fmlada.data.study import Study
 from fmlada.estimators.inputs import ROW_CHECKS, given
 
@@ -20,6 +22,7 @@ def compare(
     methods: Sequence[str] | None = None,
     threshold: str = "balanced",
     continuous: bool = False,
+    **procedure: Any,
 ) -> pd.DataFrame:
     """Evaluate methods by nested 10-fold cross-validation, on the same folds.
 
@@ -31,6 +34,9 @@ def compare(
     threshold : "balanced" or "likely"
         Call a row positive above its task's training prevalence, or above a probability of one half.
     continuous : whether y is a number to predict, rather than two classes
+    select, align, loss, p, lam_ratio, sharing : how the method fmlada is fitted, as for `FMLADACV`
+        p, lam_ratio and sharing are one number each, or None to tune. One that was chosen by looking at these
+        same rows flatters the result.
 
     Returns
     -------
@@ -44,4 +50,4 @@ def compare(
     else:
         rows, outcome = check_X_y(X, y, y_numeric=continuous, **ROW_CHECKS)
         study = given(rows, outcome, task, subject, range(rows.shape[1]), continuous).study
-    return evaluate(study, methods, threshold)[1]
+    return evaluate(study, methods, threshold, procedure=Procedure(**procedure))[1]

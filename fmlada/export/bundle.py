@@ -16,8 +16,9 @@ from plotly.offline import get_plotlyjs
 
 from fmlada.comparison import wording
 from fmlada.comparison.evaluate import evaluate
-from fmlada.comparison.methods import METHODS, REFERENCES
+from fmlada.comparison.methods import METHODS, OURS, REFERENCES
 from fmlada.comparison.nested import HeldOut
+from fmlada.comparison.procedure import RECOMMENDED, Procedure
 from fmlada.evaluation.crossval import FOLDS
 from fmlada.evaluation.metrics import chance_level
 from fmlada.evaluation.resampling import DRAWS
@@ -25,7 +26,6 @@ from fmlada.export import charts, model_file, tables
 from fmlada.export.formats import to_csv, to_latex
 from fmlada.export.origin import Origin
 from fmlada.export.predictor import Predictor, fit
-from fmlada.export.tables import OURS
 from fmlada.intake.errors import counted
 from fmlada.tuning.search import Tick
 
@@ -43,6 +43,7 @@ class Report:
     held_out: Mapping[str, HeldOut]
     results: pd.DataFrame
     threshold: str
+    procedure: Procedure = RECOMMENDED
 
     @classmethod
     def compute(
@@ -51,15 +52,16 @@ class Report:
         methods: Sequence[str] = USUAL_METHODS,
         threshold: str = "balanced",
         tick: Tick = lambda: None,
+        procedure: Procedure = RECOMMENDED,
     ) -> Self:
         if OURS not in methods:
             raise ValueError(f"A report is about the method {OURS}. Add it to the methods.")
-        held_out, results = evaluate(origin.study, methods, threshold, tick)
-        return cls(origin, fit(origin, tick=tick), held_out, results, threshold)
+        held_out, results = evaluate(origin.study, methods, threshold, tick, procedure)
+        return cls(origin, fit(origin, procedure.grid, procedure.select, tick), held_out, results, threshold, procedure)
 
     @property
     def command(self) -> str:
-        return self.origin.command(list(self.held_out), self.threshold)
+        return self.origin.command(list(self.held_out), self.threshold, self.procedure)
 
     @cached_property
     def tables(self) -> dict[str, tables.Captioned]:
@@ -75,6 +77,8 @@ class Report:
         metric, metric_name = wording.main_metric(study)
         gains = {key: wording.entry(self.results, OURS, f"{metric}_minus_{key}") for key in REFERENCES}
         return {
+            "procedure": self.procedure,
+            "kept": int(self.predictor.model.G.any(axis=1).sum()),
             "subjects": study.subject_count,
             "records": len(tables.one_row_a_record(study).y),
             "smaller_classes": study.class_counts().min(axis=1).tolist() if study.classes else [],

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from fmlada.comparison.methods import REFERENCES
+from fmlada.comparison.methods import OURS, REFERENCES
 from fmlada.comparison.nested import HeldOut
 from fmlada.comparison.roc import roc_curves
 from fmlada.comparison.staging import confusion
@@ -15,7 +15,6 @@ from fmlada.comparison.summary import MEAN
 from fmlada.comparison.wording import main_metric
 from fmlada.data.study import Study
 from fmlada.evaluation.metrics import mean_of_defined
-from fmlada.export.tables import OURS
 from fmlada.figures import comparison
 from fmlada.figures.style import TEAL, Figure, axis, figure, line
 from fmlada.figures.weights import MOST_NAMED_ROWS, weights_figure
@@ -81,6 +80,7 @@ def weights(study: Study, model: Model) -> Chart:
     limit = float(f"{np.abs(model.G).max():.1g}") or 1.0
     unit = "log-odds" if study.classes else "the outcome's units"
     caption = f"The final model's weights, in {unit} per standard deviation. Orange raises the score; blue lowers it."
+    caption += " A blank is exactly zero." * bool((model.G == 0).any())
     caption += f" The {MOST_NAMED_ROWS} largest rows are named." * (len(study.features) > MOST_NAMED_ROWS)
     heatmap = weights_figure(study, model.G, model.alignment.measured, limit)
     return Chart(heatmap, caption, 130 + 19 * min(len(study.features), MOST_NAMED_ROWS))

@@ -1,12 +1,15 @@
 """Tables as CSV and LaTeX, in which a user's names stay text."""
 
-import csv
+import io
 import re
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 # What a spreadsheet would run. A signed number, such as the label -1, is harmless.
-_FORMULA = re.compile(r"(?![+-]\d+([.,]\d+)?$)\s*[=+\-@]")
+_FORMULA, _SIGNED_NUMBER = r"^[\p{Z}\p{Cc}]*[=+\-@]", r"^[+-]\d+([.,]\d+)?$"
 _MOST_ROWS_ON_A_PAGE = 42
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -17,19 +20,20 @@ _LATEX = str.maketrans(
 )
 
 
-def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+def _inert(cells: pd.Series | pd.Index) -> pa.Array:
+    text = pa.array(cells.astype("string").fillna(""), pa.string())
+    runs = pc.and_not(pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _SIGNED_NUMBER))
+    return pc.if_else(runs, pc.binary_join_element_wise("'", text, ""), text)
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
     """Text is quoted, and gets an apostrophe in front if it looks like a formula. Numbers keep every digit."""
-    texts = table.select_dtypes(exclude="number").columns
-    table = table.copy()
-    table[texts] = table[texts].map(_inert)
-    header = table.head(0).rename(columns=_inert).to_csv(index=False, lineterminator="\n")
-    return (
-        header + table.to_csv(index=False, header=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    ).encode()
+    header = _inert(table.columns).to_pylist()
+    columns = [pa.array(cells) if cells.dtype.kind in "iuf" else _inert(cells) for _, cells in table.items()]
+    written = io.BytesIO()
+    written.write(pd.DataFrame(columns=header).to_csv(index=False, lineterminator="\n").encode())
+    pyarrow.csv.write_csv(pa.table(columns, names=header), written, pyarrow.csv.WriteOptions(include_header=False))
+    return written.getvalue()
 
 
 def _latex(text: object) -> str:

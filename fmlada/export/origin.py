@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from fmlada.comparison.procedure import RECOMMENDED, Procedure
 from fmlada.data.samples import SAMPLES
 from fmlada.data.study import Study
 from fmlada.intake import Encoding, Intake, Roles
@@ -41,6 +42,7 @@ class Origin:
     files: tuple[str, ...] = ()
     log: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    set_aside: tuple[str, ...] = ()
 
     @classmethod
     def of_intake(cls, intake: Intake, paths: Sequence[str] = ()) -> Self:
@@ -49,7 +51,7 @@ class Origin:
         several_tables = list(intake.roles.tables) != [file.rpartition(".")[0] for file in files[:1]]
         positional = [(f"./{file}" if file.startswith("-") else file,) for file in files]
         arguments = (*positional, *_options(intake.roles, several_tables))
-        return cls(intake.study, intake.encoding, arguments, files, intake.log, intake.warnings)
+        return cls(intake.study, intake.encoding, arguments, files, intake.log, intake.warnings, intake.set_aside)
 
     @classmethod
     def of_sample(cls, name: str, study: Study, dials: Mapping[str, float] | None = None) -> Self:
@@ -59,9 +61,10 @@ class Origin:
         settings = (("--dial", key, str(value)) for key, value in (dials or {}).items())
         return cls(study, encoding, (("--sample", name), *settings))
 
-    def command(self, methods: Sequence[str], threshold: str) -> str:
+    def command(self, methods: Sequence[str], threshold: str, procedure: Procedure = RECOMMENDED) -> str:
         """For a POSIX shell. Its output names differ from those in the download, so both can be compared."""
         choices = [("--methods", ",".join(methods)), ("--threshold", threshold)]
+        choices += [(f"--{name.replace('_', '-')}", str(value)) for name, value in procedure.changed.items()]
         outputs = ("--out", "reproduced.csv", "--report", "reproduced.zip")
         lines = ["fmlada evaluate"]
         for words in map(shlex.join, [*self.arguments, *choices, outputs]):

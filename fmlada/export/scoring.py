@@ -71,7 +71,7 @@ def predict(
     columns |= (_by_every_task if predictor.stages else _by_own_task)(predictor, encoded, cuts)
     columns["missing_features"] = np.isnan(encoded.X).sum(axis=1)
     kept = {
-        f"{name} (input)" if name in columns else name: table[name].text.to_pylist()
+        f"{name} (input)" if name in columns else name: table[name].text.to_numpy(zero_copy_only=False)
         for name in map(table.require, keep)
     }
     simulated = ["This model was fitted to simulated data. Its scores say nothing of real people."]

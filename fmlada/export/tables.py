@@ -8,13 +8,11 @@ import pandas as pd
 
 from fmlada.alignment import FEWEST_PEOPLE, moments_of
 from fmlada.arrays import Floats
-from fmlada.comparison.methods import METHODS, REFERENCES
+from fmlada.comparison.methods import METHODS, OURS, REFERENCES
 from fmlada.comparison.summary import MEAN
 from fmlada.comparison.wording import entry, main_metric, metrics_of, with_interval
 from fmlada.data.study import Study
-from fmlada.intake.explaining import counts
-
-OURS = "fmlada"
+from fmlada.intake.checks import counts
 
 
 class Captioned(NamedTuple):

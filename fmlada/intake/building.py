@@ -11,14 +11,16 @@ from fmlada.arrays import Bools, Floats, Ints
 from fmlada.data.stages import study_of_stages
 from fmlada.data.study import About, Study
 from fmlada.intake import checks, explaining, limits
-from fmlada.intake.column import Column, Labels
+from fmlada.intake.column import Column
 from fmlada.intake.combining import combine
 from fmlada.intake.encoding import Encoding, Input
 from fmlada.intake.errors import IntakeError, listed
-from fmlada.intake.outcome import class_named, read_outcome
+from fmlada.intake.leaks import find_leaks
+from fmlada.intake.outcome import class_named, read_outcome, read_sites
 from fmlada.intake.proposing import propose_roles
 from fmlada.intake.reading import File, read_files
 from fmlada.intake.roles import TASK_PER_CLASS, Roles
+from fmlada.intake.screening import unfit_columns
 from fmlada.intake.table import Table
 
 
@@ -32,7 +34,8 @@ class Intake:
     files: tuple[str, ...]
     log: tuple[str, ...]  # Everything changed or left out.
     warnings: tuple[str, ...]
-    flagged: tuple[str, ...]  # The columns that the warnings say may give the outcome away.
+    flagged: tuple[str, ...]  # The features that may give the outcome away.
+    set_aside: tuple[str, ...]  # The other columns that may, and so are left out.
     unmatched: dict[str, tuple[str, ...]]  # The ids that a join dropped. They are for the screen, never for an export.
     counts: pd.DataFrame  # A row for each task: its rows, its subjects, and its subjects of each class.
     missingness: pd.Series  # For each feature, the share of the study's rows that lack it.
@@ -75,11 +78,8 @@ def _staged(X: Floats, stage: Ints, outcome: Column, roles: Roles, features: Seq
 def build(tables: Sequence[Table], roles: Roles) -> Intake:
     _check(roles)
     table = combine(tables, roles.tables, roles.join)
-    outcome = table[roles.outcome].without(roles.missing.get(roles.outcome, ()))
+    outcome, sites = table.read(roles.outcome, roles.missing), read_sites(table, roles)
     y, classes = read_outcome(outcome, roles)
-    sites = Labels(("All rows",), np.zeros(table.rows, dtype=int))
-    if roles.task:
-        sites = table[roles.task].without(roles.missing.get(roles.task, ())).ids
     kept = ~np.isnan(y) & (sites.of_row >= 0)
     if not kept.any() or np.ptp(y[kept]) == 0:
         raise IntakeError(
@@ -97,8 +97,13 @@ def build(tables: Sequence[Table], roles: Roles) -> Intake:
         clashes = pd.Index(features)[pd.Index(features).duplicated()]
         raise IntakeError(f"Two features would be called {listed(clashes)}. Rename or leave out one of their columns.")
 
-    X, unread = encoding.matrix(table)
-    X, y = (X, y) if kept.all() else (X[kept], y[kept])
+    used = {roles.outcome, roles.task, roles.subject, *roles.features}
+    others = [name for name in table.columns if name not in used]
+    unfit = unfit_columns(table, others)
+    leaks = find_leaks(table, roles, [*roles.features, *(name for name in others if name not in unfit)])
+    reasons = {name: unfit.get(name, "may give the outcome away" if name in leaks else "not chosen") for name in others}
+
+    (X, unread), y = encoding.matrix(table, kept), y[kept]
     subject = subjects_of(table[roles.subject] if roles.subject else None, kept)
     if roles.kind in TASK_PER_CLASS:
         study = _staged(X, y.astype(int), outcome, roles, features, subject)
@@ -107,25 +112,26 @@ def build(tables: Sequence[Table], roles: Roles) -> Intake:
     about = About("Your study", explaining.description(study, roles), listed(table.files, most=4), simulated=False)
     study, encoding = replace(study, about=about), replace(encoding, tasks=study.tasks)
 
-    flags = checks.leaks(study, encoding) | explaining.diagnostic_scores(table, roles)
-    log = [
+    log = (
         *table.log,
-        *explaining.left_out(table, roles),
+        *explaining.left_out(table, reasons),
         *explaining.dropped_rows(np.flatnonzero(~kept), sites, roles),
         *explaining.recoded(table, roles, encoding),
         *explaining.grouping(subject, roles),
         *checks.constant_features(study),
-    ]
-    warnings = (
-        *explaining.restated(table, roles),
-        *explaining.flag_warnings(flags),
-        *unread,
-        *checks.weak_tasks(study),
     )
-    missingness = pd.Series(np.isnan(study.X).mean(axis=0), index=list(features))
-    counts = explaining.counts(study)
     return Intake(
-        study, roles, encoding, table.files, tuple(log), warnings, tuple(flags), table.unmatched, counts, missingness
+        study,
+        roles,
+        encoding,
+        table.files,
+        log,
+        warnings=(*explaining.leak_warnings(leaks, used), *unread, *checks.weak_tasks(study)),
+        flagged=tuple(name for name in leaks if name in used),
+        set_aside=tuple(name for name in leaks if name not in used),
+        unmatched=table.unmatched,
+        counts=checks.counts(study),
+        missingness=pd.Series(np.count_nonzero(np.isnan(study.X), axis=0) / len(study.X), index=list(features)),
     )
 
 

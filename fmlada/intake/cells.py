@@ -1,25 +1,40 @@
 """Say what cells mean: a gap, a number or a word. All cells of a table are handled as one array."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fmlada.arrays import Bools, Floats
 from fmlada.intake.column import TEXT, Column
-from fmlada.intake.errors import IntakeError, counted
+from fmlada.intake.errors import IntakeError
 
 GAPS = ["?", ".", "-", "--", "–", "—", "na", "n/a", "n.a.", "nan", "<na>", "null", "\\n", "missing"]
 GAPS += ["#n/a", "#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "inf", "-inf"]
+COMMON_GAPS = ["", "?", ".", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A"]  # As they are spelled.
 PLUSES, DASHES = ["+", "++", "+++"], ["-", "–", "—"]
 _NOTHING = pa.scalar(None, TEXT)
 _BLANKS = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _BOUND = r"^[<>≤≥]=? ?"
-_LARGEST = 1e100  # Squares of larger numbers would overflow in a fit.
+LARGEST = 1e100  # Squares of larger numbers would overflow in a fit.
+
+
+def _bools(answers: pa.Array) -> Bools:
+    return answers.fill_null(False).to_numpy(zero_copy_only=False)
 
 
 def matches(text: pa.Array, pattern: str) -> Bools:
-    return pc.match_substring_regex(text, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+    return _bools(pc.match_substring_regex(text, pattern))
+
+
+def has(text: pa.Array, sign: str) -> Bools:
+    return _bools(pc.match_substring(text, sign))
+
+
+def _among(text: pa.Array, words: list[str]) -> Bools:
+    return _bools(pc.is_in(text, pa.array(words, TEXT)))
 
 
 def trimmed(text: pa.Array) -> pa.Array:
@@ -40,14 +55,14 @@ def _proves(text: pa.Array, mark: str) -> int:
     return int(np.count_nonzero(decimal & ~matches(text, f"^{_grouped(mark)}$")))
 
 
-def decimal_mark(text: pa.Array, name: str) -> str:
-    """The decimal mark that a table's cells show. It is never guessed from cells such as 1,234 alone."""
-    with_comma = text.filter(pc.match_substring(text, ","))
+def decimal_mark(text: pa.Array, name: str) -> str | None:
+    """The decimal mark that cells show, if any. It is never guessed from cells such as 1,234 alone."""
+    with_comma, with_point = text.filter(has(text, ",")), text.filter(has(text, "."))
     commas = _proves(with_comma, ",")
     doubtful = with_comma.filter(matches(with_comma, r"^[+-]?[1-9]\d{0,2},\d{3}$"))
     if not commas and not len(doubtful):
-        return "."
-    points = _proves(text.filter(pc.match_substring(text, ".")), ".")
+        return "." if _proves(with_point[:1000], ".") or _proves(with_point, ".") else None
+    points = _proves(with_point, ".")
     if not commas and not points and not matches(with_comma, r"^[+-]?\d{1,3}(,\d{3}){2,}$").any():
         raise IntakeError(
             f"In “{name}”, the comma in {doubtful[0]} could mark decimals or thousands. Choose the decimal mark."
@@ -57,7 +72,7 @@ def decimal_mark(text: pa.Array, name: str) -> str:
 
 def _plain_numbers(text: pa.Array) -> Floats:
     numbers = pc.if_else(matches(text, _PLAIN), text, _NOTHING).cast(pa.float64()).to_numpy(zero_copy_only=False)
-    return np.where(np.abs(numbers) < _LARGEST, numbers, np.nan)
+    return np.where(np.abs(numbers) < LARGEST, numbers, np.nan)
 
 
 def _typed_numbers(text: pa.Array, decimal: str) -> Floats:
@@ -78,26 +93,56 @@ def read_cells(text: pa.Array, decimal: str) -> Column:
     missing = text.is_null().to_numpy(zero_copy_only=False)
     others = np.flatnonzero(np.isnan(numbers) & ~missing)
     distinct = text.take(others).dictionary_encode()
-    is_gap = pc.is_in(pc.utf8_lower(distinct.dictionary), pa.array(GAPS, TEXT)).to_numpy(zero_copy_only=False)
+    is_gap = _among(pc.utf8_lower(distinct.dictionary), GAPS)
     numbers[others] = _typed_numbers(distinct.dictionary, decimal)[distinct.indices.to_numpy()]
     missing[others] = is_gap[distinct.indices.to_numpy()]
     return Column(text, numbers, missing)
 
 
-def split_columns(cells: Column, names: list[str]) -> tuple[list[Column], list[str]]:
-    """Cut cells that run down one column after another. Also returns notes on the bounds among them."""
-    rows = len(cells.missing) // len(names)
-    starts = (pc.starts_with(cells.text, sign).fill_null(False).to_numpy(zero_copy_only=False) for sign in "<>≤≥")
-    starts_as_bound = np.any(list(starts), axis=0)
-    bounds = (starts_as_bound & ~np.isnan(cells.numbers)).reshape(len(names), rows).sum(axis=1)
-    notes = [
-        f"“{names[index]}”: kept {counted(bounds[index], 'bound')} written with < or > as the number itself."
-        for index in np.flatnonzero(bounds)
-    ]
-    # Beside plus signs, a dash is a negative test and no gap.
-    plus, dash = (
-        pc.is_in(cells.text, pa.array(signs, TEXT)).to_numpy(zero_copy_only=False) for signs in (PLUSES, DASHES)
-    )
-    missing = cells.missing & ~(dash & np.repeat(plus.reshape(len(names), rows).any(axis=1), rows))
-    spans = (slice(index * rows, (index + 1) * rows) for index in range(len(names)))
-    return [Column(cells.text[span], cells.numbers[span], missing[span]) for span in spans], notes
+def read_numbers(numbers: Floats) -> Column:
+    usable = np.abs(numbers) < LARGEST
+    return Column(None, numbers if (usable | np.isnan(numbers)).all() else np.where(usable, numbers, np.nan), ~usable)
+
+
+def _bounds(cells: Column) -> Bools:
+    bounds = _bools(pc.greater_equal(cells.text, "<")) & ~np.isnan(cells.numbers)  # Digits and signs sort lower.
+    bounds[bounds.copy()] = matches(cells.text.filter(bounds), _BOUND)
+    return bounds
+
+
+def _split(cells: Column, bounds: Bools, count: int) -> tuple[list[Column], list[int]]:
+    assert cells.written is not None
+    rows = len(bounds) // max(count, 1)
+    spans = (slice(at * rows, (at + 1) * rows) for at in range(count))
+    columns = [Column(cells.written[span], cells.numbers[span], cells.missing[span]) for span in spans]
+    return columns, bounds.reshape(count, rows).sum(axis=1).tolist()
+
+
+def read_columns(text: pa.Array, decimal: str, count: int) -> tuple[list[Column], list[int]]:
+    """Trimmed cells that run down one column after another; and for each column, how many bounds it has."""
+    cells = read_cells(text, decimal)
+    return _split(cells, _bounds(cells), count)
+
+
+def read_repetitive(text: pa.Array, decimal: str, count: int) -> tuple[list[Column], list[int]]:
+    """As `read_columns`, for untrimmed cells of which many are the same. Each spelling is read and kept once."""
+    coded = text.dictionary_encode(null_encoding="encode")
+    distinct, of_cell = read_cells(trimmed(coded.dictionary), decimal), coded.indices.to_numpy()
+    written = pa.DictionaryArray.from_arrays(coded.indices, distinct.text)
+    cells = Column(written, distinct.numbers[of_cell], distinct.missing[of_cell])
+    return _split(cells, _bounds(distinct)[of_cell], count)
+
+
+def plain_decimals(text: pa.Array, decimal: str, count: int) -> Bools:
+    """For each column, whether it has decimals, and nothing but gaps and the characters of plain numbers."""
+    other = _bools(pc.not_equal(pc.ascii_trim(text, f"0123456789+-eE{decimal}"), ""))
+    gap = _among(text, COMMON_GAPS)
+    odd, shows = other & ~gap | _among(text, DASHES), has(text, decimal) & ~gap
+    return np.asarray(shows.reshape(count, -1).any(axis=1) & ~odd.reshape(count, -1).any(axis=1))
+
+
+def with_negative_results(column: Column) -> Column:
+    """Beside plus signs, a dash is a negative test and no gap."""
+    if column.words.any() and _among(text := column.text, PLUSES).any():
+        return replace(column, missing=column.missing & ~_among(text, DASHES))
+    return column

@@ -43,26 +43,45 @@ class Labels:
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    text: pa.Array  # Null where the cell is empty.
+    written: pa.Array | pa.ChunkedArray | None  # Any type that casts to text. None if the numbers say it all.
     numbers: Floats  # NaN where the cell is not a number.
     missing: Bools  # Empty, or a word such as `?` or `NA`.
 
     @classmethod
     def filled(cls, text: str | None, rows: int) -> Self:
-        return cls(pa.repeat(pa.scalar(text, TEXT), rows), np.full(rows, np.nan), np.full(rows, text is None))
+        written = None if text is None else pa.repeat(pa.scalar(text, TEXT), rows)
+        return cls(written, np.full(rows, np.nan), np.full(rows, text is None))
 
     @classmethod
     def stacked(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        written = [part.written for part in parts]
+        if len({getattr(each, "type", None) for each in written}) > 1:
+            written = [part.text for part in parts]
+        chunks = [chunk for each in written for chunk in getattr(each, "chunks", [each])]
         return cls(
-            pa.concat_arrays([part.text for part in parts]),
+            None if chunks[0] is None else pa.chunked_array(chunks),
             np.concatenate([part.numbers for part in parts]),
             np.concatenate([part.missing for part in parts]),
         )
 
     def take(self, rows: Ints) -> "Column":
-        return Column(self.text.take(rows), self.numbers[rows], self.missing[rows])
+        return Column(None if self.written is None else self.text.take(rows), self.numbers[rows], self.missing[rows])
 
-    @cached_property
+    @property
+    def text(self) -> pa.Array:
+        """Null where the cell is empty. It is made on demand, since it takes several times the memory of numbers."""
+        written = self.written
+        if written is None:
+            written = pa.array(self.numbers, mask=self.missing)
+            known = self.numbers[~self.missing]
+            if np.all((known == np.trunc(known)) & (np.abs(known) < 2**53)):  # Or a long id would get an exponent.
+                written = written.cast(pa.int64())
+        text = written if written.type == TEXT else written.cast(TEXT)
+        return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+
+    @property
     def words(self) -> Bools:
         """The cells that hold something other than a number."""
         return np.isnan(self.numbers) & ~self.missing
@@ -70,7 +89,7 @@ class Column:
     @cached_property
     def is_numeric(self) -> bool:
         """Neither a few stray words, nor one frequent word such as `<LOD`, turn measurements into categories."""
-        if np.count_nonzero(self.words) <= 0.2 * np.count_nonzero(~self.missing):
+        if self.written is None or np.count_nonzero(self.words) <= 0.2 * np.count_nonzero(~self.missing):
             return True
         different_words = len(self.text.filter(self.words).unique())
         return different_words <= 3 and self.spellings > different_words + 10
@@ -78,7 +97,8 @@ class Column:
     @cached_property
     def spellings(self) -> int:
         """How many different texts there are: a quick upper bound on the number of labels."""
-        return pc.count_distinct(self.text).as_py()
+        distinct = pa.array(self.numbers, mask=self.missing) if self.written is None else self.text
+        return pc.count_distinct(distinct).as_py()
 
     @cached_property
     def labels(self) -> Labels:
@@ -98,7 +118,7 @@ class Column:
         gone = np.isin(self.numbers, as_numbers)
         if np.inf in as_numbers:
             gone |= self._labels(~self.words).index_in(codes) >= 0
-        return Column(self.text, np.where(gone, np.nan, self.numbers), self.missing | gone)
+        return Column(self.written, np.where(gone, np.nan, self.numbers), self.missing | gone)
 
     def _labels(self, missing: Bools) -> Labels:
         encoded = self.text.filter(~missing).dictionary_encode()

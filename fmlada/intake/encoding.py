@@ -6,11 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from fmlada.arrays import Floats, Ints
+from fmlada.arrays import Bools, Floats, Ints
 from fmlada.intake import limits
 from fmlada.intake.column import Column
 from fmlada.intake.errors import IntakeError, counted, listed
 from fmlada.intake.table import SOURCE, Table
+
+_AT_A_TIME = 8  # Columns encoded together: a cache line of each row, and no second copy of the whole table.
 
 
 @dataclass(frozen=True)
@@ -75,13 +77,20 @@ class Encoding:
     def features(self) -> tuple[str, ...]:
         return tuple(name for each in self.inputs for name in each.features)
 
-    def matrix(self, table: Table) -> tuple[Floats, tuple[str, ...]]:
-        """(rows, features), and warnings."""
+    def matrix(self, table: Table, kept: Bools | None = None) -> tuple[Floats, tuple[str, ...]]:
+        """(rows, features), and warnings. With `kept`, only those rows."""
         if absent := [each.column for each in self.inputs if not table.find(each.column)]:
             raise IntakeError(f"“{table.name}” lacks {listed(absent)}. Add each as a column, even an empty one.")
         limits.CELLS.check(table.rows * len(self.features), "The table, with its categories encoded,")
-        blocks, warnings = zip(*(each.encode(table[each.column]) for each in self.inputs), strict=True)
-        return np.ascontiguousarray(np.vstack(blocks).T), tuple(filter(None, warnings))
+        rows = slice(None) if kept is None or kept.all() else kept
+        X, filled, warnings = np.empty((table.rows if kept is None else kept.sum(), len(self.features))), 0, []
+        for start in range(0, len(self.inputs), _AT_A_TIME):
+            encoded = [each.encode(table[each.column]) for each in self.inputs[start : start + _AT_A_TIME]]
+            block = np.vstack([values[:, rows] for values, _ in encoded])
+            X[:, filled : filled + len(block)] = block.T
+            filled += len(block)
+            warnings += [warning for _, warning in encoded if warning]
+        return X, tuple(warnings)
 
     def apply(self, table: Table, task: str | None = None) -> Encoded:
         """Encode new rows, finding columns by name. `task` puts all the rows in the task of that name."""

@@ -1,10 +1,9 @@
-"""Put into words and counts what building a study did. No line quotes a person's row or id."""
+"""Put into words what building a study did. No line quotes a person's row or id."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
-import pandas as pd
 
 from fmlada.arrays import Ints
 from fmlada.data.study import Study
@@ -12,9 +11,7 @@ from fmlada.intake import names
 from fmlada.intake.column import Labels
 from fmlada.intake.encoding import Encoding
 from fmlada.intake.errors import counted, listed
-from fmlada.intake.restating import restating_columns
 from fmlada.intake.roles import KINDS, Roles
-from fmlada.intake.screening import unfit_columns
 from fmlada.intake.table import Table
 
 
@@ -32,13 +29,15 @@ def description(study: Study, roles: Roles) -> str:
     return f"{aim}, with a task for each “{roles.task}”." if roles.task else f"{aim}."
 
 
-def left_out(table: Table, roles: Roles) -> Iterator[str]:
+def size(study: Study, separator: str) -> str:
+    sizes = {"subject": study.subject_count, "feature": len(study.features), "task": len(study.tasks)}
+    return separator.join(counted(count, noun) for noun, count in sizes.items())
+
+
+def left_out(table: Table, reasons: dict[str, str]) -> Iterator[str]:
     if source := names.preset_of(table).source:
         yield f"Recognised the columns of {source}."
-    used = {roles.outcome, roles.task, roles.subject, *roles.features}
-    others = [name for name in table.columns if name not in used]
-    unfit = unfit_columns(table, others)
-    for reason, columns in _by_reason({name: unfit.get(name, "not chosen") for name in others}).items():
+    for reason, columns in _by_reason(reasons).items():
         yield f"Left out ({reason}): {listed(columns, most=20)}."
 
 
@@ -63,7 +62,7 @@ def recoded(table: Table, roles: Roles, encoding: Encoding) -> Iterator[str]:
         yield f"Encoded “{each.column}” as {listed(each.features)}."
     for name in filter(None, [roles.task, roles.outcome, *(each.column for each in categorical)]):
         column = table[name]
-        if not column.is_numeric and len(set(column.text.filter(~column.missing).unique())) > len(column.labels.names):
+        if not column.is_numeric and len(column.text.filter(~column.missing).unique()) > len(column.labels.names):
             yield f"“{name}”: merged labels that differ only in letter case or spaces."
 
 
@@ -73,29 +72,9 @@ def grouping(subject: Ints, roles: Roles) -> Iterator[str]:
         yield f"Grouped {len(subject):,} rows into {counted(people, 'subject')} by “{roles.subject}”, for the folds."
 
 
-def diagnostic_scores(table: Table, roles: Roles) -> dict[str, str]:
-    preset = names.preset_of(table)
-    scores = names.named(roles.features, preset.diagnostic) if preset.source else []
-    return dict.fromkeys(scores, f"Used by {preset.source} to make the diagnosis")
-
-
-def restated(table: Table, roles: Roles) -> Iterator[str]:
-    """A warning, since a column left out for this reason might be a real and perfect marker."""
-    unused = set(table.columns) - {roles.outcome, roles.task, roles.subject, *roles.features}
-    if found := restating_columns(table, roles, [name for name in table.columns if name in unused]):
-        yield f"Each value always has the same outcome, so it gives it away and is left out: {listed(found)}."
-
-
-def flag_warnings(flags: dict[str, str]) -> Iterator[str]:
-    for how, columns in _by_reason(flags).items():
-        yield f"{how}, so may give it away: {listed(columns)}."
-
-
-def counts(study: Study) -> pd.DataFrame:
-    rows = study.task_rows()
-    columns = [[len(each) for each in rows], [len(np.unique(study.subject[each])) for each in rows]]
-    headings = ["Rows", "Subjects"]
-    if study.classes:
-        columns += study.class_counts().T.tolist()
-        headings += [f"{name} ({sign})" for name, sign in zip(study.classes, "−+", strict=True)]
-    return pd.DataFrame(dict(zip(headings, columns, strict=True)), index=pd.Index(study.tasks, name="Task"))
+def leak_warnings(leaks: dict[str, str], features: Collection[str | None]) -> Iterator[str]:
+    """Those left out are warned of too, since no test can tell a leak from a true and very strong marker."""
+    for how, columns in _by_reason({name: how for name, how in leaks.items() if name in features}).items():
+        yield f"{how}, so may give it away, but is in use: {listed(columns, most=20)}."
+    for how, columns in _by_reason({name: how for name, how in leaks.items() if name not in features}).items():
+        yield f"{how}, so may give it away and is left out: {listed(columns, most=20)}."

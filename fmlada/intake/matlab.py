@@ -6,7 +6,7 @@ import struct
 import subprocess
 import sys
 import zlib
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ import scipy.sparse
 from fmlada.arrays import Floats
 from fmlada.intake import limits
 from fmlada.intake.errors import IntakeError
-from fmlada.intake.formats import Sheets, sheet_of_columns
+from fmlada.intake.sheet import Sheets, sheet_of_columns
 
 _LAYOUT = "Save two cell arrays, X and Y, with a rows × features matrix and a vector of outcomes for each task."
 
@@ -50,7 +50,8 @@ def _as_floats(cell: Any) -> Floats:
     return np.asarray(cell.toarray() if scipy.sparse.issparse(cell) else cell, dtype=float)
 
 
-def read_matlab(name: str, data: bytes) -> Sheets:
+def read_matlab(name: str, file: BinaryIO, _decimal: str | None) -> Sheets:
+    data = file.read()
     if data.startswith(b"MATLAB 7.3"):
         raise IntakeError(f"“{name}” is a MATLAB v7.3 file. Save it again with save('data.mat', 'X', 'Y', '-v7').")
     if data[126:128] not in (b"IM", b"MI"):  # The mark that ends a MAT-file's header.

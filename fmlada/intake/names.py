@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from fmlada.intake.table import Table
 
+_BREAKS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+
 
 def _words(pattern: str) -> re.Pattern[str]:
     """Matches whole words of a name that has been through `spaced`."""
@@ -14,7 +16,7 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 def spaced(name: str) -> str:
     """`PatientID` and `patient_id` both become `patient id`."""
-    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().casefold()
+    return _BREAKS.sub(" ", name).strip().casefold()
 
 
 def named(names: Iterable[str], *patterns: re.Pattern[str]) -> list[str]:
@@ -38,6 +40,8 @@ PERSONAL = _words(
     "|(tele)?phone|address|post ?code|zip( code)?$|comments?$|remarks?$|notes?"
 )
 DATE = _words("date")
+DAY = _words("day|dt|dat|datum|when|seen|visit(ed)?|exam|scan(ned)?|admi(ssion|tted)|discharged?|enrol+(ed|ment)")
+DIAGNOSIS = _words("dx|diagnosis|dxchange")
 POSITIVE = _words("^(yes|y|true|positive|pos|case|patient|p|disease|diseased|sick|ill|impaired|ad)$")
 CONTROL = _words("^(no|n|false|negative|neg|controls?|healthy|h|hc|normal|cn|nc|nl|none|minimal|absent)$")
 _NO_NAME = re.compile("(?!)")
@@ -53,7 +57,7 @@ class Preset:
     roles: dict[str, str] = field(default_factory=dict)
     positive: tuple[str, ...] = ()
     bookkeeping: re.Pattern[str] = _NO_NAME  # Left out of the features.
-    diagnostic: re.Pattern[str] = _NO_NAME  # Flagged: the diagnosis is made from these.
+    diagnostic: re.Pattern[str] = _NO_NAME  # Leaks: the diagnosis is made from these.
     missing: tuple[float, ...] = ()
 
 

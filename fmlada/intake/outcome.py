@@ -1,12 +1,13 @@
-"""Read the outcome column as the roles say."""
+"""Read the outcome and the sites as the roles say."""
 
 import numpy as np
 
 from fmlada.arrays import Floats
 from fmlada.intake import limits
-from fmlada.intake.column import Column, fold
+from fmlada.intake.column import Column, Labels, fold
 from fmlada.intake.errors import IntakeError, listed
 from fmlada.intake.roles import KINDS, TASK_PER_CLASS, Roles
+from fmlada.intake.table import Table
 
 
 def class_named(value: str, column: Column, outcome: str) -> str:
@@ -57,3 +58,7 @@ def read_outcome(column: Column, roles: Roles) -> tuple[Floats, tuple[str, str] 
         limits.TASKS.check(len(labels.names) - (roles.kind == "stages"), f"“{roles.outcome}”")
         return np.where(labels.of_row < 0, np.nan, labels.of_row), None
     return _two_classes(column, roles)
+
+
+def read_sites(table: Table, roles: Roles) -> Labels:
+    return table.read(roles.task, roles.missing).ids if roles.task else Labels(("All rows",), np.zeros(table.rows, int))

@@ -11,7 +11,7 @@ from fmlada.intake.arranging import propose_arrangement
 from fmlada.intake.cells import DASHES
 from fmlada.intake.column import Column
 from fmlada.intake.combining import combine
-from fmlada.intake.restating import restating_columns
+from fmlada.intake.leaks import find_leaks
 from fmlada.intake.roles import TASK_PER_CLASS, Roles
 from fmlada.intake.table import SOURCE, Table
 
@@ -79,9 +79,24 @@ def _meaning(outcome: Column, roles: dict[str, Any], task_is_firm: bool) -> dict
     return {"kind": kind, "cutoff": _cutoff(outcome)} if kind == "cutoff" else {"kind": kind}
 
 
-def propose_roles(tables: Sequence[Table], /, **given: Any) -> Roles:
+def _features(table: Table, roles: Roles, named: Sequence[str]) -> tuple[str, ...]:
+    """Without those that may give the outcome away, unless the user named them or there are no others."""
+    leaks = find_leaks(table, roles, roles.features).keys() - set(named)
+    return tuple(name for name in roles.features if name not in leaks) or roles.features
+
+
+def propose_roles(
+    tables: Sequence[Table],
+    /,
+    *,
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    guess_missing: bool = True,
+    **given: Any,
+) -> Roles:
     """Roles for these tables. Give any field of `Roles` to fix it; `task=None` means no task column.
 
+    `include` adds columns to the features, and `exclude` takes them out.
     `missing` is merged with the proposal column by column, so `{"age": ()}` withdraws the codes proposed for age.
     """
     given = {key: tuple(value) if isinstance(value, list) else value for key, value in given.items()}
@@ -100,18 +115,21 @@ def propose_roles(tables: Sequence[Table], /, **given: Any) -> Roles:
         roles["subject"] = screening.subject_column(table, {roles["outcome"], roles["task"]})
 
     codes = {table.require(name): tuple(values) for name, values in given.get("missing", {}).items()}
-    roles["missing"] = {name: values for name, values in (screening.missing_codes(table) | codes).items() if values}
-    outcome = table[roles["outcome"]].without(roles["missing"].get(roles["outcome"], ()))
+    codes = screening.missing_codes(table) | codes if guess_missing else codes
+    roles["missing"] = {name: values for name, values in codes.items() if values}
+    outcome = table.read(roles["outcome"], roles["missing"])
     roles = _meaning(outcome, roles, task_is_firm=bool(given.get("task"))) | roles
     is_presets_outcome = roles["outcome"] == table.find(preset.roles.get("outcome", ""))
     if preset.positive and is_presets_outcome and roles["kind"] == "classes" and "positive" not in given:
         roles["positive"] = preset.positive
 
     taken = {roles["outcome"], roles["task"], roles["subject"], *map(table.find, join)}
-    roles.setdefault("features", [name for name in table.columns if name not in taken and name not in unfit])
+    include, unwanted = [table.require(name) for name in include], set(map(table.require, exclude))
+    usable = (name for name in table.columns if name not in taken and (name not in unfit or name in include))
+    features = dict.fromkeys([*map(table.require, given.get("features", usable)), *include])
+    roles["features"] = tuple(name for name in features if name not in unwanted)
+    roles["categorical"] = tuple(map(table.require, roles.get("categorical", ())))
     if roles["kind"] in TASK_PER_CLASS and "task" not in given:
         roles["task"] = None
-    roles |= {role: tuple(map(table.require, roles.get(role, ()))) for role in ("features", "categorical")}
     proposed = Roles(**roles)
-    restating = [] if "features" in given else restating_columns(table, proposed, proposed.features)
-    return replace(proposed, features=tuple(name for name in proposed.features if name not in restating))
+    return proposed if "features" in given else replace(proposed, features=_features(table, proposed, include))

@@ -1,15 +1,19 @@
 """Files in, tables out."""
 
+import io
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path, PurePath
+from typing import BinaryIO
+
+import pyarrow as pa
 
 from fmlada.intake import formats, limits
-from fmlada.intake.cells import decimal_mark, read_cells, split_columns
 from fmlada.intake.column import Column
-from fmlada.intake.errors import IntakeError, listed
-from fmlada.intake.layout import Sheet
+from fmlada.intake.delimited import read_text
+from fmlada.intake.errors import IntakeError, counted, listed
 from fmlada.intake.matlab import read_matlab
+from fmlada.intake.sheet import Sheet
 from fmlada.intake.table import Table, unused
 
 File = str | PathLike[str] | tuple[str, bytes]
@@ -26,22 +30,27 @@ _READERS = {
 }
 
 
-def _contents(file: File) -> tuple[str, bytes]:
+def _opened(file: File) -> tuple[str, BinaryIO]:
     if isinstance(file, tuple):
-        return file
+        return file[0], io.BytesIO(file[1])
+    path = Path(file)
     try:
-        with open(file, "rb") as stream:
-            return Path(file).name, stream.read(limits.SIZE.most * limits.MEGABYTE + 1)
+        if path.is_file():
+            return path.name, path.open("rb")
+        with path.open("rb") as pipe:  # Readers go back to the start, which a pipe cannot.
+            return path.name, io.BytesIO(pipe.read(limits.SIZE.most * limits.MEGABYTE + 1))
     except OSError as error:
         raise IntakeError(f"Cannot open “{file}”: {error.strerror}. Check the path.") from None
 
 
-def _sheets(name: str, data: bytes) -> list[Sheet]:
-    limits.SIZE.check(len(data) / limits.MEGABYTE, f"“{name}”")
-    read = _READERS.get(PurePath(name).suffix.lower(), formats.read_text)
+def _sheets(name: str, file: BinaryIO, decimal: str | None) -> list[Sheet]:
+    size = file.seek(0, io.SEEK_END)
+    limits.SIZE.check(size / limits.MEGABYTE, f"“{name}”")
+    file.seek(0)
+    read = _READERS.get(PurePath(name).suffix.lower(), read_text)
     try:
-        sheets = [sheet for sheet in read(name, data) if sheet] if data else []
-    except (IntakeError, KeyboardInterrupt, SystemExit):
+        sheets = [sheet for sheet in read(name, file, decimal) if sheet] if size else []
+    except (IntakeError, KeyboardInterrupt, MemoryError, SystemExit):
         raise
     # Parsers fail in many ways on a damaged file, and a Rust panic is no Exception. Their messages may quote cells.
     except BaseException:
@@ -53,16 +62,18 @@ def _sheets(name: str, data: bytes) -> list[Sheet]:
     return sheets
 
 
-def _table(name: str, file: str, sheet: Sheet, decimal: str | None) -> Table:
-    decimal = sheet.decimal or decimal or decimal_mark(sheet.cells, sheet.name)
+def _table(name: str, file: str, sheet: Sheet) -> Table:
     header = [" ".join(cell.split()) or f"column {at}" for at, cell in enumerate(sheet.header, start=1)]
-    parts, bounds = split_columns(read_cells(sheet.cells, decimal), header)
     columns: dict[str, Column] = {}
-    for heading, column in zip(header, parts, strict=True):
+    for heading, column in zip(header, sheet.columns, strict=True):
         columns[unused(heading, columns)] = column
     renamed = [new for old, new in zip(header, columns, strict=True) if old != new]
-    notes = [*sheet.notes, *(["read commas as decimal marks."] if decimal == "," else [])]
-    notes += [f"renamed repeated headings to {listed(renamed)}."] if renamed else []
+    notes = [*sheet.notes, *([f"renamed repeated headings to {listed(renamed)}."] if renamed else [])]
+    bounds = (
+        f"“{heading}”: kept {counted(count, 'bound')} written with < or > as the number itself."
+        for heading, count in zip(header, sheet.bounds, strict=True)
+        if count
+    )
     return Table(name, (file,), columns, (*(f"“{name}”: {note}" for note in notes), *bounds))
 
 
@@ -72,13 +83,15 @@ def read_files(files: Iterable[File], decimal: str | None = None) -> list[Table]
         raise IntakeError(f"The decimal mark must be a point or a comma, not “{decimal}”.")
     tables: dict[str, Table] = {}
     for file in files:
-        file_name, data = _contents(file)
-        sheets = _sheets(file_name, data)
+        file_name, stream = _opened(file)
+        with stream:
+            sheets = _sheets(file_name, stream, decimal)
         for sheet in sheets:
             name = sheet.name if len(sheets) > 1 else PurePath(file_name).stem
             while name in tables:
                 name = f"{name} ({len(tables) + 1})"
-            tables[name] = _table(name, file_name, sheet, decimal)
+            tables[name] = _table(name, file_name, sheet)
+        pa.default_memory_pool().release_unused()
         limits.CELLS.check(sum(table.rows * len(table.columns) for table in tables.values()), "The set of files")
     if not tables:
         raise IntakeError("There is nothing to read. Give at least one file.")

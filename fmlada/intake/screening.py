@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from fmlada.arrays import Floats
 from fmlada.intake import limits, names
 from fmlada.intake.cells import matches
 from fmlada.intake.column import Column
@@ -11,6 +12,7 @@ from fmlada.intake.table import SOURCE, Table
 
 _SAMPLE = 1000
 _DATE = r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4})([ T].*)?$"
+_SERIALS = (25_569, 55_000)  # From 1970 to 2050.
 _LOW_CODES, _HIGH_CODES = (-9999, -999, -99), (999, 9999, 99999)
 
 
@@ -19,14 +21,26 @@ def _mostly(column: Column, pattern: str) -> bool:
     return bool(matches(cells, pattern).sum() > 0.8 * len(cells))
 
 
-def _unfit_content(column: Column) -> str | None:
-    present = np.count_nonzero(~column.missing)
+def _are_dates(name: str, numbers: Floats) -> bool:
+    """As in 20200131; or, under a heading that hints at it, a spreadsheet's count of days from 1900."""
+    if 19_000_101 <= numbers[0] <= 20_991_231:
+        month, day = np.divmod(numbers % 10_000, 100)
+        return bool(np.isin(month, range(1, 13)).all() and np.isin(day, range(1, 32)).all() and numbers.max() < 2.1e7)
+    return bool(_SERIALS[0] < numbers.min() <= numbers.max() < _SERIALS[1] and names.named([name], names.DAY))
+
+
+def _unfit_content(name: str, column: Column) -> str | None:
+    present = len(column.missing) - np.count_nonzero(column.missing)
     if not present:
         return "empty"
     if column.is_numeric:
+        first = column.numbers[: 100 * _SAMPLE]
+        known = first[~np.isnan(first)]
+        if len(known) and known[0] > _SERIALS[0] and _are_dates(name, known):
+            return "dates"
         # A join leaves gaps in the count, and a stack starts it again.
-        counts_rows = present > 20 and np.mean(np.diff(column.numbers) == 1) > 0.8 and column.spellings > 20
-        return "row numbers" if counts_rows else None
+        counts_rows = present > 20 and np.count_nonzero(first[1:] - first[:-1] == 1) > 0.8 * (len(first) - 1)
+        return "row numbers" if counts_rows and column.spellings > 20 else None
     if _mostly(column, _DATE):
         return "dates"
     too_many = column.spellings > 5 * limits.CATEGORIES.most
@@ -50,7 +64,7 @@ def unfit_columns(table: Table, among: Iterable[str]) -> dict[str, str]:
     for name in among:
         words = names.spaced(name)
         reasons = (reason for reason, patterns in by_name.items() if any(each.search(words) for each in patterns))
-        if name not in unfit and (reason := next(reasons, None) or _unfit_content(table[name])):
+        if name not in unfit and (reason := next(reasons, None) or _unfit_content(name, table[name])):
             unfit[name] = reason
     return unfit
 

@@ -1,5 +1,6 @@
 """A file or sheet once it has been read."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
@@ -40,6 +41,10 @@ class Table:
 
     def __getitem__(self, name: str) -> Column:
         return self.columns[self.require(name)]
+
+    def read(self, name: str, missing: Mapping[str, Sequence[str]]) -> Column:
+        """A column without the values that `missing` lists for it."""
+        return self[name].without(missing.get(name, ()))
 
 
 def unused(name: str, taken: dict[str, Column]) -> str:

@@ -2,22 +2,48 @@
 
 import streamlit as st
 
-from fmlada.comparison.methods import METHODS, methods_for
+from fmlada.comparison.methods import METHODS, OURS, methods_for
+from fmlada.comparison.nested import OUTER_FOLDS, nested
+from fmlada.comparison.procedure import RECOMMENDED, Procedure
 from fmlada.comparison.summary import MEAN
 from fmlada.data.study import Study
 from fmlada.export import Origin, Predictor, Report
 from fmlada.export.bundle import USUAL_METHODS
 from fmlada.export.model_file import to_json
-from fmlada.export.predictor import RECOMMENDED
-from fmlada.export.tables import OURS
-from fmlada.ui import compare, jobs, options, pieces, state
-from fmlada.ui.report_origin import built_in
+from fmlada.intake.errors import counted
+from fmlada.tuning.search import FITS
+from fmlada.ui import compare, controls, jobs, options, pieces, state
+from fmlada.ui.waiting import wait_for
+
+_SELECTIONS = {"average": "Average", "best": "Best", "sparsest": "Sparsest"}
 
 
 def origin_of(study: Study) -> Origin:
-    return (
-        Origin.of_intake(st.session_state["intake"]) if study is state.choices().upload else built_in(state.choices())
+    choices = state.choices()
+    if study is choices.upload:
+        return Origin.of_intake(st.session_state["intake"])
+    name = choices[options.DATA]
+    return Origin.of_sample(name, study, {dial.key: choices[dial] for dial in options.SIMULATION if name == "dials"})
+
+
+def procedure_picker(study: Study) -> Procedure:
+    select = st.segmented_control(
+        "Model",
+        list(_SELECTIONS),
+        format_func=_SELECTIONS.__getitem__,
+        default=RECOMMENDED.select,
+        required=True,
+        width="stretch",
+        key="select",
+        persist_state="session",
+        help="Average: of the good settings. It predicts best, and keeps every feature. Best: the one best setting. "
+        "Sparsest: the fewest features within a standard error of it.",
     )
+    controls.menu(options.ALIGN, as_buttons=True)
+    if study.classes:
+        controls.menu(options.LOSS, as_buttons=True)
+    choices = state.choices()
+    return Procedure(select, choices[options.ALIGN], choices[options.LOSS] if study.classes else RECOMMENDED.loss)
 
 
 def methods_picker(study: Study) -> list[str]:
@@ -36,20 +62,36 @@ def methods_picker(study: Study) -> list[str]:
     return methods_for(study, [OURS, *chosen])
 
 
-def prepare(origin: Origin, methods: list[str]) -> tuple[Predictor | None, Report | None]:
+def _held_out(method: str, procedure: Procedure) -> jobs.Piece:
+    if method != OURS or procedure == RECOMMENDED:
+        return pieces.held_out(method)  # Shared with the Compare page.
+    return jobs.Piece(
+        procedure,
+        METHODS[OURS].name,
+        OUTER_FOLDS * FITS,
+        lambda study, tick: nested(study, OURS, tick, procedure=procedure),
+    )
+
+
+def prepare(origin: Origin, methods: list[str], procedure: Procedure) -> tuple[Predictor | None, Report | None]:
     """The model is fitted first, so it can be used while the evaluation runs."""
-    study, threshold = origin.study, state.choices()[options.THRESHOLD]
-    done = jobs.run("report", study, [pieces.tuning(RECOMMENDED), *map(pieces.held_out, methods)], "Prepare the report")
-    predictor = Predictor.of_tuning(origin, done[RECOMMENDED]) if RECOMMENDED in done else None
-    if predictor is None or any(key not in done for key in methods):
+    study, threshold, grid = origin.study, state.choices()[options.THRESHOLD], procedure.grid
+    wanted = {method: _held_out(method, procedure) for method in methods}
+    done = jobs.run("report", study, [pieces.tuning(grid), *wanted.values()], "Prepare the report")
+    predictor = Predictor.of_tuning(origin, done[grid], procedure.select) if grid in done else None
+    if predictor is None or any(piece.key not in done for piece in wanted.values()):
         return predictor, None
-    held_out = {key: done[key] for key in methods}
-    return predictor, Report(origin, predictor, held_out, compare.table_of(study, held_out, threshold), threshold)
+    held_out = {method: done[piece.key] for method, piece in wanted.items()}
+    results = wait_for(compare.table_of, study, held_out, threshold)
+    return predictor, Report(origin, predictor, held_out, results, threshold, procedure)
 
 
 def downloads(predictor: Predictor | None, report: Report | None) -> None:
     if report:
         st.markdown(compare.headline(report.origin.study, report.results, OURS, MEAN))
+    if predictor:
+        G = predictor.model.G
+        st.caption(f"The model uses {G.any(axis=1).sum():,} of {counted(len(G), 'feature')}.")
     with st.container(horizontal=True):
         if report:
             st.download_button(

@@ -12,10 +12,10 @@ from fmlada.export.scoring import Scored, new_rows
 from fmlada.intake import Table
 from fmlada.intake.errors import counted
 from fmlada.ui import options, state
+from fmlada.ui.upload_files import DECIMAL_MARKS
 from fmlada.ui.upload_summary import notice
 
 _PREVIEW_ROWS = 5
-_DECIMALS = {"": "As the file shows", ".": "Point", ",": "Comma"}
 
 Read = TypeVar("Read")
 
@@ -73,7 +73,9 @@ def score_new_rows(own: Predictor | None) -> None:
             st.session_state.pop("read_rows", None)
         elif predictor:
             with st.sidebar:
-                mark = st.selectbox("Decimal mark of new rows", list(_DECIMALS), format_func=_DECIMALS.__getitem__)
+                mark = st.selectbox(
+                    "Decimal mark of new rows", list(DECIMAL_MARKS), format_func=DECIMAL_MARKS.__getitem__
+                )
             source = (mark, *(file.file_id for file in files))
             contents = ((file.name, file.getvalue()) for file in files)
             _offer(_scores(predictor, _once("read_rows", source, lambda: new_rows(contents, decimal=mark or None))))

@@ -1,5 +1,6 @@
 """The files and choices on the Data page, before they become the visitor's study. Only their session holds them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +9,7 @@ from fmlada.intake.arranging import propose_arrangement
 from fmlada.intake.roles import TASK_PER_CLASS
 
 _MEANING = ("positive", "cutoff", "control")
-_COLUMNS = ("outcome", "kind", *_MEANING, "task", "subject", "features", "categorical", "missing")
+_COLUMNS = ("outcome", "kind", *_MEANING, "task", "subject", "include", "exclude", "categorical", "missing")
 # The choices that no longer make sense once another has changed.
 _RESETS = {"tables": ("join", *_COLUMNS), "join": _COLUMNS, "outcome": ("kind", *_MEANING), "kind": _MEANING}
 
@@ -41,11 +42,19 @@ class Draft:
             self.given["kind"] = roles.kind  # Or another kind might be proposed for the new task.
         stale = (*_RESETS.get(role, ()), *(["task"] if role == "kind" and value in TASK_PER_CLASS else []))
         self.given = {key: old for key, old in self.given.items() if key not in stale} | {role: value}
-        if role in ("outcome", "task", "subject") and "features" in self.given:
-            self.given["features"] = [name for name in self.given["features"] if name != value]
+        if role in ("outcome", "task", "subject") and "include" in self.given:
+            self.given["include"] = [name for name in self.given["include"] if name != value]
         if role == "decimal":
             self.tables = []
         self._preview = None
+
+    def use_features(self, wanted: Sequence[str]) -> None:
+        """Remember only the changes, so that the rest is screened afresh when the outcome or the task changes."""
+        roles = self.preview().roles
+        assert roles
+        chosen, before, included = set(wanted), set(roles.features), set(self.given.get("include", ()))
+        self.give("include", [name for name in wanted if name not in before or name in included])
+        self.give("exclude", [name for name in (*self.given.get("exclude", ()), *roles.features) if name not in chosen])
 
     def preview(self) -> Preview:
         if self._preview is None:
@@ -56,7 +65,8 @@ class Draft:
                     self.tables, self.given.get("tables", ()), self.given.get("join")
                 )
                 now.table = combine(self.tables, now.use, now.join)
-                now.roles = propose_roles(self.tables, **self.given | {"tables": now.use, "join": now.join})
+                given: dict[str, Any] = self.given | {"tables": now.use, "join": now.join}
+                now.roles = propose_roles(self.tables, **given)
                 now.intake = build(self.tables, now.roles)
             except IntakeError as error:
                 now.error = str(error)

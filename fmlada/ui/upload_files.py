@@ -8,16 +8,22 @@ import streamlit as st
 from fmlada.ui.text import literal
 from fmlada.ui.upload_draft import Draft, Preview
 
+DECIMAL_MARKS = {"": "As the file shows", ".": "Point, as in 1,234.5", ",": "Comma, as in 1.234,5"}
+
 
 def draft() -> Draft:
     return st.session_state.setdefault("draft", Draft())
 
 
-def bound(role: str, value: Any, to_role: Callable[[Any], Any] = lambda value: value) -> dict[str, Any]:
-    """The arguments for a widget that shows `value`, and gives its changes to the draft."""
+def showing(role: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
     key = f"role_{role}"
     st.session_state[key] = value
-    return {"key": key, "on_change": lambda: draft().give(role, to_role(st.session_state[key]))}
+    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+
+
+def bound(role: str, value: Any, to_role: Callable[[Any], Any] = lambda value: value) -> dict[str, Any]:
+    """The arguments for a widget that shows `value`, and gives its changes to the draft."""
+    return showing(role, value, lambda new: draft().give(role, to_role(new)))
 
 
 def _add(key: str) -> None:
@@ -60,6 +66,5 @@ def arrangement(now: Preview) -> None:
 
 
 def decimal_mark() -> None:
-    marks = {"": "As the file shows", ".": "Point, as in 1,234.5", ",": "Comma, as in 1.234,5"}
     chosen = bound("decimal", draft().given.get("decimal") or "", lambda mark: mark or None)
-    st.selectbox("Decimal mark", list(marks), format_func=marks.__getitem__, **chosen)
+    st.selectbox("Decimal mark", list(DECIMAL_MARKS), format_func=DECIMAL_MARKS.__getitem__, **chosen)

@@ -6,7 +6,7 @@ import streamlit as st
 
 from fmlada.intake import Roles, Table, limits
 from fmlada.intake.roles import KINDS, TASK_PER_CLASS
-from fmlada.ui.upload_files import bound, draft
+from fmlada.ui.upload_files import bound, draft, showing
 
 _MOST_CHIPS = 500  # A longer list of chosen columns would stall the browser.
 
@@ -20,7 +20,7 @@ def outcome(table: Table, roles: Roles) -> None:
     left, right = st.columns(2)
     left.selectbox("Outcome", list(table.columns), **bound("outcome", roles.outcome))
     right.selectbox("Read it as", list(KINDS), format_func=KINDS.__getitem__, **bound("kind", roles.kind))
-    column = table[roles.outcome].without(roles.missing.get(roles.outcome, ()))
+    column = table.read(roles.outcome, roles.missing)
     values = column.labels.names if column.spellings <= limits.TASKS.most else ()
     if roles.kind == "classes":
         positive = [value for value in roles.positive if value in values]
@@ -73,7 +73,7 @@ def features(table: Table, roles: Roles) -> None:
         placeholder="Type to find columns",
         label_visibility="collapsed",
         wrap=True,
-        **bound("features", shown, listed_or_others),
+        **showing("features", shown, lambda names: draft().use_features(listed_or_others(names))),
     )
 
 

@@ -7,7 +7,8 @@ import streamlit as st
 
 from fmlada.intake import Intake
 from fmlada.intake.errors import counted
-from fmlada.ui.upload_files import draft
+from fmlada.intake.explaining import size
+from fmlada.ui.upload_files import draft, showing
 
 _MOST_LINES = 500
 
@@ -35,18 +36,19 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 def headline(intake: Intake) -> None:
     study = intake.study
     assert study.about
-    sizes = {"subject": study.subject_count, "feature": len(study.features), "task": len(study.tasks)}
-    size = " · ".join(counted(count, noun) for noun, count in sizes.items())
-    st.html(f"<div class='fm-study'><b>{size}</b><p>{escape(study.about.description)}</p></div>")
+    st.html(f"<div class='fm-study'><b>{size(study, ' · ')}</b><p>{escape(study.about.description)}</p></div>")
 
 
 def warnings(intake: Intake) -> None:
     if intake.warnings:
         notice("warning", intake.warnings)
-    if intake.flagged:
-        others = [name for name in intake.roles.features if name not in intake.flagged]
-        label = f"Leave out the {counted(len(intake.flagged), 'flagged column')}"
-        st.button(label, on_click=draft().give, args=("features", others))
+    if intake.set_aside:
+        st.selectbox(
+            "Known before the outcome, and no part of its definition? Then put it back",
+            intake.set_aside,
+            placeholder="Choose a column",
+            **showing("put_back", None, lambda name: draft().use_features([*intake.roles.features, name])),
+        )
 
 
 def details(intake: Intake) -> None:

@@ -47,7 +47,7 @@ def test_an_upload_becomes_a_report_that_opens_offline(visit, browser, tmp_path)
         expect(report.locator(".js-plotly-plot")).to_have_count(5)
         assert set(ODD) <= set(report.locator("#weights text").all_text_contents())
         assert heard == [report.url]
-        assert "FMLADA recommended" in download(report, "Save as SVG").read_text(encoding="utf-8")
+        assert "Each task alone" in download(report, "Save as SVG").read_text(encoding="utf-8")
 
 
 def test_a_model_file_scores_new_rows(visit):

@@ -1,0 +1,54 @@
+"""Rows of cells as they stand in a file, before anything is known of them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from fmlada.arrays import Bools, Ints
+from fmlada.intake import limits
+from fmlada.intake.cells import trimmed
+from fmlada.intake.column import TEXT
+
+_BATCH = 200_000  # Cells held as Python strings at a time.
+
+
+@dataclass(frozen=True)
+class Grid:
+    cells: pa.Array  # Trimmed text, along one row after another. Rows may differ in length.
+    starts: Ints
+    lengths: Ints
+
+    @classmethod
+    def of_rows(cls, rows: Iterable[list[str]], name: str) -> Self:
+        parts, batch, lengths, width = [], [], [], 0
+        for row in rows:
+            batch += row
+            lengths.append(len(row))
+            if len(batch) > _BATCH or len(row) > width or len(lengths) > limits.ROWS.most:
+                width = max(width, len(row))
+                limits.check_shape(len(lengths), width, f"“{name}”")
+                parts.append(trimmed(pa.array(batch, TEXT)))
+                batch = []
+        sizes = np.array(lengths, dtype=int)
+        return cls(pa.concat_arrays([*parts, trimmed(pa.array(batch, TEXT))]), np.cumsum(sizes) - sizes, sizes)
+
+    def row(self, index: int) -> pa.Array:
+        return self.cells.slice(self.starts[index], self.lengths[index])
+
+    def texts(self, index: int) -> list[str]:
+        return [cell or "" for cell in self.row(index).to_pylist()]
+
+    def down(self, rows: Ints, columns: Ints) -> pa.Array:
+        """These cells, down one column after another."""
+        beyond = columns[:, None] >= self.lengths[rows]
+        return self.cells.take(pa.array((columns[:, None] + self.starts[rows]).ravel(), mask=beyond.ravel()))
+
+    @cached_property
+    def filled(self) -> Bools:
+        filled = np.arange(self.lengths.max(initial=0)) < self.lengths[:, None]
+        filled[filled.copy()] = self.cells.is_valid().to_numpy(zero_copy_only=False)
+        return filled
