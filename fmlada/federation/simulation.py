@@ -47,3 +47,11 @@ def plan_of(study: Study) -> Plan:
     return Plan(
         Roles("outcome", "classes" if study.classes else "continuous", study.features, task="site"), study.classes
     )
+
+
+def after_rules(study: Study) -> Study:
+    """The values that the sites would use, pooled again, so that any method can be set beside the protocol."""
+    X, place = np.full(study.X.shape, np.nan), {name: j for j, name in enumerate(study.features)}
+    for rows, (holding, _) in zip(study.task_rows(), holdings_of(study).values(), strict=True):
+        X[np.ix_(rows, [place[name] for name, _ in holding.columns])] = holding.X
+    return replace(study, X=X)

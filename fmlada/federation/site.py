@@ -74,7 +74,7 @@ class Site:
         for name in ("size", "label_mean", "energy", "pull"):
             arrays[name] = np.array([getattr(each, name) for each in sets])
         if request.facts["products"]:
-            if not self._sends_products or sets[-1].size < len(view.picks):
+            if not self._sends_products or any(each.size < len(view.picks) for each in sets):
                 raise Refusal(f"It sends X'X only if it opted in and has {PEOPLE_PER_FEATURE} patients a feature.")
             arrays["products"] = np.array([each.columns for each in sets])
         return Message("summarise", arrays)
