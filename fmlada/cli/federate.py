@@ -101,11 +101,12 @@ def coordinate(**given: Any) -> None:
 
 
 @federate.command()
-@click.argument("invitation", type=_PATH)
+@click.argument("invitation_file", metavar="INVITATION", type=_PATH)
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @_opt_in
+@click.option("--decimal", metavar="MARK", help="The decimal mark, '.' or ','. Default: as the file shows.")
 @click.option("--folder", type=_PATH, metavar="FOLDER", help="For this site's logs. Default: beside the invitation.")
-def site(invitation: Path, files: tuple[str, ...], opt_in: bool, folder: Path | None) -> None:
+def site(**given: Any) -> None:
     """Take part in a study with this site's own rows.
 
     Checks the file first. Then it waits for the coordinator, answers, and ends when the study is done.
@@ -116,4 +117,4 @@ def site(invitation: Path, files: tuple[str, ...], opt_in: bool, folder: Path | 
     _begin()
     from fmlada.federation.flower.joining import join
 
-    join(invitation, files, folder, opt_in, tell)
+    join(**given, tell=tell)

@@ -11,6 +11,8 @@ from click import UsageError
 from fmlada import export
 from fmlada.cli.federate import tell
 from fmlada.cli.studies import _intake, roles_given
+from fmlada.cli.work import take_procedure
+from fmlada.comparison.procedure import Procedure
 from fmlada.export.writing import check_writable, write_whole
 from fmlada.federation import coordinator
 from fmlada.federation.flower import papers
@@ -20,25 +22,21 @@ from fmlada.federation.flower.rounds import SitesLostError
 from fmlada.federation.messages import Exchange
 from fmlada.federation.plan import Plan
 from fmlada.federation.reading import split_sites
+from fmlada.federation.simulation import check_separate
 from fmlada.intake import Intake, Roles, read_files
-from fmlada.settings import Settings, check_choice
-from fmlada.tuning.grid import SELECTIONS, Grid
+from fmlada.intake.roles import KINDS
+from fmlada.settings import check_choice
 
 
 @dataclass(frozen=True)
 class _Fit:
-    grid: Grid
-    select: str
+    procedure: Procedure
     out: str
 
     @classmethod
     def taken_from(cls, given: dict[str, Any], keeping: Sequence[str | Path]) -> Self:
         """Removes its options from `given`, and refuses a bad one before anything starts."""
-        fixed = {name: value for name in ("p", "lam_ratio", "sharing") if (value := given.pop(name)) is not None}
-        align, loss = given.pop("align"), given.pop("loss")
-        Settings(align=align, loss=loss, **fixed)
-        fit = cls(Grid(align=align, loss=loss).fixing(**fixed), given.pop("select"), given.pop("out"))
-        check_choice("--select", fit.select, SELECTIONS)
+        fit = cls(take_procedure(given), given.pop("out"))
         check_writable(fit.out, keeping)
         check_writable(fit.record, keeping)
         return fit
@@ -49,10 +47,10 @@ class _Fit:
 
     def run(self, federation: AbstractContextManager[Exchange], sites: Sequence[str], plan: Plan) -> None:
         with federation as exchange:
-            outcome = coordinator.coordinate(exchange, sites, plan, self.grid, self.select, tell)
+            outcome = coordinator.coordinate(exchange, sites, plan, self.procedure.grid, self.procedure.select, tell)
             # Saved before the sites are let go.
             export.save(outcome.predictor, self.out)
-            write_whole(self.record, outcome.record.to_json().encode())
+            write_whole(self.record, outcome.record.to_json())
         for line in (*outcome.record.lines(), f"Wrote {self.out}, and the record of the run to {self.record}."):
             tell(line)
 
@@ -70,12 +68,13 @@ def _named_roles(given: dict[str, Any]) -> Roles:
     named = {key: value for key, value in roles_given(given).items() if value is not False}
     kind = named.pop("kind", "classes" if "positive" in named else "cutoff" if "cutoff" in named else None)
     codes = named.pop("missing", ())
-    allowed = {"outcome", "features", "positive", "cutoff", "subject", "categorical", "decimal"}
+    allowed = {"outcome", "features", "positive", "cutoff", "subject", "categorical", "task"}
     if not ({"outcome", "features"} <= set(named) <= allowed and kind):
         raise UsageError(
             "Give an example FILE. Or give --label, one of --positive, --cutoff and --kind continuous, and each "
-            "--feature; with these go only --subject, --categorical, --missing and --decimal."
+            "--feature; with these go only --subject, --categorical, --missing and --task."
         )
+    check_choice("--kind", kind, KINDS)
     missing = {name: tuple(code for column, code in codes if column == name) for name, _ in codes}
     return Roles(**named, kind=kind, missing=missing)
 
@@ -84,6 +83,7 @@ def demo(opt_in: bool, wait: int, **given: Any) -> None:
     fit = _Fit.taken_from(given, given["files"])
     intake = _example(**given)
     plan, tables = Plan.of_intake(intake), split_sites(read_files(given["files"], given["decimal"]), intake.roles)
+    check_separate(intake.study)
     tell(f"Starting a coordinator and {len(tables)} sites on this computer.")
     fit.run(on_loopback(tables, plan, opt_in, wait, tell), list(tables), plan)
 

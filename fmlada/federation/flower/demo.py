@@ -6,12 +6,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from fmlada.federation.messages import Exchange
-from fmlada.federation.plan import Plan
-
 from fmlada.federation.flower.hosting import hosted
+from fmlada.federation.flower.joining import NOTES
 from fmlada.federation.flower.papers import StudyFolder, prepare
 from fmlada.federation.flower.processes import LOOPBACK, ask_to_stop, free_port, last_line, running
+from fmlada.federation.messages import Exchange
+from fmlada.federation.plan import Plan
 
 MOST_SITES = 40  # Each takes about 0.4 GB.
 
@@ -29,7 +29,15 @@ def on_loopback(
         sites: dict[str, subprocess.Popen[str]] = {}
         for name, invitation in invitations.items():
             (rows := invitation.with_suffix(".csv")).write_bytes(tables[name])
-            command = ["fmlada", "federate", "site", str(invitation), str(rows), *["--opt-in"] * opt_in]
+            command = [
+                "fmlada",
+                "federate",
+                "site",
+                str(invitation),
+                str(rows),
+                f"--folder={invitation.with_suffix('')}",
+            ]
+            command += ["--opt-in"] * opt_in
             output = stack.enter_context(invitation.with_suffix(".log").open("w"))
             sites[name] = stack.enter_context(running(*command, output=output))
         for site in sites.values():
@@ -43,3 +51,5 @@ def on_loopback(
 
         with hosted(StudyFolder.load(folder), wait, tell, check=check) as exchange:
             yield exchange
+        for name, invitation in invitations.items():
+            tell(f"{name}: {' '.join((invitation.with_suffix('') / NOTES).read_text(encoding='utf-8').splitlines())}")

@@ -4,6 +4,8 @@ from base64 import b64encode
 
 from flwr.app import ConfigRecord, Message, RecordDict
 
+from fmlada.federation import messages
+
 QUESTION = "query"
 GOODBYE = "query.goodbye"  # The study is done. It has no reply.
 
@@ -13,10 +15,17 @@ def wrap(data: bytes) -> RecordDict:
 
 
 def unwrap(message: Message) -> bytes:
-    """Nothing, if it holds anything else. The protocol refuses that as it does any unreadable message."""
+    """Nothing, if it holds anything else."""
     record = message.content.config_records.get("fmlada") if message.has_content() else None
     data = record.get("message") if record else None
     return data if isinstance(data, bytes) else b""
+
+
+def opened(data: bytes) -> messages.Message | None:
+    try:
+        return messages.Message.from_bytes(data)
+    except Exception:  # Bytes from another machine can upset zipfile, NumPy and JSON in many ways.
+        return None
 
 
 def as_header(public_key: str) -> str:

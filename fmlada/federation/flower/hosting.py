@@ -4,13 +4,13 @@ import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from fmlada.federation.journal import journalled
-from fmlada.federation.messages import Exchange, Message
-
+from fmlada.federation.flower.envelope import opened
 from fmlada.federation.flower.gate import Gate
 from fmlada.federation.flower.link import open_run, superlink
 from fmlada.federation.flower.papers import IDENTITY, StudyFolder, host_and_port
 from fmlada.federation.flower.rounds import Rounds
+from fmlada.federation.journal import journalled
+from fmlada.federation.messages import Exchange, Message
 
 
 def _listener(address: str) -> socket.socket:
@@ -20,11 +20,10 @@ def _listener(address: str) -> socket.socket:
         raise OSError(f"Cannot listen at {address}: {error.strerror}. See --listen.") from None
 
 
-def _opened(name: str, reply: bytes) -> Message:
-    try:
-        return Message.from_bytes(reply)
-    except ValueError:
-        raise ValueError(f"The reply of {name} cannot be read. Is it running the same version of fmlada?") from None
+def _reply(name: str, data: bytes) -> Message:
+    if reply := opened(data):
+        return reply
+    raise ValueError(f"The reply of {name} cannot be read. Is it running the same version of fmlada?")
 
 
 @contextmanager
@@ -38,7 +37,7 @@ def hosted(
     """Leaving without an error tells the sites that the study is done. Otherwise they wait for it to resume."""
     with (
         _listener(listen or study.address) as listener,
-        superlink(study.path / "flower.log") as link,
+        superlink(study.path) as link,
         open_run(link, study.public_keys) as (grid, nodes),
         (gate := Gate(link, study.public_keys)).serving(listener, study.path / IDENTITY),
     ):
@@ -47,7 +46,7 @@ def hosted(
 
         def exchange(requests: dict[str, Message]) -> dict[str, Message]:
             replies = rounds.ask({name: request.to_bytes() for name, request in requests.items()})
-            return {name: _opened(name, reply) for name, reply in replies.items()}
+            return {name: _reply(name, reply) for name, reply in replies.items()}
 
         yield journalled(exchange, study.path / "rounds")
         if staying := rounds.say_goodbye():

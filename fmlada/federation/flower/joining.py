@@ -8,17 +8,19 @@ from threading import Event
 
 import httpx
 from flwr.supercore.constant import FLEET_HTTP_PUBLIC_KEY_HEADER
+
+from fmlada.federation.flower import keys
+from fmlada.federation.flower.envelope import as_header, opened
+from fmlada.federation.flower.node import Answer, attend
+from fmlada.federation.flower.papers import Invitation, reading_paper, write_paper
+from fmlada.federation.flower.runtime import LOG
 from fmlada.federation.messages import Message
 from fmlada.federation.reading import read_site
 from fmlada.federation.site import Site
 
-from fmlada.federation.flower import keys
-from fmlada.federation.flower.envelope import as_header
-from fmlada.federation.flower.node import Answer, attend
-from fmlada.federation.flower.papers import Invitation, reading_paper, write_paper
-
 Tell = Callable[[str], None]
 
+NOTES = "reading.log"
 RETRY_SECONDS = 2
 # A SuperLink refuses a key that it takes to be connected, which after a crash lasts for up to 60 s.
 REFUSED_SECONDS = 90
@@ -56,7 +58,7 @@ def _wait_for_coordinator(invitation: Invitation, tell: Tell) -> None:
         return
 
 
-def _stay(invitation: Invitation, answer: Answer, log: Path, tell: Tell) -> None:
+def _stay(invitation: Invitation, answer: Answer, folder: Path, tell: Tell) -> None:
     joined = Event()
 
     def on_joining() -> None:
@@ -64,33 +66,35 @@ def _stay(invitation: Invitation, answer: Answer, log: Path, tell: Tell) -> None
         tell("Connected.")
 
     deadline = None
-    with log.open("a", encoding="utf-8", buffering=1) as lines:
-        while True:
-            _wait_for_coordinator(invitation, tell)
-            joined.clear()
-            if attend(invitation.address, invitation.certificate, invitation.key, answer, on_joining, lines):
-                return
-            if joined.is_set():
-                deadline = None
-                tell("The connection ended before the study was done.")
-            elif deadline is None:
-                deadline = time.monotonic() + REFUSED_SECONDS
-                tell(f"Not accepted yet, as is usual for a minute after a crash. Trying for {REFUSED_SECONDS} s.")
-            elif time.monotonic() > deadline:
-                raise ValueError(
-                    "The coordinator does not accept this site. Check that it is not running twice, and that both "
-                    f"clocks are right to 5 s. Flower's own messages are in “{log}”."
-                )
-            time.sleep(RETRY_SECONDS)
+    while True:
+        _wait_for_coordinator(invitation, tell)
+        joined.clear()
+        if attend(invitation.address, invitation.certificate, invitation.key, answer, on_joining, folder):
+            return
+        if joined.is_set():
+            deadline = None
+            tell("The connection ended before the study was done.")
+        elif deadline is None:
+            deadline = time.monotonic() + REFUSED_SECONDS
+            tell(f"Not accepted yet, as is usual for a minute after a crash. Trying for {REFUSED_SECONDS} s.")
+        elif time.monotonic() > deadline:
+            raise ValueError(
+                "The coordinator does not accept this site. Check that it is not running twice, and that both "
+                f"clocks are right to 5 s. Flower's own messages are in “{folder / LOG}”."
+            )
+        time.sleep(RETRY_SECONDS)
 
 
-def join(invitation_file: Path, files: Sequence[str], folder: Path | None, opt_in: bool, tell: Tell) -> None:
+def join(
+    invitation_file: Path, files: Sequence[str], decimal: str | None, folder: Path | None, opt_in: bool, tell: Tell
+) -> None:
     invitation = Invitation.load(invitation_file)
-    holding, notes = read_site(files, invitation.plan)
+    holding, notes = read_site(files, invitation.plan, decimal)
     folder = folder or invitation_file.with_name(f"site-{invitation.code}")
     promise, sent = folder / f"rows-{invitation.code}.json", folder / "sent.log"
     _check_same_rows(promise, holding.fingerprint)
     folder.mkdir(0o700, parents=True, exist_ok=True)
+    (folder / NOTES).write_text("".join(f"{note}\n" for note in notes), encoding="utf-8")
     site = Site(holding, opt_in=opt_in, log=sent)
     for line in (*notes, f"The rows of {invitation.site} fit the study. All that it sends is listed in {sent}."):
         tell(line)
@@ -100,7 +104,7 @@ def join(invitation_file: Path, files: Sequence[str], folder: Path | None, opt_i
         if not promise.exists():
             write_paper(promise, "record of rows", fingerprint=holding.fingerprint)
         _check_same_rows(promise, holding.fingerprint)
-        return site.answer(Message.from_bytes(request)).to_bytes()
+        return site.answer(opened(request) or Message("unreadable")).to_bytes()
 
-    _stay(invitation, answer, folder / "flower.log", tell)
+    _stay(invitation, answer, folder, tell)
     tell("The study is done.")

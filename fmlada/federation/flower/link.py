@@ -22,7 +22,7 @@ from flwr.supercore.task_identity import TaskIdentity
 from flwr.superlink.grid import HttpGrid
 
 from fmlada.federation.flower.processes import last_line
-from fmlada.federation.flower.runtime import Runtime, started
+from fmlada.federation.flower.runtime import LOG, Runtime, started
 
 # A run must name an app. This one has no code, and nothing ever loads it.
 EMPTY_APP = """
@@ -38,11 +38,14 @@ def _bundle() -> bytes:
 
 
 @contextmanager
-def superlink(log: Path) -> Iterator[Runtime]:
+def superlink(folder: Path) -> Iterator[Runtime]:
     """If it stops by itself, the caller is interrupted: Flower's Grid would retry for ever."""
     command = ("flower-superlink", "--enable-supernode-auth", "--disable-runtime-dependency-installation")
     logging.getLogger("flwr").setLevel(logging.CRITICAL)
-    with log.open("w") as output, started(*command, files={}, output=output, log_level="WARNING") as link:
+    with (
+        (log := folder / LOG).open("w") as output,
+        started(*command, folder=folder, files={}, output=output, log_level="WARNING") as link,
+    ):
         leaving = Event()
 
         def watch() -> None:

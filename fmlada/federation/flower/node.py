@@ -3,7 +3,7 @@
 import subprocess
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TextIO
+from pathlib import Path
 
 import httpx
 from flwr.app import Message
@@ -12,7 +12,7 @@ from flwr.supercore.constant import TaskType
 from flwr.supernode.runtime.run_clientapp import pull_task_input, push_message, push_task_output
 
 from fmlada.federation.flower.envelope import GOODBYE, unwrap, wrap
-from fmlada.federation.flower.runtime import Runtime, started
+from fmlada.federation.flower.runtime import LOG, Runtime, started
 
 Answer = Callable[[bytes], bytes]
 
@@ -33,11 +33,15 @@ def _answer_next(node: Runtime, answer: Answer) -> bool:
     return False
 
 
-def attend(address: str, certificate: str, key: str, answer: Answer, joined: Callable[[], None], log: TextIO) -> bool:
+def attend(address: str, certificate: str, key: str, answer: Answer, joined: Callable[[], None], folder: Path) -> bool:
     """Answer until the study is done, which returns True, or the connection is refused or lost."""
     command = ("flower-supernode", f"--superlink={address}", "--max-retries=2")
     files = {"root-certificates": certificate, "auth-supernode-private-key": key}
-    with started(*command, files=files, output=subprocess.PIPE, log_level="INFO") as node, suppress(httpx.HTTPError):
+    with (
+        (folder / LOG).open("a", encoding="utf-8", buffering=1) as log,
+        started(*command, folder=folder, files=files, output=subprocess.PIPE, log_level="INFO") as node,
+        suppress(httpx.HTTPError),
+    ):
         assert node.process.stdout
         for line in node.process.stdout:
             log.write(line)

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from fmlada.federation.plan import Plan
-
 from fmlada.federation.flower import keys
+from fmlada.federation.plan import Plan
 
 FORMAT_VERSION = 1
 STUDY, IDENTITY, INVITATIONS = "study.json", "coordinator.pem", "invitations"

@@ -18,6 +18,8 @@ from flwr.supercore.runtime import RuntimeHttpClient
 from fmlada.federation.flower.keys import server_identity
 from fmlada.federation.flower.processes import LOOPBACK, free_port, running
 
+LOG = "flower.log"
+
 
 @dataclass(frozen=True)
 class Runtime:
@@ -50,8 +52,10 @@ class Runtime:
 
 
 @contextmanager
-def started(*command: str, files: dict[str, str], output: IO[Any] | int, log_level: str) -> Iterator[Runtime]:
-    """`files` maps an option to the text of the file that it takes. They are private, and last as long as it runs."""
+def started(
+    *command: str, folder: Path, files: dict[str, str], output: IO[Any] | int, log_level: str
+) -> Iterator[Runtime]:
+    """`files` maps an option to the text of the file that it takes. They last while it runs, privately in `folder`."""
     port, identity, secret = free_port(), server_identity(LOOPBACK), secrets.token_hex()
     files = files | {
         "ssl-ca-certfile": identity.certificate,
@@ -59,7 +63,7 @@ def started(*command: str, files: dict[str, str], output: IO[Any] | int, log_lev
         "ssl-keyfile": identity.key,
         "superexec-auth-secret-file": secret,
     }
-    with TemporaryDirectory(prefix="fmlada-") as home:
+    with TemporaryDirectory(prefix="running-", dir=folder) as home:
         options = ["--isolation=process", f"--host={LOOPBACK}", f"--port={port}"]
         for option, text in files.items():
             Path(home, option).write_bytes(text.encode())
