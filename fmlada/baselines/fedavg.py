@@ -6,6 +6,7 @@ The cells are `RIDGES`: one run lowers the ridge through them, with `ROUNDS_PER_
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import repeat
 
 import numpy as np
 
@@ -32,8 +33,13 @@ def site_step(
     return weights, intercept
 
 
-def rounds(prepared: Prepared, ridges: Iterable[float], steps: int = LOCAL_STEPS) -> Iterator[Floats]:
-    """Run one round for each of `ridges`, and yield the shared g after it."""
+def rounds(
+    prepared: Prepared, ridges: Iterable[float], steps: int = LOCAL_STEPS, work: Iterable[Floats] | None = None
+) -> Iterator[Floats]:
+    """Run one round for each of `ridges`, and yield the shared g after it.
+
+    `work` gives, round by round, the share of `steps` that each site takes. One that takes none is not averaged.
+    """
     useful = [m for m, y in enumerate(prepared.ys) if has_both_classes(y)]
     Xs, ys = [np.ascontiguousarray(prepared.Xs[m]) for m in useful], [prepared.ys[m] for m in useful]
     sizes, intercepts = np.array([len(y) for y in ys]), [log_odds(y) for y in ys]
@@ -42,11 +48,12 @@ def rounds(prepared: Prepared, ridges: Iterable[float], steps: int = LOCAL_STEPS
     curvature = _MOST_CURVATURE * shares @ ([np.linalg.norm(X, 2) ** 2 for X in Xs] / sizes)
     weights = np.zeros(prepared.Xs[0].shape[1])
     sent = np.empty((len(useful), len(weights)))
-    for ridge in ridges:
-        rate = 1 / (curvature + ridge)
+    for ridge, done in zip(ridges, repeat(np.ones(len(prepared.ys))) if work is None else work, strict=False):
+        rate, taken = 1 / (curvature + ridge), np.rint(steps * done[useful])
         for m, (X, y) in enumerate(zip(Xs, ys, strict=True)):
-            sent[m], intercepts[m] = site_step(X, y, weights, intercepts[m], ridge, rate, steps)
-        weights = shares @ sent
+            sent[m], intercepts[m] = site_step(X, y, weights, intercepts[m], ridge, rate, int(taken[m]))
+        if (heard := sizes * (taken > 0)).any():
+            weights = heard / heard.sum() @ sent
         yield weights
 
 

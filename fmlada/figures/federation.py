@@ -1,0 +1,130 @@
+"""A round of the protocol: who talks to whom, a number from each site, and the ledger."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fmlada.arrays import Floats
+from fmlada.figures.marks import plot
+from fmlada.figures.style import FAINT, GREY, TEAL, Figure, Trace, axis, figure, line, named_axis, note, plain
+from fmlada.figures.style import task_markers as markers
+from fmlada.rehearsal.words import size
+
+MOST_NAMED_SITES = 6
+_HOME = "rgba(134,143,154,0.45)"
+
+
+def bytes_axis(title: str = "", **options: Any) -> dict[str, Any]:
+    return axis(title, tickformat="~s", ticksuffix="B", hoverformat=".3~s", minorloglabels="none") | options
+
+
+def _arrows(starts: Floats, ends: Floats, colour: str, width: float) -> Trace:
+    """Points are complex numbers. One trace holds all, with a gap after each."""
+    points = np.column_stack([starts, ends, np.full(len(ends), complex(np.nan, np.nan))]).ravel()
+    heads = {"symbol": "arrow", "angleref": "previous", "size": [0, 4 + 3.5 * width, 0] * len(ends), "opacity": 1}
+    look = {"line": {"color": colour, "width": width}, "marker": heads | {"line": {"width": 0}}, "hoverinfo": "skip"}
+    return {"type": "scatter", "mode": "lines+markers", "x": points.real.copy(), "y": points.imag.copy()} | look
+
+
+def network_figure(sites: Sequence[str], patients: Sequence[int], sent: Floats, received: Floats) -> Figure:
+    """The sites in a ring. Of many, only some have their arrows drawn."""
+    count, named = len(sites), len(sites) <= MOST_NAMED_SITES
+    ring = np.exp(1j * (np.pi / 2 + np.pi / count * (count > 2) - 2 * np.pi * np.arange(count) / count))
+    drawn, aside, width = ring[:: -(-count // 16)], *((0.05j, 2) if named else (0.025j, 1))
+    traces = [
+        _arrows(drawn * (0.4 + aside), drawn * (0.83 + aside), GREY, width),
+        _arrows(drawn * (0.83 - aside), drawn * (0.4 - aside), TEAL, width),
+    ]
+    about = [
+        f"{n:,} patients<br>gets {size(r)}, sends {size(s)}" for n, r, s in zip(patients, received, sent, strict=True)
+    ]
+    widths = np.clip(700 / count, 6, 26) * (0.55 + 0.45 * np.sqrt(np.divide(patients, max(patients))))
+    dots = {
+        "size": widths,
+        "color": markers(range(count))["color"] if named else GREY,
+        "opacity": 1,
+        "line": {"width": 0},
+    }
+    hover = [f"{plain(site)}<br>{text}" for site, text in zip(sites, about, strict=True)]
+    traces.append(
+        {"type": "scatter", "mode": "markers", "x": ring.real.copy(), "y": ring.imag.copy(), "marker": dots}
+        | {"hovertext": hover, "hoverinfo": "text"}
+    )
+    at = {"xref": "x", "yref": "y"}
+    notes = [note("<b>Coordinator</b><br>has no rows", 0, 0, **at)]
+    for site, text, z in zip(sites, about, ring, strict=True) if named else ():
+        side = {"yanchor": "bottom", "yshift": 13} if z.imag > 0.1 else {"yanchor": "top", "yshift": -13}
+        text = text if count <= 4 else text.split("<br>")[0]
+        notes.append(note(f"<b>{plain(site, 18)}</b><br>{text}", z.real, z.imag, font={"size": 11.5}, **at | side))
+    key = f"<span style='color:{GREY}'>■</span> request  <span style='color:{TEAL}'>■</span> reply"
+    notes.append(note(key, 0.5, 0, yanchor="top"))
+    hub = {"type": "circle", "x0": -0.37, "x1": 0.37, "y0": -0.37, "y1": 0.37, "fillcolor": FAINT, "line": {"width": 0}}
+    across, up = (1.35, np.abs(ring.imag).max() + 0.62) if named else (1.1, 1.1)
+    hidden = {"visible": False, "fixedrange": True}
+    return figure(
+        traces, annotations=notes, shapes=[hub], margin={"l": 0, "r": 0, "t": 0, "b": 20},
+        xaxis=hidden | {"range": [-across, across]}, yaxis=hidden | {"range": [-up, up], "scaleanchor": "x"},
+    )  # fmt: skip
+
+
+def _site_axis(sites: Sequence[str], most: int = 16) -> dict[str, Any]:
+    return named_axis([plain(site, 18) for site in sites], most=most, range=[len(sites) - 0.5, -0.5])
+
+
+def _bars(sites: Sequence[str], values: Floats, colour: str, **options: Any) -> Trace:
+    hover = {"hovertext": list(map(plain, sites)), "hovertemplate": "%{hovertext}: %{x}<extra></extra>"}
+    return (
+        {"type": "bar", "orientation": "h", "x": values, "marker": {"color": colour, "line": {"width": 0}}}
+        | hover
+        | options
+    )
+
+
+def by_site_figure(sites: Sequence[str], values: Floats, title: str) -> Figure:
+    labels = {"texttemplate": "%{x:,.3~f}", "textfont": {"color": "white"}, "textposition": "inside"}
+    bars = _bars(sites, values, TEAL, width=0.55, **labels if len(sites) <= 16 else {})
+    return figure([bars], xaxis=axis(title, hoverformat=",.3~f"), yaxis=_site_axis(sites))
+
+
+def grades_figure(sites: Sequence[str], grades: Floats, metric: str) -> Figure:
+    """`grades` has a value, a low and a high for each site; NaN if it was not scored."""
+    (value, low, high), few = np.transpose(grades).copy(), len(sites) <= 40
+    reach = {
+        "array": high - value,
+        "arrayminus": value - low,
+        "width": 0,
+        "thickness": 2 if few else 0.6,
+        "color": TEAL,
+    }
+    trace = {"type": "scatter", "mode": "markers", "x": value, "y": np.arange(len(sites)), "error_x": reach}
+    trace |= {"marker": {"color": TEAL, "size": 9 if few else 3}, "hovertext": list(map(plain, sites))}
+    trace |= {"hovertemplate": "%{hovertext}: %{x:.3f}<extra></extra>"}
+    notes = [note("not scored", 0.5, int(m), yref="y") for m in np.flatnonzero(np.isnan(value)) if len(sites) <= 16]
+    xaxis = axis(f"held-out {plain(metric, 12)}")
+    return figure([trace], xaxis=xaxis, yaxis=_site_axis(sites), annotations=notes)
+
+
+def ledger_figure(sent: Floats, received: Floats, now: int | None = None) -> Figure:
+    """`sent` and `received` are (rounds, sites). The rounds after number `now` are faint."""
+    rounds = np.arange(len(sent)) + 1
+    opacity = np.where(rounds <= (now or len(sent)), 1.0, 0.25)
+    traces = [
+        {"type": "bar", "x": rounds, "y": side.sum(axis=1), "name": name, "hovertemplate": "%{y}"}
+        | {"marker": {"color": colour, "opacity": opacity, "line": {"width": 0}}}
+        for name, side, colour in (("replies", sent, TEAL), ("requests", received, GREY))
+    ]
+    xaxis = axis("round", showgrid=False, range=[0.4, len(sent) + 0.6], **{"dtick": 1} if len(sent) < 12 else {})
+    shapes = [line("x", now, layer="below")] if now else []
+    drawn = plot(traces, xaxis, bytes_axis(), barmode="stack", bargap=0.15, hovermode="x", shapes=shapes)
+    drawn["layout"]["legend"]["traceorder"] = "normal"
+    return drawn
+
+
+def totals_figure(sites: Sequence[str], sent: Floats, at_home: Sequence[int], now: int) -> Figure:
+    traces = [
+        _bars(sites, np.array(at_home, dtype=float), _HOME, name="rows, which stay"),
+        _bars(sites, sent[:now].sum(axis=0), TEAL, name="sent so far"),
+    ]
+    reach = 1.04 * max(sent.sum(axis=0).max(), *at_home)
+    return plot(traces, bytes_axis(range=[0, reach]), _site_axis(sites, 8))

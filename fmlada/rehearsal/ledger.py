@@ -1,0 +1,46 @@
+"""A run's ledger as arrays and as a table, and the opening of a record that a visitor brings."""
+
+import numpy as np
+import pandas as pd
+
+from fmlada.arrays import Floats
+from fmlada.federation.record import Record
+
+MOST_BYTES, MOST_SITES, MOST_ROUNDS = 5_000_000, 500, 2000
+
+
+def sizes(record: Record) -> tuple[Floats, Floats]:
+    """The bytes that the sites sent, and those that they received: both (rounds, sites)."""
+    sent, received = np.array([(each.bytes_sent, each.bytes_received) for each in record.rounds], float).swapaxes(0, 1)
+    return sent, received
+
+
+def table(record: Record) -> pd.DataFrame:
+    contents = [
+        ", ".join(f"{name} ({' × '.join(map(str, shape)) or 1})" for name, shape in each.shapes.items())
+        for each in record.rounds
+    ]
+    columns = {"Round": np.arange(len(contents)) + 1, "Request": [each.kind for each in record.rounds]}
+    for site, sent, received in zip(record.sites, *(side.T for side in sizes(record)), strict=True):
+        columns |= {f"From {site}": sent, f"To {site}": received}
+    return pd.DataFrame(columns | {"Numbers in a reply": [each or "names and counts" for each in contents]})
+
+
+def opened(data: bytes) -> Record:
+    if len(data) > MOST_BYTES:
+        raise ValueError(f"A record can have at most {MOST_BYTES // 10**6} MB. This is probably another kind of file.")
+    record = Record.from_json(data)
+    if len(record.sites) > MOST_SITES or len(record.rounds) > MOST_ROUNDS:
+        raise ValueError(f"This page shows records of at most {MOST_SITES} sites and {MOST_ROUNDS:,} rounds.")
+    texts = [record.solver, record.metric, *record.sites, *record.remarks]
+    texts += [text for each in record.rounds for text in (each.kind, *each.shapes)]
+    amounts = np.concatenate([np.ravel(sizes(record)), [each.seconds for each in record.rounds], record.patients])
+    broken_text = any("\ud800" <= letter <= "\udfff" for letter in "".join(texts))  # JSON allows half a character.
+    if broken_text or len(set(record.sites)) < len(record.sites) or not np.all((amounts >= 0) & (amounts < 1e15)):
+        raise ValueError("This record is damaged: it has names or amounts that no run would write.")
+    return record
+
+
+def grades(record: Record) -> Floats:
+    """Each site's value, low and high; NaN if it was not scored."""
+    return np.array([[each.value, each.low, each.high] if each else [np.nan] * 3 for each in record.grades], float)

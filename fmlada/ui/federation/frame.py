@@ -1,0 +1,86 @@
+"""What the sections share: the study as a federation, or why it cannot be one, and blocks of text."""
+
+from collections.abc import Iterable
+from html import escape
+
+import streamlit as st
+
+from fmlada.data.study import Study
+from fmlada.rehearsal.network import Network, check_size, dealt_out, network_of, shared_people
+from fmlada.rehearsal.replay import Replay, replay
+from fmlada.settings import Settings
+from fmlada.ui import live, options, state
+from fmlada.ui.cache import per_study
+from fmlada.ui.choices import Choices
+from fmlada.ui.federation_options import SHARED
+from fmlada.ui.parts import Part, Slider
+from fmlada.ui.progress import working_on
+from fmlada.ui.waiting import wait_for
+
+_shared = per_study(1)(shared_people)
+
+
+@per_study(1)
+def network(study: Study) -> Network:
+    with working_on("Applying the sites' rules"):
+        return network_of(dealt_out(study))
+
+
+@per_study(4)
+def replayed(study: Study, settings: Settings, opt_in: bool) -> Replay:
+    sites = network(study)
+    with working_on("Running the rounds") as tick:
+        return replay(sites, settings, opt_in, tick)
+
+
+def settings_of(choices: Choices) -> Settings:
+    return Settings(choices[options.P], choices[options.LAM], choices[options.SHARING])
+
+
+def setting_sliders() -> None:
+    for dial in (options.P, options.LAM, options.SHARING):
+        live.show(Slider(dial))
+
+
+def side_by_side(*charts: Part, widths: Iterable[float] = ()) -> None:
+    for column, chart in zip(st.columns(list(widths) or len(charts)), charts, strict=True):
+        with column:
+            live.show(chart)
+
+
+def bullets(points: Iterable[str]) -> str:
+    return f"<ul>{''.join(f'<li>{escape(point)}</li>' for point in points)}</ul>"
+
+
+def words(title: str, *points: str) -> None:
+    st.html(f"<div class='fm-words'><h3>{escape(title)}</h3>{bullets(points)}</div>")
+
+
+def refuse(reason: str, may_deal: bool = False) -> None:
+    live.follow()
+    st.html(f"<div class='fm-notice fm-warning'><b>This study cannot be shown here.</b><p>{escape(reason)}</p></div>")
+    with st.container(horizontal=True):
+        st.button("Show the four heart hospitals", type="primary", on_click=state.put, args=(options.DATA, "heart"))
+        if may_deal:
+            st.button("Keep each person in one task, by lot", on_click=state.put, args=(SHARED, "deal"))
+    st.stop()
+
+
+def require_sites(study: Study) -> None:
+    """Stop the page unless the study's tasks can be sites."""
+    try:
+        check_size(study)
+        if (shared := _shared(study)) and state.choices()[SHARED] == "refuse":
+            refuse(
+                f"Its tasks share people: {shared:,} of {study.subject_count:,} are in more than one. Sites hold out "
+                "patients on their own, so one site would train on a person whom another is testing on. If these are "
+                "different people with the same id, put the site's name in the id.",
+                may_deal=True,
+            )
+        kept = len(wait_for(network, study).fold)
+    except ValueError as refusal:
+        refuse(str(refusal))
+    if shared:
+        st.sidebar.caption(
+            f"Whoever is in several tasks stays in one, drawn by lot. That leaves {kept:,} of {len(study.y):,} rows."
+        )

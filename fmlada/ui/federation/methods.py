@@ -1,0 +1,133 @@
+"""Every federated method's held-out score against bytes and time, with slow sites and dropped rounds."""
+
+from html import escape
+from typing import Any, NamedTuple
+
+import streamlit as st
+
+from fmlada.data.study import Study
+from fmlada.evaluation.metrics import score_name
+from fmlada.federation.messages import FOLDS
+from fmlada.federation.record import Grade
+from fmlada.figures.federation import bytes_axis
+from fmlada.figures.federation_races import scores_figure
+from fmlada.figures.style import axis
+from fmlada.rehearsal import method_race, race_words, words
+from fmlada.rehearsal.entrants import ENTRANTS, entrants_for
+from fmlada.rehearsal.method_race import Scored
+from fmlada.rehearsal.traffic import CALM, Conditions
+from fmlada.tuning.search import FITS, Tick
+from fmlada.ui import jobs, live, results, state
+from fmlada.ui.cache import per_study
+from fmlada.ui.choices import Choices
+from fmlada.ui.federation import frame
+from fmlada.ui.federation_options import DROPS, STRAGGLERS
+from fmlada.ui.parts import Chart, Part, Slider
+from fmlada.ui.waiting import wait_for
+
+_REFERENCES = {"local": "Each site alone", "pooled": "Pooled"}
+_NAMES = {key: entrant.name for key, entrant in ENTRANTS.items()} | _REFERENCES
+_HEIGHT = "calc(var(--room) - 3rem)"
+_QUICK_WEIGHTS = 200  # With up to this many sites x features, the race starts unasked.
+
+
+class Entry(NamedTuple):
+    chosen: list[Any]
+    calm: Scored
+
+
+def _piece(key: str) -> jobs.Piece:
+    def compute(study: Study, tick: Tick) -> Entry:
+        network = frame.network(study)
+        if key in _REFERENCES:
+            return Entry([], method_race.reference(network, key, tick))
+        chosen = method_race.choose(network, ENTRANTS[key], tick)
+        return Entry(chosen, method_race.race(network, ENTRANTS[key], chosen))
+
+    ticks = FOLDS * FITS if key in _REFERENCES else len(method_race.FOLD_PAIRS)
+    return jobs.Piece(("race", key), _NAMES[key], ticks, compute)
+
+
+def _conditions(choices: Choices) -> Conditions:
+    return Conditions(choices[STRAGGLERS] / 100, choices[DROPS] / 100)
+
+
+def _felt(key: str, conditions: Conditions) -> Conditions:
+    """Faults change the models only of a method that does not wait."""
+    return conditions if key in ENTRANTS and not ENTRANTS[key].waits else CALM
+
+
+@per_study(40)
+def _scored(study: Study, key: str, felt: Conditions) -> Scored:
+    entry = jobs.results(study)["race", key]
+    return method_race.race(frame.network(study), ENTRANTS[key], entry.chosen, felt) if any(felt) else entry.calm
+
+
+@per_study(40)
+def _grade(study: Study, key: str, felt: Conditions) -> Grade:
+    return method_race.grade(frame.network(study), _scored(study, key, felt))
+
+
+def _finished(study: Study, conditions: Conditions) -> dict[str, Scored]:
+    return {key: _scored(study, key, _felt(key, conditions)) for key in _NAMES if ("race", key) in jobs.results(study)}
+
+
+def view(choices: Choices) -> list[Part]:
+    study, conditions = results.study_of(choices), _conditions(choices)
+    done, metric = _finished(study, conditions), score_name(study)
+    references = {name: float(done.pop(key).by_round[0]) for key, name in _REFERENCES.items() if key in done}
+    spent = {key: method_race.spent(frame.network(study), ENTRANTS[key], done[key], conditions) for key in done}
+    costs = {
+        "bytes": (bytes_axis("bytes of one fit, both ways, all sites"), "Waiting for a straggler costs no bytes."),
+        "time": (axis("time, in undisturbed rounds", hoverformat=".0f"), "Here the cost of waiting shows."),
+    }
+    charts: list[Part] = []
+    for n, (cost, (xaxis, subtitle)) in enumerate(costs.items() if done else ()):
+        lines = {key: (_NAMES[key], spent[key][n], done[key].by_round) for key in done}
+        figure = scores_figure(lines, references, xaxis | {"type": "log", "dtick": "D2"}, metric)
+        help = (
+            "Each line follows a method round by round, to a marker at its end. A poor start may lie below the chart."
+        )
+        charts.append(
+            Chart(f"race_{cost}", figure, f"Held-out {metric} against {cost}", help, subtitle, _HEIGHT, id(study))
+        )
+    return charts
+
+
+def _table(study: Study, conditions: Conditions) -> str:
+    rows = [["At the end", f"Held-out {score_name(study)} (95% interval)", "Bytes", "Time", "A slow or silent site"]]
+    for key, scored in _finished(study, conditions).items():
+        rows.append([_NAMES[key], str(_grade(study, key, _felt(key, conditions))), "", "", ""])
+        if entrant := ENTRANTS.get(key):
+            size, time = method_race.spent(frame.network(study), entrant, scored, conditions)[:, -1]
+            rows[-1][2:] = (
+                words.size(size),
+                f"{time:,.0f}",
+                "is waited for" if entrant.waits else "does less, or nothing",
+            )
+    head, *body = ("".join(f"<{'td' if n else 'th'}>{escape(cell)}" for cell in row) for n, row in enumerate(rows))
+    return f"<div class='fm-list'><table><tr>{head}<tr>{'<tr>'.join(body)}</table></div>"
+
+
+def show(study: Study) -> None:
+    network = frame.network(study)
+    try:
+        method_race.check_raceable(network)
+    except ValueError as refusal:
+        frame.refuse(str(refusal))
+    pieces = list(map(_piece, [*_REFERENCES, *entrants_for(network)]))
+    with st.container():
+        quick = len(study.tasks) * len(study.features) <= _QUICK_WEIGHTS
+        jobs.run("race", study, pieces, "Race the methods", at_once=quick)
+    parts = live.follow(view)
+    with st.sidebar:
+        live.show(Slider(STRAGGLERS))
+        live.show(Slider(DROPS))
+        st.caption(race_words.FAULTS)
+    with st.container():
+        if parts:
+            frame.side_by_side(*parts.values())
+            st.html(wait_for(_table, study, _conditions(state.choices())))
+    for column, (title, points) in zip(st.columns(2, gap="large"), race_words.notes(network).items(), strict=True):
+        with column:
+            frame.words(title, *points)

@@ -1,0 +1,118 @@
+"""Step through the rounds of the real protocol."""
+
+from dataclasses import replace
+from html import escape
+
+import numpy as np
+import streamlit as st
+
+from fmlada.arrays import Floats
+from fmlada.data.study import Study
+from fmlada.federation.site import PEOPLE_PER_FEATURE
+from fmlada.figures.federation import by_site_figure, grades_figure, network_figure, totals_figure
+from fmlada.figures.style import Figure
+from fmlada.figures.weights import weights_figure
+from fmlada.intake.errors import counted
+from fmlada.rehearsal import words
+from fmlada.rehearsal.ledger import grades, sizes
+from fmlada.rehearsal.network import Network
+from fmlada.rehearsal.replay import Replay
+from fmlada.ui import controls, live, results, state
+from fmlada.ui.choices import Choices
+from fmlada.ui.federation import frame, ledger
+from fmlada.ui.federation_options import OPT_IN, ROUND
+from fmlada.ui.parts import Chart, Part, Slider
+
+_TALL, _LOW = "clamp(30rem, var(--room) - 3.6rem, 38rem)", "15rem"
+
+
+def _replay(choices: Choices) -> Replay:
+    return frame.replayed(results.study_of(choices), frame.settings_of(choices), choices[OPT_IN] == "yes")
+
+
+def _heatmap(network: Network, G: Floats, limit: float, name: str = "weight") -> Figure:
+    drawn = weights_figure(network.study, G, network.prepared.alignment.measured, limit)
+    cells = drawn["data"][0]
+    cells["colorbar"]["ticktext"][1], cells["hovertemplate"] = name, cells["hovertemplate"].replace("weight", name)
+    return drawn
+
+
+def _replies(network: Network, run: Replay, place: int, limit: float) -> Figure:
+    (act, sent, _), record = run.frames[place], run.record
+    if act == "summarise":
+        return _heatmap(network, sent, 0.5, "correlation")
+    if act == "assess":
+        return grades_figure(record.sites, grades(record), record.metric)
+    titles = {"describe": "patients", "score": f"held-out {record.metric}", "calibrate": "slope"}
+    return by_site_figure(record.sites, sent, titles[act]) if act in titles else _heatmap(network, sent, limit)
+
+
+def view(choices: Choices) -> list[Part]:
+    network, run = frame.network(results.study_of(choices)), _replay(choices)
+    record, now = run.record, min(choices[ROUND], len(run.frames))
+    story, (sent, received) = words.story(run, now - 1, network.study.classes), sizes(record)
+    limit = float(f"{np.abs(run.frames[-1].model).max():.1g}") or 1.0
+    at_home = network.bytes_at_home
+    size_note = f"{words.size(sent[:now].sum())} sent, beside {words.size(sum(at_home))} of rows."
+    return [
+        Slider(replace(ROUND, high=len(run.frames)), story.name, playable=True, outdates=False),
+        Chart(
+            "asked", network_figure(record.sites, record.patients, sent[now - 1], received[now - 1]),
+            "1 · The coordinator asks", "Sites never talk to each other. A larger dot has more patients.",
+            story.asked, _TALL,
+        ),
+        Chart(
+            "sent", _replies(network, run, now - 1, limit), "2 · Each site replies",
+            "The numbers of the real replies, in common units. Beside the model, each site fits trial models that "
+            "leave a fold of its patients out, so that the result can be tested. Their weights are sent too.",
+            story.sent, _TALL, zoom=story.name,
+        ),
+        Chart(
+            "model", _heatmap(network, run.frames[now - 1].model, limit), "3 · The coordinator combines",
+            "The joint model after this round: a column for each site. A blank row is a measurement that no site uses.",
+            story.made, _TALL, zoom=limit,
+        ),
+        ledger.chart(record, _LOW, now),
+        Chart(
+            "totals", totals_figure(record.sites, sent, at_home, now), "What left, and what stayed",
+            "Rows are counted at 8 bytes a value. Messages do not grow with the rows, so a small site can send more "
+            "bytes than it holds. Size is a cost, and says nothing of privacy.",
+            size_note, _LOW, zoom=tuple(at_home),
+        ),
+    ]  # fmt: skip
+
+
+def _rules(network: Network) -> None:
+    entries = []
+    for site, notes in network.notes.items():
+        scored = "scored" if network.holdings[site].scored else "too small for folds, so trained on but not scored"
+        entries.append(
+            f"<details><summary>{escape(site)} <span>· {scored} · {counted(len(notes), 'note')}</span></summary>"
+            f"{frame.bullets(notes or ['Nothing was set aside.'])}</details>"
+        )
+    st.html(
+        f"<div class='fm-words'><h3>What each site's rules did</h3><p>{escape(words.RULES)}</p>"
+        f"<div class='fm-notes'>{''.join(entries)}</div></div>"
+    )
+
+
+def show(study: Study) -> None:
+    parts, network = live.follow(view), frame.network(study)
+    with st.sidebar:
+        frame.setting_sliders()
+        controls.menu(OPT_IN, as_buttons=True)
+        if state.choices()[OPT_IN] == "yes" and not network.may_opt_in:
+            st.caption(f"No X'X is sent here, since not every site has {PEOPLE_PER_FEATURE} patients a feature.")
+        st.caption("This is one fit, at these settings. A tuned one tries many at once, in far larger messages.")
+    with st.container(key="round"):
+        live.show(parts["round"])
+    with st.container(key="told"):
+        frame.side_by_side(parts["asked"], parts["sent"], parts["model"], widths=(10, 11, 11))
+    frame.side_by_side(parts["ledger"], parts["totals"], widths=(21, 11))
+    left, right = st.columns(2, gap="large")
+    with left:
+        frame.words("What this protects", *words.PROTECTS)
+        frame.words("What it does not", *words.LEAKS)
+    with right:
+        _rules(network)
+    ledger.in_full(_replay(state.choices()).record)

@@ -1,0 +1,33 @@
+"""What passes between a coordinator and its sites: simulated in one process, or read from the record of a real run."""
+
+import streamlit as st
+
+from fmlada.ui import controls, shell, state
+from fmlada.ui.federation import frame, methods, record, rounds, solvers
+from fmlada.ui.federation_options import TOPIC
+
+SIMULATION = (
+    "<div class='fm-simulation'><span class='fm-badge fm-simulated'>simulated federation</span>"
+    "All sites run in one process, on this computer.</div>"
+)
+RECORD = (
+    "<div class='fm-study'><h2>The record of a run</h2><span class='fm-badge fm-real'>not a simulation</span>"
+    "<p>What the coordinator wrote down as the sites answered. Nothing is run again, and the figures are shown as the "
+    "file has them.</p></div>"
+)
+
+st.html(shell.STATIC / "federation.css")
+topic = state.choices()[TOPIC]
+if topic == "record":
+    st.html(RECORD)
+    controls.menu(TOPIC, as_buttons=True)
+    record.show()
+    st.stop()
+
+study = controls.study_picker()
+sections, notice = st.columns([6, 5], vertical_alignment="center")
+with sections:
+    controls.menu(TOPIC, as_buttons=True)
+notice.html(SIMULATION)
+frame.require_sites(study)
+{"rounds": rounds.show, "solvers": solvers.show, "methods": methods.show}[topic](study)
