@@ -2,20 +2,24 @@
 
 import streamlit as st
 
+from fmlada.home import HOME
 from fmlada.ui import server, shell
+
+PAGES = HOME / "pages"
 
 
 def main() -> None:
     shell.show(
-        st.Page("pages/explore.py", title="Explore", default=True),
-        st.Page("pages/tune.py", title="Tune"),
-        st.Page("pages/compare.py", title="Compare"),
-        st.Page("pages/learn.py", title="Learn"),
-        st.Page("pages/alignment.py", title="Alignment"),
-        st.Page("pages/clinic.py", title="Clinic"),
-        st.Page("pages/data.py", title="Data"),
-        st.Page("pages/report.py", title="Report"),
-        st.Page("pages/about.py", title="About"),
+        st.Page(PAGES / "explore.py", title="Explore", default=True),
+        st.Page(PAGES / "tune.py", title="Tune"),
+        st.Page(PAGES / "compare.py", title="Compare"),
+        st.Page(PAGES / "learn.py", title="Learn"),
+        st.Page(PAGES / "alignment.py", title="Alignment"),
+        st.Page(PAGES / "federation.py", title="Federation"),
+        st.Page(PAGES / "clinic.py", title="Clinic"),
+        st.Page(PAGES / "data.py", title="Data"),
+        st.Page(PAGES / "report.py", title="Report"),
+        st.Page(PAGES / "about.py", title="About"),
     )
 
 

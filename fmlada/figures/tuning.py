@@ -3,6 +3,7 @@
 import numpy as np
 
 from fmlada.arrays import Floats
+from fmlada.evaluation.metrics import Tally
 from fmlada.figures.style import GREY, TEAL, Figure, Trace, axis, figure, lam_axis, line, named_axis
 from fmlada.settings import Settings
 from fmlada.tuning.grid import Grid, Tuning
@@ -63,23 +64,23 @@ def map_figure(tuning: Tuning, current: Settings, score_name: str) -> Figure:
     )
 
 
-def curve_figure(tuning: Tuning, ratio: float, score_name: str) -> Figure:
+def curve_figure(ratios: Floats, path: Floats, scores: Tally, ratio: float, score_name: str) -> Figure:
     """The score along lam with its standard error, and the number of kept features on top."""
-    ratios: Floats = np.array(tuning.grid.ratios)
+    kept = path.any(axis=2).sum(axis=1)
     points = {
         "type": "scatter",
         "x": ratios,
-        "y": tuning.score,
+        "y": scores.mean,
         "mode": "markers",
         "marker": {"color": TEAL, "size": 7},
     }
-    points |= {"error_y": {"array": tuning.error, "color": GREY, "thickness": 1, "width": 3}, "customdata": tuning.kept}
+    points |= {"error_y": {"array": scores.error, "color": GREY, "thickness": 1, "width": 3}, "customdata": kept}
     points["hovertemplate"] = "%{y:.3f} with %{customdata} features<extra></extra>"
     counts = {
         "overlaying": "x",
         "side": "top",
         "tickvals": ratios[::2],
-        "ticktext": tuning.kept[::2].tolist(),
+        "ticktext": kept[::2].tolist(),
         "showgrid": False,
     }
     return figure(

@@ -5,11 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from plotly.io.json import to_json_plotly
+import numpy as np
+from plotly.utils import PlotlyJSONEncoder
 
 from fmlada.figures.style import Figure
 from fmlada.ui.choices import Choices
 from fmlada.ui.options import Dial, Menu
+
+
+def _listed(values: Any) -> Any:
+    """Plotly's encoder would go over the whole figure twice more if it met a NaN."""
+    array = np.asarray(values)
+    return (np.where(np.isnan(array), np.array(None), array) if array.dtype.kind == "f" else array).tolist()
 
 
 @dataclass(frozen=True)
@@ -26,7 +33,8 @@ class Chart:
 
     @cached_property
     def json(self) -> str:
-        return to_json_plotly(self.figure | {"layout": self.figure["layout"] | {"uirevision": repr(self.zoom)}})
+        layout = self.figure["layout"] | {"uirevision": repr(self.zoom)}
+        return PlotlyJSONEncoder(default=_listed, separators=(",", ":")).encode(self.figure | {"layout": layout})
 
     def data(self, choices: Choices) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("key", "title", "help", "subtitle", "height", "slow")} | {

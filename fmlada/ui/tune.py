@@ -4,14 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from fmlada.arrays import Floats
 from fmlada.data.study import Study
-from fmlada.evaluation.crossval import FOLDS
-from fmlada.evaluation.metrics import mean_of_defined, score_name
+from fmlada.evaluation.crossval import FOLDS, held_out_scores
+from fmlada.evaluation.metrics import Tally, mean_of_defined, score_name, tally
 from fmlada.figures.selection import path_figure, stability_figure
 from fmlada.figures.tuning import curve_figure, map_figure
-from fmlada.fitting import fit_path
+from fmlada.fitting import Prepared, fit_path
 from fmlada.settings import Settings
-from fmlada.tuning.grid import Grid, Tuning, tune
+from fmlada.tuning.grid import Tuning
+from fmlada.tuning.search import FITS
 from fmlada.tuning.stability import RESAMPLES, selection_rates
 from fmlada.ui import explore, results
 from fmlada.ui.cache import per_study
@@ -20,19 +22,25 @@ from fmlada.ui.parts import Chart, Part
 from fmlada.ui.progress import working_on
 
 _HEIGHT = "calc(var(--room) - 46px)"
-_LINE = tuple(np.geomspace(1, 0.004, 25).tolist())
+_LINE = np.geomspace(1, 0.004, 25)
 
 
 @per_study(32)
-def _rates(study: Study, settings: Settings) -> np.ndarray:
+def _rates(study: Study, settings: Settings) -> Floats:
     with working_on(f"Refitting on {RESAMPLES} halves"):
         return selection_rates(study, settings)
 
 
 @per_study(8)
-def _along_lam(study: Study, line: Grid) -> tuple[Tuning, np.ndarray]:
-    path, _ = fit_path(results.prepared(study, line.align), line.ps[0], line.sharings[0], np.array(_LINE), line.loss)
-    return tune(study, line), path
+def _along_lam(study: Study, line: Settings) -> tuple[Floats, Tally]:
+    """The path through all the rows, and its held-out scores."""
+    with working_on("Following the path", FITS) as tick:
+
+        def path(rows: Prepared) -> Floats:
+            tick()
+            return fit_path(rows, line.p, line.sharing, _LINE, line.loss)[0]
+
+        return path(results.prepared(study, line.align)), tally(study, *held_out_scores(study, line.align, path))
 
 
 def model_chart(choices: Choices, height: str = _HEIGHT) -> Chart:
@@ -59,13 +67,13 @@ def map_chart(study: Study, tuning: Tuning, settings: Settings) -> Chart:
 
 
 def line_charts(study: Study, settings: Settings) -> tuple[Chart, Chart]:
-    line = Grid((settings.sharing,), (settings.p,), _LINE, settings.align, settings.loss, dense=False)
-    tuning, path = _along_lam(study, line)
+    line = Settings(p=settings.p, sharing=settings.sharing, align=settings.align, loss=settings.loss)
+    path, scores = _along_lam(study, line)
     where = f"At p = {settings.p:g} and sharing {settings.sharing:g}, by Descent without rotation. Dotted: your λ."
     return (
         Chart(
             "path",
-            path_figure(study, np.array(_LINE), path, settings.lam_ratio),
+            path_figure(study, _LINE, path, settings.lam_ratio),
             "The path",
             "Each line is one feature's row norm. Read from the right: as λ falls, features enter. The ten that stay "
             "longest are named, orange if they mostly raise the score and blue if they lower it.",
@@ -74,7 +82,7 @@ def line_charts(study: Study, settings: Settings) -> tuple[Chart, Chart]:
         ),
         Chart(
             "curve",
-            curve_figure(tuning, settings.lam_ratio, score_name(study)),
+            curve_figure(_LINE, path, scores, settings.lam_ratio, score_name(study)),
             "The cross-validation curve",
             "The held-out score at each λ, with one standard error over the folds. It is for choosing λ only.",
             where,
@@ -84,7 +92,7 @@ def line_charts(study: Study, settings: Settings) -> tuple[Chart, Chart]:
 
 
 def stability_chart(study: Study, settings: Settings) -> Chart:
-    kept = np.count_nonzero(results.traced_fit(study, settings).G, axis=1) > 0
+    kept = results.traced_fit(study, settings).G.any(axis=1)
     return Chart(
         "stability",
         stability_figure(study, _rates(study, settings), kept),

@@ -39,6 +39,7 @@ def visit(browser, address):
 
     yield open_link
     for page in pages:
-        faults += page.locator(FAULTS).all_inner_texts()
-        page.close()
+        if not page.is_closed():
+            faults += page.locator(FAULTS).all_inner_texts()
+            page.close()
     assert not faults

@@ -1,0 +1,52 @@
+"""Slow work shows its progress, and ends when nobody is waiting for it."""
+
+import time
+
+import pytest
+from driver import HEATMAP, changing, drag, go_to, press, serving, wait_for, wait_for_chart
+from playwright.sync_api import expect
+
+from fmlada.home import HOME
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("running")
+
+
+@pytest.fixture(scope="module")
+def address(browser, folder):
+    script = HOME / "tests" / "browser" / "stalled.py"
+    with serving(script, "--port", cwd=folder, env={"PYTHONPATH": str(HOME)}) as address:
+        yield address
+
+
+def wait_until_running(folder, *names):
+    deadline = time.monotonic() + 60
+    while (running := {path.name for path in folder.iterdir()}) != set(names):
+        assert time.monotonic() < deadline, running
+        time.sleep(0.02)
+
+
+def test_explore_works_before_the_solver_is_compiled_and_a_slow_slider_is_solved_on_release(visit):
+    page = visit()
+    with changing(page, HEATMAP):
+        drag(page, "λ", 0.8, steps=1)
+    page.mouse.move(20, 400)
+    wait_for(page, ".st-key-chart_weights [data-lag=release]")
+    with changing(page, HEATMAP):
+        page.mouse.up()
+    wait_for_chart(page, "auc")
+    expect(page.locator("[data-lag=release]")).to_have_count(0)
+
+
+def test_work_ends_on_a_move_away_a_reload_and_a_closed_tab(visit, folder):
+    page = visit("alignment?section=rotation", until="turned_real")
+    expect(page.get_by_role("progressbar")).to_be_in_viewport()
+    wait_until_running(folder, "rotation")
+    go_to(page, "Compare")
+    for leave in (page.reload, page.close):
+        press(page, "Run the comparison")
+        wait_until_running(folder, "comparison")
+        leave()
+        wait_until_running(folder)

@@ -1,0 +1,149 @@
+"""What visitors share and what they must not: caches, the drag route, and work that nobody awaits."""
+
+import asyncio
+import gc
+import json
+import threading
+import weakref
+from concurrent.futures import CancelledError
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from plotly.io.json import to_json_plotly
+from starlette.requests import Request
+
+from fmlada.data.simulations import simulate
+from fmlada.evaluation.crossval import score_at
+from fmlada.settings import Settings
+from fmlada.tuning.grid import Grid, tune
+from fmlada.ui import alignment_models, alignment_rotation, alignment_sites, explore, following, jobs, results
+from fmlada.ui import tune as tune_page
+from fmlada.ui.cache import per_study
+from fmlada.ui.choices import Choices
+from fmlada.ui.following import Follower
+from fmlada.ui.progress import Progress, working_on
+from fmlada.ui.uncompiled import Uncompiled
+
+VIEWS = (explore.view, tune_page.view, alignment_sites.view, alignment_rotation.view, alignment_models.view)
+PATIENCE = 60  # Seconds. Only a failing test waits.
+
+
+def small(seed=0):
+    return simulate(tasks=2, rows=20, features=4, seed=seed)
+
+
+def uploading(study, **changed):
+    return Choices({"data": "upload"} | changed, study)
+
+
+def ask(token, **values):
+    async def body():
+        return {"type": "http.request", "body": json.dumps({"token": token, "values": values}).encode()}
+
+    # In a thread of its own, since the browser tests leave an event loop running in this one.
+    answer = following.answer(Request({"type": "http"}, body))
+    return Progress().start(lambda: asyncio.run(answer)).result()
+
+
+def test_the_drag_route_gives_each_visitor_their_own_upload_and_a_stranger_nothing():
+    # Alike in shape, names and title: only the numbers tell them apart.
+    first, second = (Follower(explore.view, uploading(small(seed))) for seed in (1, 2))
+    for visitor in (first, second, first):
+        cold = Follower(explore.view, uploading(replace(visitor.choices.upload)))
+        assert ask(visitor.token, p="0.7").body == ask(cold.token, p="0.7").body
+    assert ask(first.token, p="0.7").body != ask(second.token, p="0.7").body
+
+    stranger, gone = Follower(explore.view), first.token
+    del first, visitor
+    refused = [ask(stranger.token, data="upload"), ask(gone, p="1"), ask(second.token, p=10**400), ask(second.token)]
+    assert [(answer.status_code, answer.body) for answer in refused] == [(400, b"")] * 4
+
+
+def test_nothing_keeps_an_upload_once_its_visitor_has_gone():
+    choices = uploading(small(), rotation=0.5)
+    for view in (*VIEWS, explore.auc_chart, alignment_sites.score_chart, alignment_rotation.score_chart):
+        view(choices)
+    tune_page.line_charts(choices.upload, choices.settings), tune_page.stability_chart(choices.upload, Settings())
+    jobs.results(choices.upload)["grid"] = tune(choices.upload, Grid().fixing(p=1.0))
+    study, fitted = weakref.ref(choices.upload), weakref.ref(results.traced_fit(choices.upload, choices.settings))
+    del choices
+    gc.collect()
+    assert (study(), fitted()) == (None, None)
+
+
+def test_a_cache_forgets_its_oldest_result():
+    study, calls = small(), []
+    remembered = per_study(2)(lambda _, key: calls.append(key))
+    for key in "abacab":
+        remembered(study, key)
+    assert calls == list("abcb")
+
+
+def test_a_dialled_study_in_use_outlasts_the_drags_of_others():
+    mine = results.study_of(Choices({"data": "dials", "noise": 0.1}))
+    others = [weakref.ref(results.study_of(Choices({"data": "dials", "rows": rows}))) for rows in range(10, 30)]
+    assert results.study_of(Choices({"data": "dials", "noise": 0.1})) is mine
+    assert others[0]() is None
+
+
+@pytest.mark.parametrize("cancelled", [False, True])
+def test_a_second_visitor_waits_for_the_first_ones_work_or_takes_it_over(cancelled):
+    study, begun, may_end, calls = small(), threading.Event(), threading.Event(), []
+
+    @per_study(1)
+    def slow(_):
+        with working_on("Counting", 1) as tick:
+            calls.append(begun.set())
+            may_end.wait(PATIENCE)
+            tick()
+        return "done"
+
+    first = Progress()
+    ones = first.start(lambda: slow(study))
+    begun.wait(PATIENCE)
+    twos = Progress().start(lambda: slow(study))
+    assert first.label == "Counting"
+    if cancelled:
+        first.stopped.set()
+    may_end.set()
+    assert twos.result(PATIENCE) == "done"
+    assert (len(calls), isinstance(ones.exception(PATIENCE), CancelledError)) == (1 + cancelled, cancelled)
+
+
+def test_a_slider_that_is_too_slow_waits_for_its_release_until_the_study_changes(monkeypatch):
+    monkeypatch.setattr(following, "TOO_SLOW", 0)
+    monkeypatch.setattr(following, "_REST", 1e12)
+    follower = Follower(explore.view, uploading(small()))
+    assert follower.parts_at({"p": "0.7"})
+    assert follower.parts_at({"p": "0.8"}) is None
+    assert follower.parts_at({"p": "0.8", "iteration": "1"})
+    follower.show(explore.view, uploading(small()))
+    assert follower.parts_at({"p": "0.8"})
+
+
+def test_the_uncompiled_stand_in_draws_the_same_fit_and_ends_when_closed():
+    stand_in = Uncompiled()
+    try:
+        weights = stand_in.call(explore.view, Choices())[0]
+        auc = stand_in.call(explore.auc_chart, Choices())
+    finally:
+        stand_in.close()
+    assert weights.figure["data"][0]["z"] == pytest.approx(
+        explore.view(Choices())[0].figure["data"][0]["z"], nan_ok=True
+    )
+    assert auc.subtitle == explore.auc_chart(Choices()).subtitle
+    with pytest.raises(EOFError):
+        stand_in.call(explore.view, Choices())
+
+
+def test_the_pages_short_cuts_give_the_plain_answers():
+    study, settings = small(), Settings(p=0.8, sharing=0.3, align="none")
+    assert results.cross_validated(study, settings) == pytest.approx(score_at(study, settings))
+
+    drawn = tune_page.line_charts(study, settings)[1].figure["data"][0]
+    plain = tune(study, Grid((0.3,), (0.8,), tuple(drawn["x"]), "none", dense=False))
+    assert np.array([drawn["y"], drawn["customdata"]]) == pytest.approx(np.array([plain.score, plain.kept]))
+
+    for chart in explore.view(Choices())[:3]:
+        assert json.loads(chart.json)["data"] == json.loads(to_json_plotly(chart.figure))["data"]
