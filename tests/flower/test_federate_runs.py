@@ -76,9 +76,7 @@ def test_the_demo_gives_each_site_its_own_rows_and_leaves_nothing(plan, start):
     family = demo.family()
     words = [word for process in family for word in process.cmdline()]
     assert (words.count("flower-superlink"), words.count("flower-supernode")) == (1, 2)
-    for name, given in zip(
-        SITES, sorted(word for word in words if word.endswith(("north.csv", "south.csv"))), strict=True
-    ):
+    for name, given in zip(SITES, sorted(word for word in words if word.endswith("rows.csv")), strict=True):
         assert list(pd.read_csv(given).a) == list(pd.read_csv(f"{name}.csv").a)
     listening = [c.laddr.ip for each in family for c in each.net_connections() if c.status == psutil.CONN_LISTEN]
     assert set(listening) == {"127.0.0.1"}

@@ -9,11 +9,21 @@ from tempfile import TemporaryDirectory
 from fmlada.federation.flower.hosting import hosted
 from fmlada.federation.flower.joining import NOTES
 from fmlada.federation.flower.papers import StudyFolder, prepare
-from fmlada.federation.flower.processes import LOOPBACK, ask_to_stop, free_port, last_line, running
+from fmlada.federation.flower.processes import LOOPBACK, ask_to_stop, free_port, running
 from fmlada.federation.messages import Exchange
 from fmlada.federation.plan import Plan
 
-MOST_SITES = 40  # Each takes about 0.4 GB.
+MOST_SITES = 40  # Each takes about 0.3 GB.
+SAID, ERROR = "said.log", "fmlada: error: "
+
+
+@contextmanager
+def _site(invitation: Path, table: bytes, folder: Path, opt_in: bool) -> Iterator[subprocess.Popen[str]]:
+    folder.mkdir()
+    (rows := folder / "rows.csv").write_bytes(table)
+    command = ["fmlada", "federate", "site", str(invitation), str(rows), f"--folder={folder}", *["--opt-in"] * opt_in]
+    with (folder / SAID).open("w") as output, running(*command, output=output) as process:
+        yield process
 
 
 @contextmanager
@@ -24,32 +34,23 @@ def on_loopback(
     if len(tables) > MOST_SITES:
         raise ValueError(f"The demo runs at most {MOST_SITES} sites on one computer; got {len(tables):,}.")
     with TemporaryDirectory(prefix="fmlada-") as temporary, ExitStack() as stack:
-        folder = Path(temporary)
-        invitations = prepare(folder, f"{LOOPBACK}:{free_port()}", list(tables), plan)
-        sites: dict[str, subprocess.Popen[str]] = {}
-        for name, invitation in invitations.items():
-            (rows := invitation.with_suffix(".csv")).write_bytes(tables[name])
-            command = [
-                "fmlada",
-                "federate",
-                "site",
-                str(invitation),
-                str(rows),
-                f"--folder={invitation.with_suffix('')}",
-            ]
-            command += ["--opt-in"] * opt_in
-            output = stack.enter_context(invitation.with_suffix(".log").open("w"))
-            sites[name] = stack.enter_context(running(*command, output=output))
+        invitations = prepare(Path(temporary), f"{LOOPBACK}:{free_port()}", list(tables), plan)
+        folders = {name: invitation.with_suffix("") for name, invitation in invitations.items()}
+        sites = {
+            name: stack.enter_context(_site(invitations[name], tables[name], folders[name], opt_in)) for name in tables
+        }
         for site in sites.values():
             stack.callback(ask_to_stop, site)  # All at once, before each is waited for.
 
         def check() -> None:
             for name, site in sites.items():
                 if site.poll():
-                    said = last_line(invitations[name].with_suffix(".log")).removeprefix("fmlada: error: ")
-                    raise ValueError(f"The site {name} stopped. {said}")
+                    last = (folders[name] / SAID).read_text(encoding="utf-8").strip().rpartition("\n")[2]
+                    reason = last.removeprefix(ERROR) if last.startswith(ERROR) else "It may have run out of memory."
+                    raise ValueError(f"The site “{name}” stopped. {reason}")
 
-        with hosted(StudyFolder.load(folder), wait, tell, check=check) as exchange:
+        with hosted(StudyFolder.load(Path(temporary)), wait, tell, check=check) as exchange:
             yield exchange
-        for name, invitation in invitations.items():
-            tell(f"{name}: {' '.join((invitation.with_suffix('') / NOTES).read_text(encoding='utf-8').splitlines())}")
+        for name, folder in folders.items():
+            for note in (folder / NOTES).read_text(encoding="utf-8").splitlines():
+                tell(f"{name}: {note}")

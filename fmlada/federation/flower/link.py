@@ -21,7 +21,6 @@ from flwr.supercore.control import ControlHttpClient
 from flwr.supercore.task_identity import TaskIdentity
 from flwr.superlink.grid import HttpGrid
 
-from fmlada.federation.flower.processes import last_line
 from fmlada.federation.flower.runtime import LOG, Runtime, started
 
 # A run must name an app. This one has no code, and nothing ever loads it.
@@ -59,7 +58,7 @@ def superlink(folder: Path) -> Iterator[Runtime]:
         except KeyboardInterrupt:
             if link.process.returncode is None:
                 raise
-            raise ValueError(f"Flower's SuperLink stopped; see “{log}”. {last_line(log)}") from None
+            raise ValueError(f"Flower's SuperLink stopped. Its messages are in “{log}”.") from None
         finally:
             leaving.set()
 

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import IO, Any
 
 from fmlada.federation.flower import tethered
@@ -17,10 +16,6 @@ LOOPBACK = "127.0.0.1"
 def free_port() -> int:
     with socket.create_server((LOOPBACK, 0)) as taken:
         return taken.getsockname()[1]
-
-
-def last_line(log: Path) -> str:
-    return log.read_text(encoding="utf-8", errors="replace").strip().rpartition("\n")[2]
 
 
 def ask_to_stop(process: subprocess.Popen[str]) -> None:
