@@ -15,8 +15,8 @@ MOST_NAMED_SITES = 6
 _HOME = "rgba(134,143,154,0.45)"
 
 
-def bytes_axis(title: str = "", **options: Any) -> dict[str, Any]:
-    return axis(title, tickformat="~s", ticksuffix="B", hoverformat=".3~s", minorloglabels="none") | options
+def _bytes_axis(**options: Any) -> dict[str, Any]:
+    return axis(tickformat="~s", ticksuffix="B", hoverformat=".3~s", **options)
 
 
 def _arrows(starts: Floats, ends: Floats, colour: str, width: float) -> Trace:
@@ -37,7 +37,7 @@ def network_figure(sites: Sequence[str], patients: Sequence[int], sent: Floats, 
         _arrows(drawn * (0.83 - aside), drawn * (0.4 - aside), TEAL, width),
     ]
     about = [
-        f"{n:,} patients<br>gets {size(r)}, sends {size(s)}" for n, r, s in zip(patients, received, sent, strict=True)
+        f"{n:,} patients<br>gets {size(r)}<br>sends {size(s)}" for n, r, s in zip(patients, received, sent, strict=True)
     ]
     widths = np.clip(700 / count, 6, 26) * (0.55 + 0.45 * np.sqrt(np.divide(patients, max(patients))))
     dots = {
@@ -60,7 +60,7 @@ def network_figure(sites: Sequence[str], patients: Sequence[int], sent: Floats, 
     key = f"<span style='color:{GREY}'>■</span> request  <span style='color:{TEAL}'>■</span> reply"
     notes.append(note(key, 0.5, 0, yanchor="top"))
     hub = {"type": "circle", "x0": -0.37, "x1": 0.37, "y0": -0.37, "y1": 0.37, "fillcolor": FAINT, "line": {"width": 0}}
-    across, up = (1.35, np.abs(ring.imag).max() + 0.62) if named else (1.1, 1.1)
+    across, up = (1.25, np.abs(ring.imag).max() + 0.7) if named else (1.1, 1.1)
     hidden = {"visible": False, "fixedrange": True}
     return figure(
         traces, annotations=notes, shapes=[hub], margin={"l": 0, "r": 0, "t": 0, "b": 20},
@@ -82,9 +82,10 @@ def _bars(sites: Sequence[str], values: Floats, colour: str, **options: Any) -> 
 
 
 def by_site_figure(sites: Sequence[str], values: Floats, title: str) -> Figure:
-    labels = {"texttemplate": "%{x:,.3~f}", "textfont": {"color": "white"}, "textposition": "inside"}
-    bars = _bars(sites, values, TEAL, width=0.55, **labels if len(sites) <= 16 else {})
-    return figure([bars], xaxis=axis(title, hoverformat=",.3~f"), yaxis=_site_axis(sites))
+    labels = {"texttemplate": "%{x:,.3~f}", "textposition": "outside", "cliponaxis": False}
+    bars = _bars(sites, values, TEAL, width=0.4, **labels if len(sites) <= 16 else {})
+    xaxis, margin = axis(title, hoverformat=",.3~f"), {"l": 8, "r": 30, "t": 8, "b": 8}
+    return figure([bars], xaxis=xaxis, yaxis=_site_axis(sites), margin=margin)
 
 
 def grades_figure(sites: Sequence[str], grades: Floats, metric: str) -> Figure:
@@ -116,7 +117,7 @@ def ledger_figure(sent: Floats, received: Floats, now: int | None = None) -> Fig
     ]
     xaxis = axis("round", showgrid=False, range=[0.4, len(sent) + 0.6], **{"dtick": 1} if len(sent) < 12 else {})
     shapes = [line("x", now, layer="below")] if now else []
-    drawn = plot(traces, xaxis, bytes_axis(), barmode="stack", bargap=0.15, hovermode="x", shapes=shapes)
+    drawn = plot(traces, xaxis, _bytes_axis(), barmode="stack", bargap=0.15, hovermode="x", shapes=shapes)
     drawn["layout"]["legend"]["traceorder"] = "normal"
     return drawn
 
@@ -127,4 +128,4 @@ def totals_figure(sites: Sequence[str], sent: Floats, at_home: Sequence[int], no
         _bars(sites, sent[:now].sum(axis=0), TEAL, name="sent so far"),
     ]
     reach = 1.04 * max(sent.sum(axis=0).max(), *at_home)
-    return plot(traces, bytes_axis(range=[0, reach]), _site_axis(sites, 8))
+    return plot(traces, _bytes_axis(range=[0, reach]), _site_axis(sites, 8))

@@ -40,7 +40,7 @@ _STORIES = {
         "Each site alone",
         "“Fit a cautious model to your own patients.”",
         "Each sends one weight for each measurement. Orange points to {positive}, and blue away from it.",
-        "It notes the answers as a starting point. The joint model is still empty.",
+        "It sets the answers side by side. So far, no site has learned from another.",
     ),
     "step": Story(
         "Coming to agree",
@@ -81,12 +81,12 @@ RULES = (
 )
 PROTECTS = (
     "No row is sent. A site answers only a few kinds of request, with sums, weights and scores.",
-    "No message grows with the number of patients, and no site is sent another site's weights.",
+    "No message grows with the number of patients, and sites never talk to each other.",
     "In a real run, each site keeps a readable log of everything that it sent.",
 )
 LEAKS = (
     "Summaries can leak. Someone who knows all patients of a fold but one can work out that one from the sums.",
-    "Many rounds reveal about as much as the opt-in. A tuned fit reveals X'X in its first rounds.",
+    "Many rounds reveal about as much as opting in to send X'X. A tuned fit reveals it in its first rounds.",
     "It is not differential privacy: no noise is added, and the coordinator sees each site's own numbers.",
 )
 

@@ -9,9 +9,7 @@ from fmlada.data.study import Study
 from fmlada.evaluation.metrics import score_name
 from fmlada.federation.messages import FOLDS
 from fmlada.federation.record import Grade
-from fmlada.figures.federation import bytes_axis
-from fmlada.figures.federation_races import scores_figure
-from fmlada.figures.style import axis
+from fmlada.figures.federation_races import cost_axis, scores_figure
 from fmlada.rehearsal import method_race, race_words, words
 from fmlada.rehearsal.entrants import ENTRANTS, entrants_for
 from fmlada.rehearsal.method_race import Scored
@@ -27,7 +25,12 @@ from fmlada.ui.waiting import wait_for
 
 _REFERENCES = {"local": "Each site alone", "pooled": "Pooled"}
 _NAMES = {key: entrant.name for key, entrant in ENTRANTS.items()} | _REFERENCES
-_HEIGHT = "calc(var(--room) - 3rem)"
+_COSTS = (
+    ("bytes", "bytes of one fit, both ways, all sites", words.size, "The band is the 95% interval of “Pooled”."),
+    ("time", "time, in undisturbed rounds", "{:,.0f}".format, "Waiting for a straggler costs time, and no bytes."),
+)
+_HELP = "Each line follows a method round by round, to a marker at its end. A poor start may lie below the chart."
+_HEIGHT = "min(var(--room) - 3rem, 36rem)"
 _QUICK_WEIGHTS = 200  # With up to this many sites x features, the race starts unasked.
 
 
@@ -74,22 +77,17 @@ def _finished(study: Study, conditions: Conditions) -> dict[str, Scored]:
 
 def view(choices: Choices) -> list[Part]:
     study, conditions = results.study_of(choices), _conditions(choices)
-    done, metric = _finished(study, conditions), score_name(study)
-    references = {name: float(done.pop(key).by_round[0]) for key, name in _REFERENCES.items() if key in done}
+    done = {key: scored for key, scored in _finished(study, conditions).items() if key in ENTRANTS}
+    if not done:
+        return []
+    references = {name: _grade(study, key, CALM) for key, name in _REFERENCES.items()}  # These are finished first.
     spent = {key: method_race.spent(frame.network(study), ENTRANTS[key], done[key], conditions) for key in done}
-    costs = {
-        "bytes": (bytes_axis("bytes of one fit, both ways, all sites"), "Waiting for a straggler costs no bytes."),
-        "time": (axis("time, in undisturbed rounds", hoverformat=".0f"), "Here the cost of waiting shows."),
-    }
-    charts: list[Part] = []
-    for n, (cost, (xaxis, subtitle)) in enumerate(costs.items() if done else ()):
+    metric, charts = score_name(study), list[Part]()
+    for n, (cost, title, label, subtitle) in enumerate(_COSTS):
         lines = {key: (_NAMES[key], spent[key][n], done[key].by_round) for key in done}
-        figure = scores_figure(lines, references, xaxis | {"type": "log", "dtick": "D2"}, metric)
-        help = (
-            "Each line follows a method round by round, to a marker at its end. A poor start may lie below the chart."
-        )
+        figure = scores_figure(lines, references, cost_axis(title, lines, label), metric)
         charts.append(
-            Chart(f"race_{cost}", figure, f"Held-out {metric} against {cost}", help, subtitle, _HEIGHT, id(study))
+            Chart(f"race_{cost}", figure, f"Held-out {metric} against {cost}", _HELP, subtitle, _HEIGHT, id(study))
         )
     return charts
 
@@ -128,6 +126,6 @@ def show(study: Study) -> None:
         if parts:
             frame.side_by_side(*parts.values())
             st.html(wait_for(_table, study, _conditions(state.choices())))
-    for column, (title, points) in zip(st.columns(2, gap="large"), race_words.notes(network).items(), strict=True):
+    for column, (title, points) in zip(st.columns(2), race_words.notes(network).items(), strict=True):
         with column:
             frame.words(title, *points)

@@ -44,7 +44,9 @@ def _replies(network: Network, run: Replay, place: int, limit: float) -> Figure:
     if act == "assess":
         return grades_figure(record.sites, grades(record), record.metric)
     titles = {"describe": "patients", "score": f"held-out {record.metric}", "calibrate": "slope"}
-    return by_site_figure(record.sites, sent, titles[act]) if act in titles else _heatmap(network, sent, limit)
+    if act in titles:
+        return by_site_figure(record.sites, sent, titles[act])
+    return _heatmap(network, np.where(abs(sent) > limit / 100, sent, 0.0), limit)  # A reply only approaches zero.
 
 
 def view(choices: Choices) -> list[Part]:
@@ -63,8 +65,9 @@ def view(choices: Choices) -> list[Part]:
         ),
         Chart(
             "sent", _replies(network, run, now - 1, limit), "2 · Each site replies",
-            "The numbers of the real replies, in common units. Beside the model, each site fits trial models that "
-            "leave a fold of its patients out, so that the result can be tested. Their weights are sent too.",
+            "The numbers of the real replies, in common units; a weight under 1% of the scale is blank. Beside "
+            "the model, each site fits trial models that leave a fold of its patients out, so that the result can be "
+            "tested. Their weights are sent too.",
             story.sent, _TALL, zoom=story.name,
         ),
         Chart(
@@ -104,12 +107,13 @@ def show(study: Study) -> None:
         if state.choices()[OPT_IN] == "yes" and not network.may_opt_in:
             st.caption(f"No X'X is sent here, since not every site has {PEOPLE_PER_FEATURE} patients a feature.")
         st.caption("This is one fit, at these settings. A tuned one tries many at once, in far larger messages.")
+        st.caption("No row is sent, but summaries can leak. What is protected, and what is not, is said below.")
     with st.container(key="round"):
         live.show(parts["round"])
     with st.container(key="told"):
         frame.side_by_side(parts["asked"], parts["sent"], parts["model"], widths=(10, 11, 11))
     frame.side_by_side(parts["ledger"], parts["totals"], widths=(21, 11))
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns(2)
     with left:
         frame.words("What this protects", *words.PROTECTS)
         frame.words("What it does not", *words.LEAKS)

@@ -1,11 +1,11 @@
 """Our three solvers, by rounds and by bytes."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
-from fmlada.arrays import Floats
 from fmlada.data.study import Study
-from fmlada.figures.federation import bytes_axis
-from fmlada.figures.federation_races import gaps_figure
+from fmlada.figures.federation_races import Lines, cost_axis, gaps_figure
 from fmlada.figures.style import axis
 from fmlada.rehearsal.solver_race import CLOSE, EQUAL, MOST_IRLS_ITERATIONS, Course, arrival, gaps, solver_race
 from fmlada.rehearsal.words import size
@@ -18,7 +18,7 @@ from fmlada.ui.parts import Chart, Part
 
 _NAMES = {"admm": "ADMM", "irls": "IRLS", "descent": "Descent"}
 _LEGEND = {"admm": "ADMM, the default", "irls": "IRLS, the paper's", "descent": "Descent, X'X sent"}
-_HEIGHT = "calc(var(--room) - 9.5rem)"
+_HEIGHT = "calc(var(--room) - 8.5rem)"
 
 
 @per_study(8)
@@ -28,32 +28,27 @@ def _courses(study: Study, settings: Settings) -> dict[str, Course]:
     return solver_race(network, settings, frame.replayed(study, settings, False), opted_in)
 
 
-def _verdict(above: dict[str, Floats], spent: dict[str, list[str]]) -> str:
-    places = {key: arrival(gap) for key, gap in above.items()}
-    near = ", ".join(f"{_NAMES[key]} {spent[key][at]}" for key, at in places.items() if at is not None)
-    far = [f"{_NAMES[key]} ends {100 * above[key][-1]:.2g}% above it." for key, at in places.items() if at is None]
-    return " ".join([f"Within {CLOSE:.2%} of the best: {near}."] * bool(near) + far)
+def _verdict(lines: Lines, wording: Callable[[float], str]) -> str:
+    near, far = [], []
+    for key, (_, spent, gap) in lines.items():
+        if (place := arrival(gap)) is None:
+            far.append(f"{_NAMES[key]} ends {gap[-1]:.2%} above the best.")
+        else:
+            near.append(f"{_NAMES[key]} {wording(spent[place])}")
+    return " ".join([f"Within {CLOSE:.2%} of the best: {', '.join(near)}."] * bool(near) + far)
 
 
 def view(choices: Choices) -> list[Part]:
     settings = frame.settings_of(choices)
     courses = _courses(results.study_of(choices), settings)
-    above = gaps(courses)
+    above, charts = gaps(courses), list[Part]()
     help = f"The best is the lowest objective that any of them reaches. Gaps under {EQUAL:g} are drawn at that level."
-
-    def chart(cost: str, xaxis: dict[str, object], wording: dict[str, list[str]]) -> Chart:
+    for cost, wording in (("rounds", "in round {:.0f}".format), ("bytes", lambda count: f"after {size(count)}")):
         lines = {key: (_LEGEND[key], getattr(course, cost), above[key]) for key, course in courses.items()}
-        title = f"Objective against {cost}"
-        return Chart(
-            f"by_{cost}", gaps_figure(lines, xaxis, CLOSE), title, help, _verdict(above, wording), _HEIGHT, settings
-        )
-
-    rounds = {key: [f"in round {number:.0f}" for number in course.rounds] for key, course in courses.items()}
-    spent = {key: [f"after {size(number)}" for number in course.bytes] for key, course in courses.items()}
-    return [
-        chart("rounds", axis("round", rangemode="tozero"), rounds),
-        chart("bytes", bytes_axis("bytes, both ways, all sites", type="log", dtick="D2"), spent),
-    ]
+        xaxis = cost_axis("bytes, both ways, all sites", lines, size) if cost == "bytes" else axis("round")
+        figure, verdict = gaps_figure(lines, xaxis, CLOSE), _verdict(lines, wording)
+        charts.append(Chart(f"by_{cost}", figure, f"Objective against {cost}", help, verdict, _HEIGHT, settings))
+    return charts
 
 
 def show(study: Study) -> None:
@@ -63,9 +58,9 @@ def show(study: Study) -> None:
         st.caption("At p = 1 all three approach one minimum. Below it they may stop at different ones.")
         if not frame.network(study).may_opt_in:
             st.caption("Descent is left out, since not every site has the patients to send X'X.")
-    with st.container(key="told"):
+    with st.container(key="verdicts"):
         frame.side_by_side(*parts.values())
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns(2)
     with left:
         frame.words(
             "What is run",
