@@ -48,6 +48,16 @@ def test_a_reloaded_model_gives_raw_rows_the_scores_of_the_fit(tmp_path, align, 
     assert ("probability" in scores) == bool(study.classes)
 
 
+def test_new_rows_need_only_the_columns_that_the_model_uses():
+    study, predictor = fitted([ROWS], Grid().fixing(p=1.0, lam_ratio=0.9, sharing=0.5))
+    kept = [name.split(" = ")[0] for name, row in zip(study.features, predictor.model.G, strict=True) if row.any()]
+    assert len(kept) < 4
+    few, whole = (export.predict(predictor, as_file(table)).scores for table in (TABLE[["site", *kept]], TABLE))
+    pd.testing.assert_frame_equal(few, whole)
+    with pytest.raises(intake.IntakeError, match="lacks"):
+        export.predict(predictor, as_file(TABLE.drop(columns=kept[0])))
+
+
 def test_the_file_has_the_documented_layout_and_no_row():
     study, predictor = fitted([ROWS])
     fields = json.loads(to_json(predictor), parse_constant=pytest.fail)

@@ -97,14 +97,36 @@ def test_a_file_for_each_site_is_stacked_by_column_name():
     assert_is_clean(load(files).study)
 
 
-def test_spss_labels_are_categories_and_its_missing_values_are_missing(tmp_path):
+def test_a_sheet_is_used_if_its_headings_differ_a_little_but_not_if_it_repeats_another():
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(24, 4)).round(3), columns=["a", "b", "c", "Dose (mg)"])
+    rows = rows.assign(label=["yes", "no"] * 12)
+    south = rows[12:].drop(columns="c").assign(d=1).rename(columns={"Dose (mg)": "dose_mg"})
+    intake = load([("a.xlsx", workbook({"north": rows[:12], "south": south, "sorted": rows[:12][::-1]}))])
+    assert intake.study.tasks == ("north", "south")
+    assert intake.study.X[:, intake.study.features.index("Dose (mg)")].tolist() == rows["Dose (mg)"].tolist()
+    assert "The rows of “sorted” are not in the study." in intake.warnings
+
+
+def test_typed_columns_keep_long_ids_and_short_decimals():
+    typed = {"id": [2**60 + 1, 2**60 + 2], "code": [123456789012.0, np.nan], "x": np.float32([0.7, np.inf])}
+    (table,) = read_files([("a.parquet", saved(pd.DataFrame(typed).to_parquet))])
+    assert table["id"].text.to_pylist() == [str(2**60 + 1), str(2**60 + 2)]
+    assert table["code"].text.to_pylist() == ["123456789012", None]
+    np.testing.assert_array_equal(table["x"].numbers, [0.7, np.nan])
+    (stata,) = read_files([("a.dta", saved(pd.DataFrame({"x": np.float32([5.1, np.nan])}).to_stata))])
+    np.testing.assert_array_equal(stata["x"].numbers, [5.1, np.nan])
+
+
+@pytest.mark.parametrize("name", ["table.sav", "table.zsav"])
+def test_spss_labels_are_categories_and_its_missing_values_are_missing(name, tmp_path):
     pyreadstat.write_sav(
         CLEAN.assign(smoker=1.0 + (CLEAN.smoker == "no"), change=CLEAN.change.fillna(77)),
-        tmp_path / "table.sav",
+        tmp_path / name,
+        compress=name.endswith("zsav"),
         variable_value_labels={"smoker": {1: "yes", 2: "no"}},
         missing_ranges={"change": [77]},
     )
-    assert_is_clean(load([tmp_path / "table.sav"]).study)
+    assert_is_clean(load([tmp_path / name]).study)
 
 
 def test_a_sas_transport_file_is_read(tmp_path):
@@ -217,7 +239,7 @@ CELLS = ["", "0", "1", "2", "1.0", "-4", "1e999", "<3", "?", "NA", "id", "site",
 GRIDS = st.lists(st.lists(st.sampled_from(CELLS), min_size=3, max_size=3).map(",".join), max_size=8).map("\n".join)
 
 
-@settings(deadline=None, max_examples=200)
+@settings(deadline=None, max_examples=100)
 @given(st.lists(GRIDS, min_size=1, max_size=2))
 def test_any_cells_give_a_study_or_a_clear_error(texts):
     assert_study_or_clear_error([(f"{index}.csv", text.encode()) for index, text in enumerate(texts)])

@@ -4,11 +4,15 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from fmlada.fitting import fit, prepare
 from fmlada.intake import Encoding, IntakeError, Roles, build, load, read_files
+from fmlada.intake.column import TEXT, Column, fold, numbers_first
 from fmlada.intake.strength import reaches
 from fmlada.settings import Settings
 from fmlada.ui.text import literal
@@ -106,14 +110,14 @@ def test_columns_that_may_give_the_outcome_away_are_left_out_and_named():
     intake = load([file(STUDY.assign(**LEAKS, **MARKERS))])
     assert (intake.roles.features, intake.flagged) == (("age", "hand", *MARKERS), ())
     assert set(intake.set_aside) == set(LEAKS)
-    assert all(said(intake.warnings, "left out", f"“{name}”") for name in LEAKS)
+    assert all(said(intake.warnings, "Left out", f"“{name}”") for name in LEAKS)
 
 
 @pytest.mark.parametrize("role", ["features", "include"])
 def test_a_column_that_is_named_is_kept_with_a_warning(role):
     intake = load([file(STUDY.assign(**LEAKS))], **{role: ["Dose", "grade"]})
     assert intake.roles.features[-2:] == intake.flagged == ("dose", "grade")
-    assert said(intake.warnings, "in use", "“dose”")
+    assert said(intake.warnings, "In use", "“dose”")
 
 
 def test_the_only_feature_is_kept_however_strong():
@@ -161,6 +165,14 @@ def test_a_missing_outcome_drops_the_row_from_its_own_task_only():
     assert said(intake.log, "Dropped 1 row from “south”")
 
 
+def test_an_unknown_or_misspelt_outcome_is_not_taken_for_a_case():
+    label = pd.Series(np.where(ILL, "AD", "control"))
+    intake = load([file(STUDY.assign(label=label.mask(ROWS < 3, "Unknown")))])
+    assert (intake.study.classes, len(intake.study.y)) == (("control", "AD"), 57)
+    with pytest.raises(IntakeError, match=r"which values .* are positive"):
+        load([file(STUDY.assign(label=label.mask(ROWS == 0, "contrl")))])
+
+
 def test_words_among_measurements_are_missing_and_reported():
     intake = load([file(STUDY.assign(age=STUDY.age.astype(object).mask(ROWS % 3 == 1, "<LOD")))])
     assert intake.missingness["age"] == pytest.approx(1 / 3)
@@ -196,6 +208,29 @@ def test_tables_of_visits_are_joined_by_id_and_visit():
     clinical = STUDY.assign(visit=["bl", "m06"] * 30)
     labs = clinical[["patient_id", "visit"]].assign(tau=ROWS * 1.5)
     assert values(load([file(clinical), file(labs[::-1], "labs.csv")]), "tau").tolist() == labs.tau.tolist()
+
+
+def test_ids_that_recur_at_several_sites_are_grouped_with_a_warning():
+    intake = load([file(STUDY.assign(patient_id=ROWS % 20))])
+    assert intake.study.subject_count == 20
+    assert said(intake.warnings, "20 ids found in several tasks")
+
+
+def test_rows_that_came_in_a_file_for_each_site_can_be_scored_from_one_table():
+    encoding = load([file(rows.drop(columns="site"), f"{site}.csv") for site, rows in STUDY.groupby("site")]).encoding
+    assert encoding.apply(*read_files([file(STUDY.rename(columns={"site": "Centre"}))])).task.tolist() == list(
+        ROWS // 20
+    )
+    assert set(encoding.apply(*read_files([file(STUDY.drop(columns="site"), "West.csv")])).task) == {2}
+    with pytest.raises(IntakeError, match="no column “site” to say which of “north”"):
+        encoding.apply(*read_files([file(STUDY.drop(columns="site"))]))
+
+
+@given(st.lists(st.text("aAB01.,-ßé１_ ", min_size=1, max_size=4).map(str.strip).filter(bool), max_size=12))
+def test_labels_are_what_folding_and_sorting_each_cell_gives(cells):
+    labels = Column(pa.array(cells, TEXT), np.full(len(cells), np.nan), np.full(len(cells), False)).labels
+    expected = sorted(set(map(fold, cells)), key=numbers_first)
+    assert (list(map(fold, labels.names)), [expected[at] for at in labels.of_row]) == (expected, list(map(fold, cells)))
 
 
 def test_redcap_roles_are_recognised_and_personal_details_left_out():

@@ -48,7 +48,7 @@ def _introduce(origin: export.Origin) -> None:
     assert study.about
     _say(*origin.log, *(f"Warning: {line}" for line in origin.warnings))
     if origin.set_aside:
-        _say("If such a column is known before the outcome and does not define it, use it with --include COL.")
+        _say("If a column that was left out is a true marker, put it back with --include COL.")
     _say("Simulated data. " * study.about.simulated + study.about.description, size(study, ", ") + ".")
 
 

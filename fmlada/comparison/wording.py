@@ -1,5 +1,7 @@
 """The comparison in sentences, each computed from the table."""
 
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,7 @@ from fmlada.comparison.summary import MEAN
 from fmlada.data.study import Study
 from fmlada.evaluation.metrics import score_name
 
+Entry = tuple[float, float, float]
 _OTHERS_FOR_CLASSES = {"accuracy": "Accuracy", "sensitivity": "Sensitivity", "specificity": "Specificity"}
 
 
@@ -20,11 +23,15 @@ def metrics_of(study: Study) -> dict[str, str]:
     return dict([main_metric(study)]) | (_OTHERS_FOR_CLASSES if study.classes else {"rmse": "RMSE"})
 
 
-def entry(table: pd.DataFrame, method: str, metric: str, task: str = MEAN) -> tuple[float, float, float]:
-    """A value and its interval; NaN where there is none."""
-    rows = np.flatnonzero((table.method == method) & (table.metric == metric) & (table.task == task))
-    value, low, high = (table[name].iloc[rows[0]] if len(rows) else np.nan for name in ("value", "low", "high"))
-    return value, low, high
+def entries(table: pd.DataFrame, method: str, metric: str) -> dict[str, Entry]:
+    """By task, a value and its interval; NaN where there is none."""
+    rows = table[(table.method == method) & (table.metric == metric)]
+    found = zip(rows.task, zip(rows.value, rows.low, rows.high, strict=True), strict=True)
+    return defaultdict(lambda: (np.nan, np.nan, np.nan), found)
+
+
+def entry(table: pd.DataFrame, method: str, metric: str, task: str = MEAN) -> Entry:
+    return entries(table, method, metric)[task]
 
 
 def with_interval(value: float, low: float, high: float, signed: bool = False) -> str:

@@ -10,7 +10,7 @@ from fmlada.alignment import FEWEST_PEOPLE, moments_of
 from fmlada.arrays import Floats
 from fmlada.comparison.methods import METHODS, OURS, REFERENCES
 from fmlada.comparison.summary import MEAN
-from fmlada.comparison.wording import entry, main_metric, metrics_of, with_interval
+from fmlada.comparison.wording import entries, entry, main_metric, metrics_of, with_interval
 from fmlada.data.study import Study
 from fmlada.intake.checks import counts
 
@@ -44,33 +44,34 @@ def features(study: Study) -> Captioned:
     return Captioned(pd.DataFrame(columns), caption)
 
 
-def _cells(study: Study, results: pd.DataFrame, method: str, task: str) -> dict[str, str]:
-    return {name: with_interval(*entry(results, method, key, task)) for key, name in metrics_of(study).items()}
+def _cells(results: pd.DataFrame, method: str, metric: str, tasks: Sequence[str], signed: bool = False) -> list[str]:
+    found = entries(results, method, metric)
+    return [with_interval(*found[task], signed=signed) for task in tasks]
 
 
 def performance(study: Study, results: pd.DataFrame, methods: Sequence[str]) -> Captioned:
-    rows = [{"Method": METHODS[key].name} | _cells(study, results, key, MEAN) for key in methods]
+    columns = {"Method": [METHODS[key].name for key in methods]}
+    for metric, name in metrics_of(study).items():
+        columns[name] = [with_interval(*entry(results, key, metric)) for key in methods]
     caption = "Held-out performance: the mean over tasks, with 95% intervals."
     if study.classes:
         majority = entry(results, OURS, "majority_rate")[0]
         caption += f" Always answering with a task's commoner class has an accuracy of {majority:.3f}."
-    return Captioned(pd.DataFrame(rows), caption)
+    return Captioned(pd.DataFrame(columns), caption)
 
 
 def by_task(study: Study, results: pd.DataFrame) -> Captioned:
-    ours = results[results.method == OURS]
-    rows = [{"Task": task} | _cells(study, ours, OURS, task) for task in study.tasks]
+    columns = {name: _cells(results, OURS, metric, study.tasks) for metric, name in metrics_of(study).items()}
     caption = f"Held-out performance of {METHODS[OURS].name} in each task, with 95% intervals."
-    return Captioned(pd.DataFrame(rows), caption)
+    return Captioned(pd.DataFrame({"Task": study.tasks, **columns}), caption)
 
 
 def differences(study: Study, results: pd.DataFrame, methods: Sequence[str]) -> Captioned:
     metric, name = main_metric(study)
-    ours = results[results.method == OURS]
     columns = {"Task": [*study.tasks, "Mean over tasks"]}
     for other in (key for key in REFERENCES if key in methods):
-        found = (entry(ours, OURS, f"{metric}_minus_{other}", task) for task in (*study.tasks, MEAN))
-        columns[f"Against {METHODS[other].name.lower()}"] = [with_interval(*each, signed=True) for each in found]
+        cells = _cells(results, OURS, f"{metric}_minus_{other}", (*study.tasks, MEAN), signed=True)
+        columns[f"Against {METHODS[other].name.lower()}"] = cells
     caption = f"Paired differences in {name}, with 95% intervals. Above zero favours {METHODS[OURS].name}."
     return Captioned(pd.DataFrame(columns), caption)
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+import pandas as pd
+
 from fmlada.intake import names
-from fmlada.intake.combining import chosen, keys_in, row_ids, shared_columns
+from fmlada.intake.combining import chosen, keys_in, places, row_ids, shared_columns
 from fmlada.intake.table import Table
 
 _CANDIDATES = 12  # Id columns tried.
@@ -13,8 +15,8 @@ def _matches(base: Table, key: str, other: Table) -> int:
     """How many ids two tables share. Row numbers match by chance, so numbers count only under one heading."""
     if key.startswith("column ") or (base[key].is_numeric and not other.find(key) and not names.is_freesurfer(other)):
         return 0
-    ours, theirs = (set(row_ids(table, keys_in(table, [key])).dropna().str.casefold()) for table in (base, other))
-    return len(ours & theirs) if 20 * len(theirs) > other.rows else 0
+    theirs = row_ids(other, keys_in(other, [key])).unique()
+    return int((places(theirs, row_ids(base, [key])) >= 0).sum()) if 20 * len(theirs) > other.rows else 0
 
 
 def _join(tables: Sequence[Table]) -> tuple[str, ...]:
@@ -30,12 +32,25 @@ def _join(tables: Sequence[Table]) -> tuple[str, ...]:
     return (best, *visits[:1]) if matches[best] else ()
 
 
+def _same_records(first: Table, second: Table) -> bool:
+    """Whether their rows are nearly all different from one another, and yet nearly all of the second's are in both."""
+    shared = [name for name in first.columns if second.find(name) and first[name].is_numeric]
+    if len(shared) < 3:  # Row numbers or ids alone would match.
+        return False
+    ours, theirs = (
+        pd.util.hash_pandas_object(pd.DataFrame({name: table[name].numbers for name in shared}), index=False)
+        for table in (first, second)
+    )
+    return min(1 - ours.duplicated().mean(), 1 - theirs.duplicated().mean(), theirs.isin(ours).mean()) > 0.9
+
+
 def _tables(tables: Sequence[Table]) -> tuple[str, ...]:
     """Every file is meant to be used, but a workbook may hold notes, or the same records twice."""
     if len({table.files for table in tables}) == 1 < len(tables) and not _join(tables):
         longest = max(table.rows for table in tables)
         tidiest = min((table for table in tables if 2 * table.rows > longest), key=lambda table: len(table.log))
-        tables = [table for table in tables if shared_columns(tidiest, table) >= 0.8]
+        alike = [table for table in tables if shared_columns(tidiest, table) >= 0.5]
+        tables = [table for table in alike if table is tidiest or not _same_records(tidiest, table)]
     return tuple(table.name for table in tables)
 
 

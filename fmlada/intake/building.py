@@ -120,13 +120,20 @@ def build(tables: Sequence[Table], roles: Roles) -> Intake:
         *explaining.grouping(subject, roles),
         *checks.constant_features(study),
     )
+    warnings = (
+        *explaining.leak_warnings(leaks, used),
+        *explaining.unused_tables(tables, roles),
+        *checks.shared_ids(study),
+        *unread,
+        *checks.weak_tasks(study),
+    )
     return Intake(
         study,
         roles,
         encoding,
         table.files,
         log,
-        warnings=(*explaining.leak_warnings(leaks, used), *unread, *checks.weak_tasks(study)),
+        warnings,
         flagged=tuple(name for name in leaks if name in used),
         set_aside=tuple(name for name in leaks if name not in used),
         unmatched=table.unmatched,

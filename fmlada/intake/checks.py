@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fmlada.data.study import Study
-from fmlada.intake.errors import listed
+from fmlada.intake.errors import counted, listed
 
 
 def counts(study: Study) -> pd.DataFrame:
@@ -37,3 +37,13 @@ def weak_tasks(study: Study) -> list[str]:
     """Warnings."""
     flat = [task for task, rows in zip(study.tasks, study.task_rows(), strict=True) if np.ptp(study.y[rows]) == 0]
     return [f"The outcome never varies in {listed(flat)}, so scores such as AUC are undefined there."] if flat else []
+
+
+def shared_ids(study: Study) -> list[str]:
+    """A warning. Keeping such rows together is safe, but would miscount people if each site starts again from 1."""
+    if study.stages or study.subject.max() + 1 == len(study.y):
+        return []
+    tasks_of_each = np.bincount(pd.unique(study.subject * len(study.tasks) + study.task) // len(study.tasks))
+    shared = int(np.count_nonzero(tasks_of_each > 1))
+    fix = "If each site numbers its own people, choose no subject, or put the site into the id."
+    return [f"Took {counted(shared, 'id')} found in several tasks as the same people. {fix}"] if shared else []

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from fmlada.arrays import Bools, Floats, Ints
 
 TEXT = pa.large_string()
+_NUMBER = r"-?[0-9]+(\.[0-9]+)?"
 _DECIMAL = re.compile(r"^(-?\d+)[.,](\d*?)0*$")
 
 
@@ -25,7 +26,17 @@ def fold(text: str) -> str:
 
 
 def numbers_first(label: str) -> tuple[float, str]:
-    return (float(label) if re.fullmatch(r"-?\d+(\.\d+)?", label) else np.inf, label)
+    return (float(label) if re.fullmatch(_NUMBER, label) else np.inf, label)
+
+
+def _shown(spelling: str) -> str:
+    return fold(spelling) if _DECIMAL.match(spelling) else " ".join(spelling.split())
+
+
+def _unless_simple(texts: pa.Array, if_simple: pa.Array, change: Callable[[str], str]) -> pa.Array:
+    """`change` each text, but spare Python those like a typical id, of which there may be a million."""
+    others = pc.invert(pc.match_substring_regex(texts, r"^[\w-]+$"))  # In Arrow, this matches ASCII alone.
+    return pc.replace_with_mask(if_simple, others, pa.array(map(change, texts.filter(others).to_pylist()), TEXT))
 
 
 @dataclass(frozen=True)
@@ -122,12 +133,16 @@ class Column:
 
     def _labels(self, missing: Bools) -> Labels:
         encoded = self.text.filter(~missing).dictionary_encode()
-        spellings, spelling_of_row = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
-        folded = [fold(spelling) for spelling in spellings]
-        rarest_first = np.argsort(-np.bincount(spelling_of_row), kind="stable")[::-1].tolist()
-        commonest = {folded[index]: spellings[index] for index in rarest_first}
-        place = {label: index for index, label in enumerate(sorted(commonest, key=numbers_first))}
-        of_row = np.full(len(missing), -1)
-        of_row[~missing] = np.array([place[label] for label in folded], dtype=int)[spelling_of_row]
-        names = (label if _DECIMAL.match(commonest[label]) else " ".join(commonest[label].split()) for label in place)
-        return Labels(tuple(names), of_row)
+        spellings, spelling_of_row = encoded.dictionary, encoded.indices.to_numpy()
+        folded = _unless_simple(spellings, pc.ascii_lower(spellings), fold)
+        # The order of `numbers_first`, and within one label the commonest spelling first.
+        number = pc.if_else(pc.match_substring_regex(folded, f"^{_NUMBER}$"), folded, "inf").cast(pa.float64())
+        keys = pa.table({"number": number, "label": folded, "rarity": -np.bincount(spelling_of_row)})
+        order = pc.sort_indices(keys, [(key, "ascending") for key in keys.column_names]).to_numpy()
+        in_order = folded.take(order)
+        is_first = np.append(True, np.asarray(pc.not_equal(in_order[1:], in_order[:-1])))[: len(order)]
+        place, of_row = np.empty(len(order), dtype=int), np.full(len(missing), -1)
+        place[order] = np.cumsum(is_first) - 1
+        of_row[~missing] = place[spelling_of_row]
+        commonest = spellings.take(order[is_first])
+        return Labels(tuple(_unless_simple(commonest, commonest, _shown).to_numpy(zero_copy_only=False)), of_row)

@@ -1,19 +1,22 @@
 """Make one table of several: stack sites one below another, or join measurements by id."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from fmlada.arrays import Ints
 from fmlada.intake import limits, names
-from fmlada.intake.column import Column, fold
+from fmlada.intake.column import TEXT, Column
 from fmlada.intake.errors import IntakeError, counted, listed
-from fmlada.intake.table import SOURCE, Table, unused
+from fmlada.intake.table import SOURCE, Table, heading_key, unused
 
 
 def shared_columns(first: Table, second: Table) -> float:
     """The share of two tables' columns that both have."""
-    ours, theirs = ({fold(name) for name in table.columns} for table in (first, second))
+    ours, theirs = (set(map(heading_key, table.columns)) for table in (first, second))
     return len(ours & theirs) / len(ours | theirs)
 
 
@@ -22,8 +25,12 @@ def _stack(tables: Sequence[Table], log: list[str]) -> dict[str, Column]:
     by_heading = []
     for table in tables:
         # `Age` in one file is `age` in another, unless one file has both.
-        earlier = {name: spelling.setdefault(fold(name), name) for name in table.columns}
-        by_heading.append({name if new in table.columns else new: table[name] for name, new in earlier.items()})
+        earlier = {name: spelling.setdefault(heading_key(name), name) for name in table.columns}
+        uses = Counter(earlier.values())
+        renamed = {name: new for name, new in earlier.items() if uses[new] == 1 and new != name}
+        by_heading.append({renamed.get(name, name): column for name, column in table.columns.items()})
+        if renamed:
+            log.append(f"“{table.name}”: read {listed(renamed)} as {listed(renamed.values())}.")
     headings = list(dict.fromkeys(name for columns in by_heading for name in columns))
     limits.check_shape(sum(table.rows for table in tables), len(headings), "The stack of tables")
     for table, columns in zip(tables, by_heading, strict=True):
@@ -45,43 +52,47 @@ def keys_in(table: Table, join: Sequence[str]) -> list[str]:
     return [table.find(join[0]) or next(iter(table.columns)), *map(table.require, join[1:])]
 
 
-def row_ids(table: Table, keys: Sequence[str]) -> pd.Series:
-    """Each row's id as written; missing if any part of it is."""
-    parts = [np.array([*ids.names, None], dtype=object)[ids.of_row] for ids in (table[key].ids for key in keys)]
-    first, *others = (pd.Series(part, dtype="string") for part in parts)
-    return first.str.cat(pd.concat(others, axis=1), sep=" / ") if others else first
+def row_ids(table: Table, keys: Sequence[str]) -> pa.Array:
+    """Each row's id as written; null if any part of it is missing."""
+    columns = (table[key].ids for key in keys)
+    parts = [pa.array(ids.names, TEXT).take(pa.array(ids.of_row, mask=ids.of_row < 0)) for ids in columns]
+    return pc.binary_join_element_wise(*parts, pa.scalar(" / ", TEXT))
+
+
+def places(ids: pa.Array, among: pa.Array) -> Ints:
+    """Where each id first is among others, in any letter case; -1 if it is not there."""
+    return pc.index_in(pc.utf8_lower(ids), pc.utf8_lower(among), skip_nulls=True).fill_null(-1).to_numpy()
 
 
 def _join(tables: Sequence[Table], join: Sequence[str], log: list[str]) -> Table:
     holders = [table for table in tables if table.find(join[0])] or [tables[0]]
     base = max(holders, key=lambda table: table.rows)
     base.require(join[0])
-    written = {table: row_ids(table, keys_in(table, join)) for table in tables}
-    ids = {table: each.str.casefold() for table, each in written.items()}
-    matched = ids[base].dropna()
+    ids = {table: row_ids(table, keys_in(table, join)) for table in tables}
+    rows_in = {table: places(ids[base], ids[table]) for table in tables}
+    matched = np.full(base.rows, True)
     for table in tables:
-        matched = matched[matched.astype(object).isin(ids[table].astype(object))]
-        if matched.empty:
+        matched &= rows_in[table] >= 0
+        if not matched.any():
             raise IntakeError(f"No id in {listed(join)} is also in “{table.name}”. Choose another column to join by.")
-    limits.check_shape(len(matched), sum(len(table.columns) for table in tables), "The joined table")
-    log.append(f"Joined {len(tables)} tables by {listed(join)}: {counted(len(matched), 'row')} matched.")
+    limits.check_shape(int(matched.sum()), sum(len(table.columns) for table in tables), "The joined table")
+    log.append(f"Joined {len(tables)} tables by {listed(join)}: {counted(int(matched.sum()), 'row')} matched.")
 
-    columns = {name: column.take(matched.index.to_numpy()) for name, column in base.columns.items()}
+    columns = {name: column.take(np.flatnonzero(matched)) for name, column in base.columns.items()}
     unmatched = {}
     for table in tables:
-        found = ids[table].astype(object).isin(matched.astype(object))
+        found = matched if table is base else places(ids[table], ids[base].filter(matched)) >= 0
         if not found.all():
-            unmatched[table.name] = tuple(written[table][~found].dropna().unique())
+            unmatched[table.name] = tuple(ids[table].filter(~found).drop_null().unique().to_pylist())
             log.append(f"“{table.name}”: left out {counted((~found).sum(), 'row')} whose id is not in every table.")
         if table is base:
             continue
-        own, keys = ids[table][found], keys_in(table, join)
-        if not own.is_unique:
+        rows, keys = rows_in[table][matched], keys_in(table, join)
+        if np.count_nonzero(np.bincount(rows)) < found.sum():
             raise IntakeError(
                 f"“{table.name}” has several rows for one id in {listed(keys)}. "
                 "Keep one row for each id, or join by the visit's column too."
             )
-        rows = own.index.to_numpy()[pd.Index(own).get_indexer(pd.Index(matched))]
         for name in (name for name in table.columns if name not in keys):
             column = table[name].take(rows)
             if name not in columns:

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from fmlada.arrays import Bools, Floats, Ints
-from fmlada.intake import limits
-from fmlada.intake.column import Column
+from fmlada.intake import limits, names
+from fmlada.intake.column import Column, Labels
 from fmlada.intake.errors import IntakeError, counted, listed
 from fmlada.intake.table import SOURCE, Table
 
@@ -97,15 +97,25 @@ class Encoding:
         X, warnings = self.matrix(table)
         return Encoded(X, self._task_of_rows(table, task), warnings)
 
+    def _tasks_named_in(self, table: Table) -> Labels:
+        """Rows that came in a file or sheet for each site may now come in one table, with a column for the site."""
+        if self.task_column != SOURCE and table.find(str(self.task_column)):
+            return table[str(self.task_column)].ids
+        sources = table[SOURCE] if table.find(SOURCE) else Column.filled(table.name, table.rows)
+        columns = [table[name] for name in names.named(table.columns, *names.TASK)]
+        for column in [sources, *columns] if self.task_column == SOURCE else []:
+            if (column.ids.index_in(self.tasks) >= 0).any():
+                return column.ids
+        heading = "site" if self.task_column == SOURCE else self.task_column
+        raise IntakeError(
+            f"“{table.name}” has no column “{heading}” to say which of {listed(self.tasks, most=30)} each row is from. "
+            "Add one, or choose one task for all the rows."
+        )
+
     def _task_of_rows(self, table: Table, task: str | None) -> Ints | None:
-        if task is None and self.task_column == SOURCE and not table.find(SOURCE):
-            task = table.name
-        if task is not None:
-            ids = Column.filled(task, table.rows).ids
-        elif self.task_column:
-            ids = table[self.task_column].ids
-        else:
+        if task is None and not self.task_column:
             return np.zeros(table.rows, dtype=int) if len(self.tasks) == 1 else None
+        ids = self._tasks_named_in(table) if task is None else Column.filled(task, table.rows).ids
         index = ids.index_in(self.tasks)
         if (index < 0).any():
             row = int((index < 0).argmax())

@@ -1,7 +1,7 @@
 """Put into words what building a study did. No line quotes a person's row or id."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from fmlada.intake.column import Labels
 from fmlada.intake.encoding import Encoding
 from fmlada.intake.errors import counted, listed
 from fmlada.intake.roles import KINDS, Roles
-from fmlada.intake.table import Table
+from fmlada.intake.table import SOURCE, Table
 
 
 def _by_reason(reasons: dict[str, str]) -> dict[str, list[str]]:
@@ -26,7 +26,8 @@ def description(study: Study, roles: Roles) -> str:
     if study.stages:
         return f"{KINDS[roles.kind]}, from “{roles.outcome}”."
     aim = f"Tells “{study.classes[1]}” from “{study.classes[0]}”" if study.classes else f"Predicts “{roles.outcome}”"
-    return f"{aim}, with a task for each “{roles.task}”." if roles.task else f"{aim}."
+    each = "file or sheet" if roles.task == SOURCE else f"“{roles.task}”"
+    return f"{aim}, with a task for each {each}." if roles.task else f"{aim}."
 
 
 def size(study: Study, separator: str) -> str:
@@ -72,9 +73,19 @@ def grouping(subject: Ints, roles: Roles) -> Iterator[str]:
         yield f"Grouped {len(subject):,} rows into {counted(people, 'subject')} by “{roles.subject}”, for the folds."
 
 
+def unused_tables(tables: Sequence[Table], roles: Roles) -> Iterator[str]:
+    """A warning, as one of them may be a site whose headings differ. A few lines of notes need none."""
+    if left := [table.name for table in tables if table.name not in (roles.tables or [table.name]) and table.rows > 10]:
+        yield f"The rows of {listed(left)} are not in the study."
+
+
 def leak_warnings(leaks: dict[str, str], features: Collection[str | None]) -> Iterator[str]:
     """Those left out are warned of too, since no test can tell a leak from a true and very strong marker."""
-    for how, columns in _by_reason({name: how for name, how in leaks.items() if name in features}).items():
-        yield f"{how}, so may give it away, but is in use: {listed(columns, most=20)}."
-    for how, columns in _by_reason({name: how for name, how in leaks.items() if name not in features}).items():
-        yield f"{how}, so may give it away and is left out: {listed(columns, most=20)}."
+    for verdict, in_use in (
+        ("In use, but may give the outcome away", True),
+        ("Left out, as it may give the outcome away", False),
+    ):
+        for how, columns in _by_reason(
+            {name: how for name, how in leaks.items() if (name in features) == in_use}
+        ).items():
+            yield f"{verdict} ({how}): {listed(columns, most=20)}."

@@ -70,6 +70,9 @@ def _statistical(read: Callable[..., Any], **options: bool) -> Callable[[str, Bi
         file.seek(0)
         frame, _ = read(file, row_limit=most_rows, **options)
         limits.check_shape(len(frame), about.number_columns, f"“{name}”")
+        # Stata's usual type has 32 bits. Read as a double, its 5.1 would fall short of a cut-off of 5.1.
+        singles = [column for column, kind in about.readstat_variable_types.items() if kind == "float"]
+        frame = frame.astype({column: "float32" for column in singles if frame[column].dtype == float})
         yield sheet_of_columns(name, list(map(str, frame)), [_as_arrow(column) for _, column in frame.items()])
 
     return read_statistical

@@ -92,7 +92,7 @@ class Layout:
         repeats = (pc.index(columns[at].text, self.header[at]).as_py() >= 0 for at in self._telling_columns())
         if self._footer or missing.all(axis=0).any() or (any(self.header) and all(repeats)):
             return False
-        first_in_last_row = columns[missing[:, -1].argmin()].text[-1].as_py()
+        first_in_last_row = columns[int(missing[:, -1].argmin())].text[-1].as_py()
         if _SUMMARY.fullmatch(first_in_last_row) or np.count_nonzero(~missing[:, -1]) == 1:
             return False
         self._count(missing.shape[1], np.arange(missing.shape[1]))

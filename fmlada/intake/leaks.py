@@ -20,9 +20,9 @@ _CELLS_AT_A_TIME = 4_000_000
 _ROWS_A_VALUE = 4  # With fewer, on average, every value could have one outcome by chance.
 _FEWEST_IN_MINORITY = 10
 _WAYS = (
-    "Each value always has the same outcome",
-    "Predicts the outcome almost perfectly",
-    "Missing for one outcome far more than for the other",
+    "each value always has the same outcome",
+    "alone, it predicts almost perfectly",
+    "missing far more often for one outcome",
 )
 
 
@@ -100,5 +100,5 @@ def find_leaks(table: Table, roles: Roles, among: Sequence[str]) -> dict[str, st
         found |= {some[at]: _WAYS[ways[:, at].argmax()] for at in np.flatnonzero(ways.any(axis=0)).tolist()}
     preset = names.preset_of(table)
     if roles.outcome == table.find(preset.roles.get("outcome", "")) or names.named([roles.outcome], names.DIAGNOSIS):
-        found |= dict.fromkeys(names.named(among, preset.diagnostic), f"Used by {preset.source} to make the diagnosis")
+        found |= dict.fromkeys(names.named(among, preset.diagnostic), f"used by {preset.source} to make the diagnosis")
     return found

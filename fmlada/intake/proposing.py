@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from fmlada.intake import limits, names, screening
 from fmlada.intake.arranging import propose_arrangement
 from fmlada.intake.cells import DASHES
-from fmlada.intake.column import Column
+from fmlada.intake.column import Column, fold
 from fmlada.intake.combining import combine
 from fmlada.intake.leaks import find_leaks
 from fmlada.intake.roles import TASK_PER_CLASS, Roles
@@ -51,9 +52,11 @@ def _kind(outcome: Column, has_task: bool, task_is_firm: bool) -> str:
 
 
 def _positive(labels: Sequence[str]) -> tuple[str, ...]:
-    """Empty if there are several classes and nothing says which are meant."""
+    """Empty if there are several classes and nothing says which are meant, or if one may be a misspelt control."""
     if controls := names.named(labels, names.CONTROL) or [label for label in labels if label in DASHES]:
-        return tuple(label for label in labels if label not in controls)
+        others = tuple(label for label in labels if label not in controls)
+        misspelt = (get_close_matches(fold(label), list(map(fold, controls)), cutoff=0.8) for label in others)
+        return () if len(others) > 1 and any(misspelt) else others
     return tuple(names.named(labels, names.POSITIVE) or labels[1:]) if len(labels) == 2 else ()
 
 
@@ -115,7 +118,7 @@ def propose_roles(
         roles["subject"] = screening.subject_column(table, {roles["outcome"], roles["task"]})
 
     codes = {table.require(name): tuple(values) for name, values in given.get("missing", {}).items()}
-    codes = screening.missing_codes(table) | codes if guess_missing else codes
+    codes = screening.missing_codes(table, roles["outcome"]) | codes if guess_missing else codes
     roles["missing"] = {name: values for name, values in codes.items() if values}
     outcome = table.read(roles["outcome"], roles["missing"])
     roles = _meaning(outcome, roles, task_is_firm=bool(given.get("task"))) | roles

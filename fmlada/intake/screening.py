@@ -85,8 +85,11 @@ def subject_column(table: Table, taken: set[str | None]) -> str | None:
     return next(iter(repeated or candidates), None)
 
 
-def missing_codes(table: Table) -> dict[str, tuple[str, ...]]:
-    """For each column, the usual codes for missing that lie far outside its other values."""
+def missing_codes(table: Table, outcome: str) -> dict[str, tuple[str, ...]]:
+    """For each column, the usual codes for missing that lie far outside its other values.
+
+    An outcome such as `unknown` is missing too, or its rows would count as cases or as controls.
+    """
     negative = (*_LOW_CODES, *names.preset_of(table).missing)
     found = {}
     for name, column in table.columns.items():
@@ -101,4 +104,7 @@ def missing_codes(table: Table) -> dict[str, tuple[str, ...]]:
             codes.append(0)  # FreeSurfer's way of saying that it found no such region.
         if codes:
             found[name] = tuple(f"{code:g}" for code in codes)
+    few_words = not table[outcome].is_numeric and table[outcome].spellings <= limits.TASKS.most
+    if few_words and (unknown := names.named(table[outcome].labels.names, names.UNKNOWN)):
+        found[outcome] = (*found.get(outcome, ()), *unknown)
     return found

@@ -1,5 +1,6 @@
 """A file or sheet once it has been read."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -9,6 +10,12 @@ from fmlada.intake.column import Column, fold
 from fmlada.intake.errors import IntakeError, listed
 
 SOURCE = "(file or sheet)"  # The column that stacking adds, to say where each row came from.
+_JOINTS = re.compile(r"[\s_.()\[\]]+")
+
+
+def heading_key(name: str) -> str:
+    """What two spellings of one heading share: `Volume (ml)`, `volume_ml` and R's `Volume..ml.`."""
+    return _JOINTS.sub(" ", fold(name)).strip() or name
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +32,11 @@ class Table:
 
     @cached_property
     def _by_folded_name(self) -> dict[str, str]:
-        return {fold(name): name for name in reversed(self.columns)}
+        return {heading_key(name): name for name in reversed(self.columns)}
 
     def find(self, name: str) -> str | None:
         """This table's spelling of a column's name, if it has that column."""
-        return name if name in self.columns else self._by_folded_name.get(fold(name))
+        return name if name in self.columns else self._by_folded_name.get(heading_key(name))
 
     def require(self, name: str) -> str:
         found = self.find(name)

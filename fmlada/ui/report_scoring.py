@@ -11,6 +11,8 @@ from fmlada.export.model_file import from_json
 from fmlada.export.scoring import Scored, new_rows
 from fmlada.intake import Table
 from fmlada.intake.errors import counted
+from fmlada.intake.names import SUBJECT, named
+from fmlada.intake.table import SOURCE
 from fmlada.ui import options, state
 from fmlada.ui.upload_files import DECIMAL_MARKS
 from fmlada.ui.upload_summary import notice
@@ -44,13 +46,16 @@ def _model(own: Predictor | None) -> Predictor | None:
 def _scores(predictor: Predictor, rows: Table) -> Scored:
     left, right = st.columns(2)
     column = predictor.encoding.task_column
+    where = "As the file says" if column == SOURCE else f"From the column “{column}”"
     task = left.selectbox(
         "Task of these rows",
         predictor.encoding.tasks,
         index=None,
-        placeholder=f"From the column “{column}”" if column else "Every task",
+        placeholder=where if column else "Every task",
     )
-    keep = right.multiselect("Columns to copy", list(rows.columns), placeholder="Such as an id")
+    keep = right.multiselect(
+        "Columns to copy", list(rows.columns), named(rows.columns, SUBJECT)[:1], placeholder="Such as an id"
+    )
     return predict(predictor, rows, task, state.choices()[options.THRESHOLD], keep)
 
 
