@@ -58,6 +58,7 @@ def network_figure(sites: Sequence[str], patients: Sequence[int], sent: Floats, 
         text = text if count <= 4 else text.split("<br>")[0]
         notes.append(note(f"<b>{plain(site, 18)}</b><br>{text}", z.real, z.imag, font={"size": 11.5}, **at | side))
     key = f"<span style='color:{GREY}'>■</span> request  <span style='color:{TEAL}'>■</span> reply"
+    key += "" if named else f"  <span style='color:{GREY}'>●</span> {count:,} sites"
     notes.append(note(key, 0.5, 0, yanchor="top"))
     hub = {"type": "circle", "x0": -0.37, "x1": 0.37, "y0": -0.37, "y1": 0.37, "fillcolor": FAINT, "line": {"width": 0}}
     across, up = (1.25, np.abs(ring.imag).max() + 0.7) if named else (1.1, 1.1)
@@ -127,5 +128,13 @@ def totals_figure(sites: Sequence[str], sent: Floats, at_home: Sequence[int], no
         _bars(sites, np.array(at_home, dtype=float), _HOME, name="rows, which stay"),
         _bars(sites, sent[:now].sum(axis=0), TEAL, name="sent so far"),
     ]
+    if len(sites) > 12:  # Pairs of bars would be too thin to tell apart.
+        traces[0] |= {"width": 1}
+        traces[1] |= {
+            "type": "scatter",
+            "mode": "lines",
+            "y": np.arange(len(sites)),
+            "line": {"color": TEAL, "width": 3},
+        }
     reach = 1.04 * max(sent.sum(axis=0).max(), *at_home)
     return plot(traces, _bytes_axis(range=[0, reach]), _site_axis(sites, 8))

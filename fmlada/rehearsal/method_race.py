@@ -8,7 +8,7 @@ import numpy as np
 from fmlada.arrays import Floats
 from fmlada.comparison.methods import METHODS
 from fmlada.evaluation.metrics import Tally, tally
-from fmlada.evaluation.resampling import interval, row_weights
+from fmlada.evaluation.resampling import row_weights
 from fmlada.federation.messages import FOLDS
 from fmlada.federation.record import Grade
 from fmlada.rehearsal.entrants import ROUNDS, Entrant
@@ -98,4 +98,6 @@ def grade(network: Network, scored: Scored) -> Grade:
     """The last score, with an interval from a bootstrap over patients."""
     weights = row_weights(network.study.take(network.fold >= 0))
     draws = np.concatenate([_tally(network, scored.last, block) for block in weights])
-    return Grade(float(draws[0]), *map(float, interval(draws)))
+    # Percentiles would lie to one side: over many small sites, the bias of a resampled R^2 outweighs its spread.
+    value, reach = float(draws[0]), 1.96 * float(np.nanstd(draws[1:]))
+    return Grade(value, value - reach, min(value + reach, 1.0))

@@ -44,7 +44,10 @@ def _piece(key: str) -> jobs.Piece:
         network = frame.network(study)
         if key in _REFERENCES:
             return Entry([], method_race.reference(network, key, tick))
-        chosen = method_race.choose(network, ENTRANTS[key], tick)
+        if key == "descent":  # It is ADMM's method, with the same grid.
+            chosen = jobs.results(study)["race", "admm"].chosen
+        else:
+            chosen = method_race.choose(network, ENTRANTS[key], tick)
         return Entry(chosen, method_race.race(network, ENTRANTS[key], chosen))
 
     ticks = FOLDS * FITS if key in _REFERENCES else len(method_race.FOLD_PAIRS)

@@ -53,7 +53,8 @@ def view(choices: Choices) -> list[Part]:
     network, run = frame.network(results.study_of(choices)), _replay(choices)
     record, now = run.record, min(choices[ROUND], len(run.frames))
     story, (sent, received) = words.story(run, now - 1, network.study.classes), sizes(record)
-    limit = float(f"{np.abs(run.frames[-1].model).max():.1g}") or 1.0
+    final = np.abs(run.frames[-1].model)
+    limit = float(f"{np.quantile(final[final > 0], 0.98):.1g}") if final.any() else 1.0
     at_home = network.bytes_at_home
     size_note = f"{words.size(sent[:now].sum())} sent, beside {words.size(sum(at_home))} of rows."
     return [
