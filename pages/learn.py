@@ -2,12 +2,14 @@
 
 import streamlit as st
 
-from fmlada.ui import live, shell
+from fmlada.ui import live, shell, state, stepping
 from fmlada.ui.learn import frame
+from fmlada.ui.learn_options import STEP
 from fmlada.ui.parts import Chart, Slider
 
 st.html(shell.STATIC / "learn.css")
-step = frame.contents()
+stepping.contents(STEP)
+step = frame.STEPS[state.choices()[STEP]]
 frame.question(step)
 parts = live.follow(step.view).values()
 sliders = [part for part in parts if isinstance(part, Slider)]
@@ -17,8 +19,8 @@ charts = [part for part in parts if isinstance(part, Chart)]
 for place, slider in zip(places, sliders, strict=False):
     with place:
         live.show(slider)
-with buttons:
-    frame.previous_and_next()
+with buttons.container(horizontal_alignment="right"):
+    stepping.previous_and_next(STEP)
 
 for place, chart in zip(st.container(key="lesson_charts").columns(step.widths), charts, strict=True):
     with place:

@@ -72,6 +72,11 @@ def test_nothing_keeps_an_upload_once_its_visitor_has_gone():
     assert (study(), fitted()) == (None, None)
 
 
+def test_a_prevalence_or_a_task_does_not_carry_over_to_another_study():
+    chosen = Choices().with_texts({"prevalence": "93", "task": "2", "p": "0.7", "data": "alzheimer"})
+    assert chosen.changed == {"p": 0.7, "data": "alzheimer"}
+
+
 def test_a_cache_forgets_its_oldest_result():
     study, calls = small(), []
     remembered = per_study(2)(lambda _, key: calls.append(key))
@@ -115,6 +120,7 @@ def test_a_slider_that_is_too_slow_waits_for_its_release_until_the_study_changes
     monkeypatch.setattr(following, "TOO_SLOW", 0)
     monkeypatch.setattr(following, "_REST", 1e12)
     follower = Follower(explore.view, uploading(small()))
+    assert follower.parts_at({"p": "0.6"})
     assert follower.parts_at({"p": "0.7"})
     assert follower.parts_at({"p": "0.8"}) is None
     assert follower.parts_at({"p": "0.8", "iteration": "1"})

@@ -9,7 +9,7 @@ from fmlada.arrays import Bools, Floats, Ints
 from fmlada.data.study import Study
 from fmlada.evaluation.projection import Differences, Projection, rows_to_draw, task_differences
 
-MOST_CORAL_FEATURES = 500  # CORAL's time grows with the cube of this, and the page learns it seven times.
+_MOST_CORAL_WORK = 4 * 400**3  # Tasks x features^3, as CORAL's time grows. The page learns it seven times.
 _DEALS = 5
 
 
@@ -23,7 +23,8 @@ class HeldOut:
 
 
 def alignments_for(study: Study) -> list[str]:
-    return [align for align in ALIGNMENTS if align != "coral" or len(study.features) <= MOST_CORAL_FEATURES]
+    quick = len(study.tasks) * len(study.features) ** 3 <= _MOST_CORAL_WORK
+    return [align for align in ALIGNMENTS if align != "coral" or quick]
 
 
 def held_out_rows(study: Study, held_out: Bools) -> HeldOut:

@@ -30,6 +30,7 @@ def twin_samples(twins: float) -> list[Example]:
     return [example(TWIN_TRUTH, rows=20, twins=twins, seed=seed) for seed in range(SAMPLES)]
 
 
+@lru_cache(256)
 def endings(p: float, twins: float) -> Endings:
     prepared = twin_samples(twins)[0].prepared
     default = fit(prepared, Settings(p, LAM_RATIO))
@@ -41,6 +42,7 @@ def endings(p: float, twins: float) -> Endings:
     return Endings(objectives, len(np.unique(fits.any(axis=2), axis=0)), float(default.objective[-1]))
 
 
+@lru_cache(256)
 def kept_in_samples(p: float, twins: float) -> Bools:
     """(samples, features): whether each fit kept each feature."""
     return np.array([sample.weights(p, LAM_RATIO).any(axis=1) for sample in twin_samples(twins)])

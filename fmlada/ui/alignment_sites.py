@@ -7,7 +7,7 @@ import numpy as np
 from fmlada.data.study import Study
 from fmlada.evaluation.crossval import FOLDS
 from fmlada.evaluation.metrics import chance_level, mean_of_defined, score_name
-from fmlada.evaluation.sites import MOST_CORAL_FEATURES, HeldOut, alignments_for, held_out_rows
+from fmlada.evaluation.sites import HeldOut, alignments_for, held_out_rows
 from fmlada.figures.sites import differences_figure, distribution_figure, held_out_figure, scores_figure
 from fmlada.settings import Settings
 from fmlada.ui import options, results
@@ -35,7 +35,7 @@ def _rows_chart(study: Study, align: str, choices: Choices) -> Chart:
     held, projection = _held_out(study), results.projection(study, align)
     subtitle = f"{len(held.rows):,} rows that the alignment was learned without."
     if align != choices[MAPPING]:
-        subtitle += f" CORAL is left out above {MOST_CORAL_FEATURES} features."
+        subtitle += " CORAL is left out: it is too slow for this many features."
     return Chart(
         "held_out",
         held_out_figure(study, projection, held, by_task=choices[options.COLOUR] == "task"),

@@ -11,6 +11,8 @@ from fmlada.ui import options
 from fmlada.ui.options import Dial, Menu
 from fmlada.ui.registry import OPTIONS
 
+_OF_STUDY = [key for key, option in OPTIONS.items() if isinstance(option, Dial) and option.of_study]
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -22,7 +24,8 @@ class Choices:
 
     def with_value(self, option: Dial | Menu, value: Any) -> "Choices":
         # Any other change makes a new fit, which is shown at its end.
-        kept = {key: old for key, old in self.changed.items() if key not in (option.key, options.ITERATION.key)}
+        dropped = {option.key, options.ITERATION.key, *(_OF_STUDY if option.key == options.DATA.key else ())}
+        kept = {key: old for key, old in self.changed.items() if key not in dropped}
         return replace(self, changed=kept if value == option.default else kept | {option.key: value})
 
     def with_texts(self, texts: Mapping[str, str]) -> "Choices":

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from fmlada.data.study import Study
+from fmlada.data.study import About, Study
 from fmlada.intake.errors import counted
 from fmlada.settings import AS_PUBLISHED, Settings
 from fmlada.tuning.grid import Grid
@@ -63,15 +63,19 @@ def task_menu(option: Dial, label: str, names: Mapping[int, str], in_force: int)
     )
 
 
+def badge(about: About) -> str:
+    kind = "simulated" if about.simulated else "real"
+    return f"<span class='fm-badge fm-{kind}'>{kind}</span>"
+
+
 def study_picker() -> Study:
     """The choice of data in the sidebar, and what it is at the top of the page."""
     study = data_menu()
     assert study.about
-    kind = "simulated" if study.about.simulated else "real"
     subjects = study.subject_count
     size = " · ".join(map(counted, (subjects, len(study.features), len(study.tasks)), ("subject", "feature", "task")))
     st.html(
-        f"<div class='fm-study'><h2>{escape(study.about.title)}</h2><span class='fm-badge fm-{kind}'>{kind}</span>"
+        f"<div class='fm-study'><h2>{escape(study.about.title)}</h2>{badge(study.about)}"
         f"<small>{size}</small><p>{escape(study.about.description)} "
         f"<small>Source: {escape(study.about.source)}.</small></p></div>"
     )
@@ -111,6 +115,8 @@ def _presets(study: Study, now: Settings) -> None:
             state.put_settings(best)
             st.rerun()
         st.session_state.recommending = wish
+    else:
+        jobs.stop("recommend")
 
 
 def settings_picker(lam: Part) -> None:

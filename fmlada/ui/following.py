@@ -14,8 +14,8 @@ from fmlada.ui import options
 from fmlada.ui.choices import Choices
 from fmlada.ui.parts import View
 
-TOO_SLOW = 1.0  # Seconds of a core. A slider whose step takes longer is solved on release instead,
-_REST = 30  # for this many times as long as the step took.
+TOO_SLOW = 1.0  # Seconds of a core. A slider whose steps take longer is solved on release instead,
+_REST = 20  # for this many times as long as a step took.
 
 
 @dataclass
@@ -26,6 +26,7 @@ class Follower:
     choices: Choices = field(default_factory=Choices)
     token: str = field(default_factory=secrets.token_urlsafe)
     resting: dict[str, float] = field(default_factory=dict)  # Until when, for each slider.
+    was_slow: bool = False
 
     def __post_init__(self) -> None:
         _FOLLOWERS[self.token] = self
@@ -42,8 +43,10 @@ class Follower:
         if time.monotonic() < self.resting.get(moved, 0):
             return None
         parts = [part.data(choices) for part in self.view(choices)]
-        if (took := time.thread_time() - begin) > TOO_SLOW:
+        took = time.thread_time() - begin
+        if took > TOO_SLOW and self.was_slow:  # A single slow step may have been compiling something.
             self.resting[moved] = time.monotonic() + _REST * took
+        self.was_slow = took > TOO_SLOW
         return parts
 
 

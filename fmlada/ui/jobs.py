@@ -75,7 +75,7 @@ def _jobs() -> dict[str, _Job]:
     return st.session_state.setdefault("jobs", {})
 
 
-def _drop(name: str) -> None:
+def stop(name: str) -> None:
     """What it has finished is kept."""
     if job := _jobs().pop(name, None):
         job.progress.stopped.set()
@@ -85,12 +85,12 @@ def keep_only(study: Study) -> None:
     """Stop this visitor's work on any other study."""
     for name, job in list(_jobs().items()):
         if job.study is not study:
-            _drop(name)
+            stop(name)
 
 
 def start(name: str, study: Study, pieces: list[Piece]) -> None:
     """Compute the pieces that are not done yet, in place of this visitor's last job of that name."""
-    _drop(name)
+    stop(name)
     missing = [piece for piece in pieces if piece.key not in results(study)]
     progress = Progress(total=sum(piece.ticks for piece in missing))
     _running().add(progress)
@@ -128,7 +128,7 @@ def run(name: str, study: Study, pieces: list[Piece], button: str, at_once: bool
     """Show a button that starts the work, or its progress. Return the results so far, for this study only."""
     keys, job = [piece.key for piece in pieces], _jobs().get(name)
     if job and (job.study is not study or job.keys != keys):
-        _drop(name)  # Nobody can see it any more.
+        stop(name)  # Nobody can see it any more.
     if at_once and name not in _jobs() and any(key not in results(study) for key in keys):
         start(name, study, pieces)
     running = _running_job(name)  # Read first, so that no result goes unseen.

@@ -41,6 +41,7 @@ FEATURE = Dial(
     "feature", "Feature, by rank", 1, 1, 10**7, 1,
     "Which feature's distributions to show. They are in order of how far the tasks' means differ, with "
     "yes-or-no features last.",
+    of_study=True,
 )  # fmt: skip
 TURN = replace(options.ROTATION, key="turn", default=1.0, step=0.05)
 

@@ -19,6 +19,7 @@ class Dial:
     step: float  # In powers of ten if `log`.
     help: str
     log: bool = False
+    of_study: bool = False  # Whether its value means nothing for another study.
 
     def parse(self, text: str) -> float:
         """The value that a URL or a browser names, or a ValueError."""
@@ -130,7 +131,7 @@ THRESHOLD = Menu(
     "When a row is called positive. Balanced: when its risk is above its task's prevalence. Most likely: when its "
     "risk is above one half, which is more accurate but finds few cases of a rare disease.",
 )  # fmt: skip
-TASK = Dial("task", "Task", 0, 0, 10_000, 1, "The task that the scores and the ROC curves are about.")  # 0 is the mean.
+TASK = Dial("task", "Task", 0, 0, 10_000, 1, "One task's scores and ROC curves, or their mean.", of_study=True)
 ITERATION = Dial(
     "iteration", "Iteration", 10**6, 0, 10**6, 1,
     "Watch the solver work. It starts from a fit that uses every feature, and drops rows as it goes.",

@@ -52,14 +52,15 @@ def reset() -> None:
 
 
 def _adopt(url: dict[str, str]) -> None:
-    reset()
+    changed = {}
     for key, option in OPTIONS.items():
         try:
-            if key in url:
-                put(option, option.parse(url[key]))
+            if key in url and (value := option.parse(url[key])) != option.default:
+                changed[key] = value
         except ValueError:
-            fault = f"In this link, `{key}` must be {option.allowed}. Using {option.default} instead."
+            fault = f"In this link, `{key}` must be {option.allowed}. Using its default instead."
             st.toast(fault, duration="long")
+    choose(Choices(changed, choices().upload))
 
 
 def follow_url(page: str) -> None:

@@ -64,11 +64,15 @@ def wait_for_chart(page, key):
     wait_for(page, f".st-key-chart_{key} .fm-panel:not(.fm-stale) .main-svg")
 
 
+def wait_for_rest(page):
+    wait_for(page, "[data-test-script-state=notRunning]")
+
+
 def slider(page, name):
     return page.get_by_role("slider", name=name, exact=True)
 
 
-def drag(page, name, to, steps=6):
+def drag(page, name, to, steps=2):
     """Press on a slider's thumb and move it to a share of the track. The button stays down."""
     control = slider(page, name)
     box = control.bounding_box()
@@ -84,7 +88,7 @@ def changing(page, expression):
     """Wait, at the end of the block, until a JavaScript expression has a new value."""
     before = page.evaluate(expression)
     yield
-    page.wait_for_function(f"before => {expression} !== before", arg=before)
+    page.wait_for_function(f"before => {expression} !== before", arg=before, polling=40)
 
 
 def choose(page, menu, name):

@@ -2,7 +2,7 @@ from driver import changing, drag, plot, wait_for_chart
 from playwright.sync_api import expect
 
 
-def test_the_sites_follow_their_controls_and_lead_on_to_the_models(visit):
+def test_each_section_follows_its_controls(visit):
     page = visit("alignment", until="aligned_score")
     expect(page.locator(".st-key-chart_aligned_score")).to_be_in_viewport(ratio=1)
     page.get_by_text("CORAL", exact=True).first.click()
@@ -12,19 +12,16 @@ def test_the_sites_follow_their_controls_and_lead_on_to_the_models(visit):
     drag(page, "Feature, by rank", 1, steps=1)
     expect(page.locator(".st-key-chart_distribution")).to_contain_text("Rank 22 of 22")
     page.mouse.up()
-    page.get_by_text("How alike the models are").click()
-    wait_for_chart(page, "likeness")
 
-
-def test_the_rotation_sorts_shuffled_labels_until_it_is_turned_off(visit):
-    page = visit("alignment?section=rotation", until="turned_score")
+    page.get_by_text("The paper's rotation", exact=True).click()
+    wait_for_chart(page, "turned_score")
     control = page.locator(".st-key-chart_turned_shuffled .fm-subtitle")
     expect(control).to_contain_text("100% after")
     drag(page, "Rotation", 0, steps=1)
     expect(control).not_to_contain_text("100% after")
+    page.mouse.up()
 
-
-def test_the_likeness_of_the_models_follows_sharing(visit):
-    page = visit("alignment?section=models", until="likeness")
+    page.get_by_text("How alike the models are").click()
+    wait_for_chart(page, "likeness")
     with changing(page, f"JSON.stringify({plot('likeness')}.data[0].z)"):
         drag(page, "Sharing", 0.9, steps=1)

@@ -1,8 +1,20 @@
 import re
 
 import numpy as np
-import pytest
-from driver import FIRST_START_MS, LAPTOP, changing, choose, drag, plot, slider, wait_for_chart
+from driver import (
+    FIRST_START_MS,
+    LAPTOP,
+    changing,
+    choose,
+    drag,
+    go_to,
+    plot,
+    press,
+    slider,
+    wait_for,
+    wait_for_chart,
+    wait_for_rest,
+)
 from playwright.sync_api import expect
 
 from fmlada.clinic.decisions import Risks
@@ -10,22 +22,14 @@ from fmlada.clinic.evidence import load
 from fmlada.data.samples import load_sample
 
 LAST_DRAWN = {
-    "who": ".main-svg",
+    "who": ".st-key-chart_people .main-svg",
     "privacy": ".fm-cards",
-    "joining": ".main-svg",
-    "measurements": ".main-svg",
+    "joining": ".st-key-chart_joining .main-svg",
+    "measurements": ".st-key-chart_measurements .main-svg",
     "hundred": ".st-key-chart_benefit .main-svg",
     "limits": "[data-testid=stDownloadButton]",
 }
 ICONS = f"{plot('hundred')}.data.slice(4).map(trace => trace.name.match(/\\d+/)[0]).join()"
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
-
-
-def go_to(page, title):
-    page.get_by_role("link", name=title, exact=True).click()
 
 
 def take_to_clinic(page):
@@ -38,16 +42,20 @@ def printed_pages(page, paper):
     return len(re.findall(rb"/Type\s*/Page\b", page.pdf(format=paper)))
 
 
-@pytest.mark.parametrize(("number", "scene"), list(enumerate(LAST_DRAWN, 1)))
-def test_a_step_opens_from_its_link_in_plain_words_on_one_screen(visit, number, scene):
-    page = visit(f"clinic?scene={scene}", until=None)
-    page.wait_for_selector(LAST_DRAWN[scene], timeout=FIRST_START_MS)
-    text = page.locator("body").inner_text()
-    assert f"Step {number} of 6" in text
-    assert text.count("not a diagnostic device") == 1
-    assert not re.search(r"[α-ω]|\b(AUC|tasks?|features?|folds?)\b", text)
-    story = page.locator(".st-key-story").bounding_box()
-    assert story["y"] + story["height"] <= LAPTOP["height"]
+def test_each_step_is_in_plain_words_on_one_screen(visit):
+    page = visit("clinic", until=None)
+    for number, (scene, last) in enumerate(LAST_DRAWN.items(), 1):
+        if number > 1:
+            press(page, "Next")
+            expect(page).to_have_url(re.compile(f"scene={scene}"))
+        wait_for(page, last)
+        wait_for_rest(page)
+        text = page.locator("body").inner_text()
+        assert f"Step {number} of 6" in text
+        assert text.count("not a diagnostic device") == 1
+        assert not re.search(r"[α-ω]|\b(AUC|tasks?|features?|folds?)\b", text)
+        story = page.locator(".st-key-story").bounding_box()
+        assert story["y"] + story["height"] <= LAPTOP["height"]
 
 
 def test_the_icons_follow_the_drag_and_end_up_on_a_one_page_handout(visit):

@@ -46,7 +46,7 @@ def test_every_slider_redraws_the_heatmap_before_its_release(visit):
 def test_the_last_position_wins_whatever_came_before(visit):
     page = visit()
     for name, to in (("λ", 0.95), ("p", 0.0), ("p", 1.0), ("λ", 1 / 3)):
-        drag(page, name, to, steps=25)
+        drag(page, name, to, steps=10)
         page.mouse.up()
     expect(page).to_have_url(re.compile(r"(?=.*p=1\.0)(?=.*lam_ratio=0\.01\b)"))
     wait_for_chart(page, "auc")
@@ -87,7 +87,7 @@ def test_a_redraw_keeps_the_chart_and_its_zoom(visit):
 
 
 def test_play_takes_g_from_all_rows_to_the_kept_ones(visit):
-    page = visit()
+    page = visit("?p=1&lam_ratio=0.6")  # A fit of few iterations.
     title = page.locator(".st-key-chart_weights .fm-title")
     final = title.inner_text()
     page.get_by_role("button", name="Play").click()
@@ -106,15 +106,12 @@ def test_the_published_preset_shows_q_beside_shuffled_labels(visit):
     assert heatmap(page) == pytest.approx(library_weights(rotation=1, align="none", solver="irls", max_iter=10))
 
 
-def test_every_data_set_draws_and_says_what_it_is(visit):
-    page = visit(color_scheme="dark")
+def test_a_bad_link_names_the_setting_and_opens_and_every_data_set_draws_and_says_what_it_is(visit):
+    page = visit("?p=nan&data=![x](http://127.0.0.2/y.png)&lam_ratio=0.5", until=None, color_scheme="dark")
+    expect(page.get_by_text("must be a number from 0.05 to 1")).to_be_visible()
+    wait_for_chart(page, "weights")
+    assert heatmap(page) == pytest.approx(library_weights(lam_ratio=0.5))
     for name in list(DATA.names.values())[1:-1]:
         with changing(page, HEATMAP):
             choose(page, "Data set", name)
         expect(page.locator(".fm-badge")).to_have_text("simulated" if name.startswith("Simulated") else "real")
-
-
-def test_a_bad_link_names_the_setting_and_still_opens(visit):
-    page = visit("?p=nan&data=![x](http://127.0.0.2/y.png)&lam_ratio=1")
-    expect(page.get_by_text("must be a number from 0.05 to 1")).to_be_visible()
-    expect(page.locator(".st-key-chart_weights")).to_contain_text("0 of 22 features kept")

@@ -32,7 +32,9 @@ def test_explore_works_before_the_solver_is_compiled_and_a_slow_slider_is_solved
     page = visit()
     with changing(page, HEATMAP):
         drag(page, "λ", 0.8, steps=1)
-    page.mouse.move(20, 400)
+    with changing(page, HEATMAP):
+        page.mouse.move(170, 400)
+    page.mouse.move(270, 400)
     wait_for(page, ".st-key-chart_weights [data-lag=release]")
     with changing(page, HEATMAP):
         page.mouse.up()

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from driver import wait_for_chart
+from driver import go_to, wait_for_chart
 from playwright.sync_api import expect
-from test_data import ODD, go_to, upload
+from test_data import ODD, upload
 
 
 def use(visit, outcome, rows=60):
