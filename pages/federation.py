@@ -7,11 +7,10 @@ from fmlada.ui.federation import frame, methods, record, rounds, solvers
 from fmlada.ui.federation_options import TOPIC
 
 SIMULATION = (
-    "<div class='fm-simulation'><span class='fm-badge fm-simulated'>simulated federation</span>"
-    "All sites run in one process, on this computer.</div>"
+    "<span class='fm-badge fm-simulated'>simulated federation</span>All sites run in one process, on this computer."
 )
 RECORD = (
-    "<div class='fm-study'><h2>The record of a run</h2><span class='fm-badge fm-real'>not a simulation</span>"
+    "<div class='fm-study'><h2>The record of a run</h2>"
     "<p>What the coordinator wrote down as the sites answered. Nothing is run again, and the figures are shown as the "
     "file has them.</p></div>"
 )
@@ -20,14 +19,10 @@ st.html(shell.STATIC / "federation.css")
 topic = state.choices()[TOPIC]
 if topic == "record":
     st.html(RECORD)
-    controls.menu(TOPIC, as_buttons=True)
+    frame.sections("<span class='fm-badge fm-real'>not a simulation</span>Read from a file.")
     record.show()
-    st.stop()
-
-study = controls.study_picker()
-sections, notice = st.columns([6, 5], vertical_alignment="center")
-with sections:
-    controls.menu(TOPIC, as_buttons=True)
-notice.html(SIMULATION)
-frame.require_sites(study)
-{"rounds": rounds.show, "solvers": solvers.show, "methods": methods.show}[topic](study)
+else:
+    study = controls.study_picker()
+    frame.sections(SIMULATION)
+    frame.require_sites(study)
+    {"rounds": rounds.show, "solvers": solvers.show, "methods": methods.show}[topic](study)

@@ -172,6 +172,7 @@ def test_every_round_can_be_drawn_and_names_stay_text(continuous, opt_in):
         lambda text: text[:-40],
         lambda text: text.replace("Hungary", "Cleveland"),
         lambda text: text.replace("Hungary", r"\ud800"),
+        lambda text: text.replace("summarise", "=1+1"),
         lambda text: text.replace("303", "-303"),
         lambda text: text + " " * ledger.MOST_BYTES,
     ],

@@ -33,10 +33,11 @@ def opened(data: bytes) -> Record:
     if len(record.sites) > MOST_SITES or len(record.rounds) > MOST_ROUNDS:
         raise ValueError(f"This page shows records of at most {MOST_SITES} sites and {MOST_ROUNDS:,} rounds.")
     texts = [record.solver, record.metric, *record.sites, *record.remarks]
-    texts += [text for each in record.rounds for text in (each.kind, *each.shapes)]
+    terms = [term for each in record.rounds for term in (each.kind, *each.shapes)]
     amounts = np.concatenate([np.ravel(sizes(record)), [each.seconds for each in record.rounds], record.patients])
     broken_text = any("\ud800" <= letter <= "\udfff" for letter in "".join(texts))  # JSON allows half a character.
-    if broken_text or len(set(record.sites)) < len(record.sites) or not np.all((amounts >= 0) & (amounts < 1e15)):
+    odd_names = len(set(record.sites)) < len(record.sites) or not all(map(str.isidentifier, terms))
+    if broken_text or odd_names or not np.all((amounts >= 0) & (amounts < 1e15)):
         raise ValueError("This record is damaged: it has names or amounts that no run would write.")
     return record
 

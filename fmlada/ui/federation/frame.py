@@ -9,14 +9,15 @@ from fmlada.data.study import Study
 from fmlada.rehearsal.network import Network, check_size, dealt_out, network_of, shared_people
 from fmlada.rehearsal.replay import Replay, replay
 from fmlada.settings import Settings
-from fmlada.ui import live, options, state
+from fmlada.ui import controls, live, options, state
 from fmlada.ui.cache import per_study
 from fmlada.ui.choices import Choices
-from fmlada.ui.federation_options import SHARED
+from fmlada.ui.federation_options import SHARED, TOPIC
 from fmlada.ui.parts import Part, Slider
 from fmlada.ui.progress import working_on
 from fmlada.ui.waiting import wait_for
 
+_SAME_ID = " If these are different people with the same id, put the site's name in the id."
 _shared = per_study(1)(shared_people)
 
 
@@ -35,6 +36,14 @@ def replayed(study: Study, settings: Settings, opt_in: bool) -> Replay:
 
 def settings_of(choices: Choices) -> Settings:
     return Settings(choices[options.P], choices[options.LAM], choices[options.SHARING])
+
+
+def sections(notice: str) -> None:
+    """`notice` is HTML."""
+    left, right = st.columns([6, 5], vertical_alignment="center")
+    with left:
+        controls.menu(TOPIC, as_buttons=True)
+    right.html(f"<div class='fm-simulation'>{notice}</div>")
 
 
 def setting_sliders() -> None:
@@ -56,6 +65,12 @@ def words(title: str, *points: str) -> None:
     st.html(f"<div class='fm-words'><h3>{escape(title)}</h3>{bullets(points)}</div>")
 
 
+def table(head: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
+    top = "".join(f"<th>{escape(cell)}</th>" for cell in head)
+    body = "".join(f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in row)}</tr>" for row in rows)
+    st.html(f"<div class='fm-list'><table><tr>{top}</tr>{body}</table></div>")
+
+
 def refuse(reason: str, may_deal: bool = False) -> None:
     live.follow()
     st.html(f"<div class='fm-notice fm-warning'><b>This study cannot be shown here.</b><p>{escape(reason)}</p></div>")
@@ -73,8 +88,9 @@ def require_sites(study: Study) -> None:
         if (shared := _shared(study)) and state.choices()[SHARED] == "refuse":
             refuse(
                 f"Its tasks share people: {shared:,} of {study.subject_count:,} are in more than one. Sites hold out "
-                "patients on their own, so one site would train on a person whom another is testing on. If these are "
-                "different people with the same id, put the site's name in the id.",
+                "patients on their own, so one site would train on a person whom another is testing on."
+                + _SAME_ID
+                * (study is state.choices().upload),
                 may_deal=True,
             )
         kept = len(wait_for(network, study).fold)

@@ -1,6 +1,5 @@
 """Every federated method's held-out score against bytes and time, with slow sites and dropped rounds."""
 
-from html import escape
 from typing import Any, NamedTuple
 
 import streamlit as st
@@ -95,8 +94,8 @@ def view(choices: Choices) -> list[Part]:
     return charts
 
 
-def _table(study: Study, conditions: Conditions) -> str:
-    rows = [["At the end", f"Held-out {score_name(study)} (95% interval)", "Bytes", "Time", "A slow or silent site"]]
+def _rows(study: Study, conditions: Conditions) -> list[list[str]]:
+    rows = []
     for key, scored in _finished(study, conditions).items():
         rows.append([_NAMES[key], str(_grade(study, key, _felt(key, conditions))), "", "", ""])
         if entrant := ENTRANTS.get(key):
@@ -104,10 +103,9 @@ def _table(study: Study, conditions: Conditions) -> str:
             rows[-1][2:] = (
                 words.size(size),
                 f"{time:,.0f}",
-                "is waited for" if entrant.waits else "does less, or nothing",
+                "is waited for" if entrant.waits else "does less work",
             )
-    head, *body = ("".join(f"<{'td' if n else 'th'}>{escape(cell)}" for cell in row) for n, row in enumerate(rows))
-    return f"<div class='fm-list'><table><tr>{head}<tr>{'<tr>'.join(body)}</table></div>"
+    return rows
 
 
 def show(study: Study) -> None:
@@ -128,7 +126,8 @@ def show(study: Study) -> None:
     with st.container():
         if parts:
             frame.side_by_side(*parts.values())
-            st.html(wait_for(_table, study, _conditions(state.choices())))
+            head = "At the end", f"Held-out {score_name(study)} (95% interval)", "Bytes", "Time", "A slow site"
+            frame.table(head, wait_for(_rows, study, _conditions(state.choices())))
     for column, (title, points) in zip(st.columns(2), race_words.notes(network).items(), strict=True):
         with column:
             frame.words(title, *points)

@@ -2,7 +2,6 @@
 
 from html import escape
 
-import numpy as np
 import streamlit as st
 
 from fmlada.federation.record import Record
@@ -11,7 +10,7 @@ from fmlada.figures.marks import curve, plot
 from fmlada.figures.style import TEAL, axis
 from fmlada.intake.errors import counted
 from fmlada.rehearsal import words
-from fmlada.rehearsal.ledger import grades, opened, sizes
+from fmlada.rehearsal.ledger import MOST_BYTES, grades, opened, sizes
 from fmlada.ui.federation import frame, ledger
 from fmlada.ui.parts import Chart
 
@@ -24,7 +23,8 @@ processes on this computer, install the extra `federated`, and run:
 fmlada federate demo visits.csv --task site --label diagnosis --out model.json
 ```
 
-Then open `model.record.json` here. A record holds the sites' names, sizes, times and scores, and no message's content.
+Then open `model.record.json` in the sidebar. A record holds the sites' names, sizes, times and scores, and no
+message's content.
 """
 
 
@@ -58,14 +58,14 @@ def _charts(record: Record) -> list[Chart]:
 
 
 def _sites(record: Record) -> None:
-    sent, received = (side.sum(axis=0) for side in sizes(record))
-    results = [str(grade) if grade else "not scored" for grade in record.grades]
-    columns = {"Site": list(record.sites), "Patients": np.array(record.patients, float), "Held-out result": results}
-    st.dataframe(columns | {"Bytes sent": sent, "Bytes received": received}, hide_index=True)
+    sent, received = (map(words.size, side.sum(axis=0)) for side in sizes(record))
+    results = (str(grade) if grade else "not scored" for grade in record.grades)
+    rows = zip(record.sites, map("{:,}".format, record.patients), results, sent, received, strict=True)
+    frame.table(("Site", "Patients", f"Held-out {record.metric} (95% interval)", "Sent", "Got"), rows)
 
 
 def show() -> None:
-    file = st.sidebar.file_uploader("The record of a run", key="record")
+    file = st.sidebar.file_uploader("The record of a run", key="record", max_upload_size=MOST_BYTES // 10**6)
     try:
         record = opened(file.getvalue()) if file else None
     except ValueError as fault:
