@@ -169,6 +169,7 @@ def test_an_unknown_or_misspelt_outcome_is_not_taken_for_a_case():
     label = pd.Series(np.where(ILL, "AD", "control"))
     intake = load([file(STUDY.assign(label=label.mask(ROWS < 3, "Unknown")))])
     assert (intake.study.classes, len(intake.study.y)) == (("control", "AD"), 57)
+    assert sum(load([file(STUDY.assign(label=label.mask(ROWS < 3, "Unknown")))], positive=["unknown"]).study.y > 0) == 3
     with pytest.raises(IntakeError, match=r"which values .* are positive"):
         load([file(STUDY.assign(label=label.mask(ROWS == 0, "contrl")))])
 

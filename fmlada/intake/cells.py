@@ -71,7 +71,8 @@ def decimal_mark(text: pa.Array, name: str) -> str | None:
 
 
 def _plain_numbers(text: pa.Array) -> Floats:
-    numbers = pc.if_else(matches(text, _PLAIN), text, _NOTHING).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    plain, numbers = matches(text, _PLAIN), np.full(len(text), np.nan)
+    numbers[plain] = text.filter(plain).cast(pa.float64()).to_numpy()
     return np.where(np.abs(numbers) < LARGEST, numbers, np.nan)
 
 

@@ -118,7 +118,9 @@ def propose_roles(
         roles["subject"] = screening.subject_column(table, {roles["outcome"], roles["task"]})
 
     codes = {table.require(name): tuple(values) for name, values in given.get("missing", {}).items()}
-    codes = screening.missing_codes(table, roles["outcome"]) | codes if guess_missing else codes
+    if guess_missing:
+        named = [*given.get("positive", ()), given.get("control")]
+        codes = screening.missing_codes(table, roles["outcome"], [fold(str(value)) for value in named]) | codes
     roles["missing"] = {name: values for name, values in codes.items() if values}
     outcome = table.read(roles["outcome"], roles["missing"])
     roles = _meaning(outcome, roles, task_is_firm=bool(given.get("task"))) | roles

@@ -1,13 +1,13 @@
 """Tell measurements from ids, dates and free text, and find the codes that stand for missing."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
 from fmlada.arrays import Floats
 from fmlada.intake import limits, names
 from fmlada.intake.cells import matches
-from fmlada.intake.column import Column
+from fmlada.intake.column import Column, fold
 from fmlada.intake.table import SOURCE, Table
 
 _SAMPLE = 1000
@@ -85,10 +85,10 @@ def subject_column(table: Table, taken: set[str | None]) -> str | None:
     return next(iter(repeated or candidates), None)
 
 
-def missing_codes(table: Table, outcome: str) -> dict[str, tuple[str, ...]]:
+def missing_codes(table: Table, outcome: str, meant: Collection[str]) -> dict[str, tuple[str, ...]]:
     """For each column, the usual codes for missing that lie far outside its other values.
 
-    An outcome such as `unknown` is missing too, or its rows would count as cases or as controls.
+    An outcome such as `unknown` is missing too, unless it is `meant`, or its rows would count as cases or controls.
     """
     negative = (*_LOW_CODES, *names.preset_of(table).missing)
     found = {}
@@ -105,6 +105,7 @@ def missing_codes(table: Table, outcome: str) -> dict[str, tuple[str, ...]]:
         if codes:
             found[name] = tuple(f"{code:g}" for code in codes)
     few_words = not table[outcome].is_numeric and table[outcome].spellings <= limits.TASKS.most
-    if few_words and (unknown := names.named(table[outcome].labels.names, names.UNKNOWN)):
+    labels = [label for label in table[outcome].labels.names if fold(label) not in meant] if few_words else []
+    if unknown := names.named(labels, names.UNKNOWN):
         found[outcome] = (*found.get(outcome, ()), *unknown)
     return found

@@ -44,7 +44,7 @@ def warnings(intake: Intake) -> None:
         notice("warning", intake.warnings)
     if intake.set_aside:
         st.selectbox(
-            "Is one a true marker, measured before the outcome was known? Put it back",
+            "Is one a true marker that would be known in time? Put it back",
             intake.set_aside,
             placeholder="Choose a column",
             **showing("put_back", None, lambda name: draft().use_features([*intake.roles.features, name])),

@@ -2,8 +2,9 @@ from driver import choose, plot, wait_for_chart
 from playwright.sync_api import expect
 
 ODD = ["![x](y.png)", "<b>", "%{y}", "=SUM(A1)", "0050"]
-CLINICAL = ["scan_id,site,label,other"] + [
-    f"s{row},{ODD[row % 5]},{'yes' if row % 2 else 'no'},{'yes' if row % 4 > 1 else 'no'}" for row in range(81)
+CLINICAL = ["scan_id,site,label,other,dose"] + [
+    f"s{row},{ODD[row % 5]},{'yes' if row % 2 else 'no'},{'yes' if row % 4 > 1 else 'no'},{row % 2 * 5}"
+    for row in range(81)
 ]
 SCANS = ["\t".join(["Measure:volume", *ODD])] + [
     "\t".join([f"s{row}", *(str(row * step % 13 + 4 * (row % 2)) for step in range(2, 7))]) for row in range(80)
@@ -31,6 +32,13 @@ def test_files_become_a_study_that_only_its_visitor_has(visit):
         expect(page.get_by_role("cell", name=name, exact=True)).to_be_visible()
     page.get_by_role("tab", name="Unmatched ids").click()
     expect(page.get_by_role("cell", name="s80")).to_be_visible()
+
+    expect(page.get_by_role("alert")).to_contain_text("Left out, as it may give the outcome away")
+    choose(page, "Put it back", "dose")
+    expect(page.get_by_role("alert")).to_contain_text("In use, but may give the outcome away")
+    choose(page, "Columns", "dose")
+    expect(page.get_by_text("80 subjects · 6 features · 5 tasks")).to_be_visible()
+    page.keyboard.press("Escape")
 
     choose(page, "Outcome", "other")
     expect(page.get_by_text("Tells “yes” from “no”")).to_be_visible()

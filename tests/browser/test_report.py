@@ -32,10 +32,12 @@ def test_an_upload_becomes_a_report_that_opens_offline(visit, browser, tmp_path)
     page.get_by_role("button", name="Use this study").click()
     page.wait_for_url("**/?data=upload")
     page.get_by_role("link", name="Report", exact=True).click()
+    page.get_by_text("Sparsest", exact=True).click()
+    expect(page.get_by_role("radio", name="Sparsest")).to_be_checked()
     page.get_by_role("button", name="Prepare the report").click()
     ZipFile(download(page, "Download the report")).extractall(tmp_path)
     assert download(page, "Download the model alone").read_bytes() == (tmp_path / "model.json").read_bytes()
-    in_python = export.fit(export.Origin.of_intake(intake.load([ROWS], outcome="label")))
+    in_python = export.fit(export.Origin.of_intake(intake.load([ROWS], outcome="label")), select="sparsest")
     assert json.loads((tmp_path / "model.json").read_bytes())["coef"] == in_python.model.G.T.tolist()
 
     with browser.browser.new_page(viewport=LAPTOP, offline=True) as report:
@@ -60,4 +62,6 @@ def test_a_model_file_scores_new_rows(visit):
     upload(page, "new_rows", ROWS)
     for name in ODD:
         expect(page.get_by_role("cell", name=name, exact=True)).to_be_visible()
-    pd.testing.assert_frame_equal(pd.read_csv(download(page, "Download the scores of 90 rows")), pd.read_csv(SCORES))
+    scores = pd.read_csv(download(page, "Download the scores of 90 rows"))
+    assert scores.pop("patient_id").equals(pd.read_csv(ROWS).patient_id)
+    pd.testing.assert_frame_equal(scores, pd.read_csv(SCORES))
