@@ -5,34 +5,23 @@ within 1e-6 of ours, and adelie the best of its modes. adelie's default toleranc
 """
 
 import argparse
-import time
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import peers
-from problems import lam_path, make_tasks, objectives
+from problems import lam_path, make_tasks, objectives, timed
 from threadpoolctl import threadpool_limits
 
 from fmlada import solve_path
 
-SHAPES = [(230, 13, 4), (500, 9, 29), (200, 116, 5), (1000, 200, 10), (100, 1000, 5)]
+SHAPES = [(230, 13, 4), (500, 9, 29), (200, 116, 5), (1000, 200, 10), (100, 1000, 5), (100, 20_000, 5)]
 ADELIE_DEFAULT = 1e-7
 EQUAL = 1e-6
 
 
-def timed(work: Callable[[], np.ndarray]) -> tuple[np.ndarray, float]:
-    """The result, and the milliseconds of the best of as many runs as fit in half a second."""
-    times: list[float] = []
-    while sum(times) < 0.5:
-        start = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - start)
-    return result, 1e3 * min(times)
-
-
 def compare(shape: tuple[int, int, int], unequal: bool, correlation: float, seed: int) -> str:
-    Xs, ys = make_tasks(*shape, unequal, correlation, seed)
+    Xs, ys = make_tasks(*shape, 10 if unequal else 1, correlation, seed)
     lams = lam_path(Xs, ys)
     reached = objectives(Xs, ys, lams, solve_path(Xs, ys, p=1.0, lams=lams))
 

@@ -1,16 +1,31 @@
 """Random multi-task problems for timing, and an objective that owes nothing to the package."""
 
+import time
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 Arrays = list[np.ndarray]
 
 
+def timed(work: Callable[[], Any]) -> tuple[Any, float]:
+    """The result, and the milliseconds of the best of as many runs as fit in half a second."""
+    times: list[float] = []
+    work()  # It may have to compile.
+    while sum(times) < 0.5:
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return result, 1e3 * min(times)
+
+
 def make_tasks(
-    rows: int, features: int, tasks: int, unequal: bool, correlation: float, seed: int
+    rows: int, features: int, tasks: int, spread: float, correlation: float, seed: int
 ) -> tuple[Arrays, Arrays]:
-    """`rows` per task on average; if `unequal`, the largest site is ten times the smallest."""
+    """`rows` per task on average; the largest site is `spread` times the smallest."""
     rng = np.random.default_rng(seed)
-    sizes = np.geomspace(1, 10 if unequal else 1, tasks)
+    sizes = np.geomspace(1, spread, tasks)
     relevant = rng.choice(features, min(10, features // 2), replace=False)
     common = rng.normal(size=len(relevant))
     Xs, ys = [], []

@@ -19,6 +19,11 @@ PRIOR_ROWS = 20  # How many rows' worth of trust the pooled spread gets.
 MOST_MIXING_ENTRIES = 10**8  # `coral` holds a features x features matrix per task.
 
 
+def _copy_of(X: Floats, rows: Ints | None) -> Floats:
+    """The one copy that a pass over a task's rows takes; all else is done in place."""
+    return np.array(X, dtype=float) if rows is None else np.asarray(X[rows], dtype=float)
+
+
 @dataclass(frozen=True, eq=False)
 class Alignment:
     """The first four are (tasks, features)."""
@@ -29,9 +34,11 @@ class Alignment:
     measured: Bools  # Whether the task had any value; if not, the feature is ignored there.
     mixing: Floats | None = None  # (tasks, features, features)
 
-    def apply(self, X: Floats, m: int) -> Floats:
-        """Align rows of task m. A row comes out the same alone as in a batch."""
-        aligned = np.where(np.isnan(X) | ~self.measured[m], self.fill[m], X)
+    def apply(self, X: Floats, m: int, rows: Ints | None = None) -> Floats:
+        """Align rows of task m: all of X, or some of its `rows`. A row comes out the same alone as in a batch."""
+        aligned = _copy_of(X, rows)
+        if (gaps := np.isnan(aligned) | ~self.measured[m]).any():
+            np.copyto(aligned, self.fill[m], where=gaps)
         aligned -= self.centre[m]
         aligned /= self.spread[m]
         return aligned if self.mixing is None else aligned @ self.mixing[m]
@@ -39,7 +46,7 @@ class Alignment:
     def apply_by_task(self, X: Floats, task: Ints) -> Floats:
         aligned = np.empty(X.shape)
         for m, rows in enumerate(rows_of_each(task, len(self.fill))):
-            aligned[rows] = self.apply(X[rows], m)
+            aligned[rows] = self.apply(X, m, rows)
         return aligned
 
 
@@ -59,14 +66,20 @@ def people_with(cells: Bools, subject: Ints) -> Ints:
     return (cells if len(firsts) == len(cells) else np.logical_or.reduceat(cells[order], firsts)).sum(axis=0)
 
 
-def moments_of(X: Floats, subject: Ints) -> Moments:
-    known = ~np.isnan(X)
-    rows, people = known.sum(axis=0), people_with(known, subject).astype(float)
-    values = np.where(known, X, 0.0)
-    mean = values.sum(axis=0) / np.maximum(rows, 1)
+def moments_of(X: Floats, subject: Ints, rows: Ints | None = None) -> Moments:
+    values, subject = _copy_of(X, rows), subject if rows is None else subject[rows]
+    count, people = (
+        np.full(X.shape[1], float(n)) for n in (len(subject), np.count_nonzero(np.diff(np.sort(subject), prepend=-1)))
+    )
+    gaps = np.isnan(values)
+    if gappy := bool(gaps.any()):
+        count, people = count - gaps.sum(axis=0), people_with(~gaps, subject).astype(float)
+        values[gaps] = 0.0
+    mean = values.sum(axis=0) / np.maximum(count, 1)
     values -= mean
-    values *= known
-    return Moments(rows, people, mean, np.einsum("ij,ij->j", values, values))
+    if gappy:
+        values[gaps] = 0.0
+    return Moments(count, people, mean, np.einsum("ij,ij->j", values, values))
 
 
 def scaling_from(moments: list[Moments], per_task: bool) -> Alignment:
@@ -91,12 +104,17 @@ def scaling_from(moments: list[Moments], per_task: bool) -> Alignment:
     return Alignment(fill, centre, np.where(varies, spread, np.maximum(np.abs(centre), 1.0)), rows > 0)
 
 
-def centred(X: Floats) -> tuple[Floats, Floats]:
-    """Aligned rows less their mean, with constant columns exactly zero; and that mean."""
+def centre_in_place(X: Floats) -> Floats:
+    """Take the mean from aligned rows, leaving constant columns exactly zero. Return that mean."""
     mean = X.sum(axis=0) / max(len(X), 1)
-    X = X - mean
+    X -= mean
     X[:, np.einsum("ij,ij->j", X, X) <= 1e-20 * len(X)] = 0.0
-    return X, mean
+    return mean
+
+
+def centred(X: Floats) -> tuple[Floats, Floats]:
+    X = X.copy()
+    return X, centre_in_place(X)
 
 
 def _power(matrix: Floats, exponent: float) -> Floats:
@@ -104,19 +122,19 @@ def _power(matrix: Floats, exponent: float) -> Floats:
     return (vectors * values**exponent) @ vectors.T
 
 
-def _coral_mixing(study: Study, scaling: Alignment) -> Floats:
+def _coral_mixing(study: Study, task_rows: list[Ints], scaling: Alignment) -> Floats:
     tasks, features = scaling.fill.shape
     if tasks * features**2 > MOST_MIXING_ENTRIES:
         raise ValueError(
             f"align='coral' takes at most {int((MOST_MIXING_ENTRIES / tasks) ** 0.5):,} features with "
             f"{tasks} tasks; got {features:,}. Use align='scale'."
         )
-    task_rows, scatters = study.task_rows(), []
+    scatters, total = [], sum(map(len, task_rows))
     for m, rows in enumerate(task_rows):
-        X, _ = centred(scaling.apply(study.X[rows], m))
+        X, _ = centred(scaling.apply(study.X, m, rows))
         scatters.append(X.T @ X)
     prior = max(PRIOR_ROWS, features)
-    pooled, floor = sum(scatters) / len(study.y), prior / len(study.y) * np.eye(features)
+    pooled, floor = sum(scatters) / total, prior / total * np.eye(features)
     mixing = np.tile(np.eye(features), (tasks, 1, 1))
     for m, (rows, scatter) in enumerate(zip(task_rows, scatters, strict=True)):
         varying = np.ix_(*[scatter.diagonal() > 0] * 2)
@@ -126,8 +144,9 @@ def _coral_mixing(study: Study, scaling: Alignment) -> Floats:
     return mixing
 
 
-def learn_alignment(study: Study, align: str) -> Alignment:
+def learn_alignment(study: Study, align: str, training: Bools | None = None) -> Alignment:
+    """From all the rows, or from the `training` ones."""
+    task_rows = study.task_rows(training)
     with np.errstate(over="ignore", invalid="ignore"):  # An overflow gets its own message.
-        moments = [moments_of(study.X[rows], study.subject[rows]) for rows in study.task_rows()]
-        scaling = scaling_from(moments, per_task=align != "none")
-    return replace(scaling, mixing=_coral_mixing(study, scaling)) if align == "coral" else scaling
+        scaling = scaling_from([moments_of(study.X, study.subject, rows) for rows in task_rows], align != "none")
+    return replace(scaling, mixing=_coral_mixing(study, task_rows, scaling)) if align == "coral" else scaling

@@ -19,7 +19,7 @@ class Model:
         """Score raw rows, each by the rule of its task."""
         scores = np.empty(len(X))
         for m, rows in enumerate(rows_of_each(task, len(self.intercept))):
-            scores[rows] = self.alignment.apply(X[rows], m) @ self.G[:, m] + self.intercept[m]
+            scores[rows] = self.alignment.apply(X, m, rows) @ self.G[:, m] + self.intercept[m]
         return scores
 
     def scores_by_every_task(self, X: Floats) -> Floats:

@@ -1,12 +1,17 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from oracles import objective, random_tasks, skglm_solution
 from sklearn.linear_model import MultiTaskLasso
 
 from fmlada import solve_path
 from fmlada.maths.penalty import Penalty
-from fmlada.maths.problem import make_problem
-from fmlada.solvers import solve
+from fmlada.maths.problem import lam_max, make_problem
+from fmlada.solvers import screening, solve
+from fmlada.solvers.descent import run_from
 from fmlada.solvers.job import Job
 
 
@@ -70,3 +75,20 @@ def test_labels_of_zero_give_weights_of_zero(p):
 def test_bad_input_is_named(change, message):
     with pytest.raises(ValueError, match=message):
         solve_path(**{"Xs": [np.eye(3)], "ys": [np.ones(3)], "lams": [0.1], **change})
+
+
+@settings(max_examples=8)
+@given(st.integers(0, 999), st.sampled_from([1.0, 0.5]), st.sampled_from([0.0, 0.9]))
+def test_a_shortlist_gives_the_answer_of_sweeping_every_row(seed, p, sharing):
+    Xs, ys = random_tasks(seed, (12, 20, 5), 700, 0.5)
+    problem = make_problem(Xs, ys)
+    lams = lam_max(problem, p, sharing) * np.array([1.0, 0.8, 0.7, 0.6, 0.5, 0.2, 0.02])
+    assert screening.is_very_wide(problem)
+    path = solve_path(Xs, ys, p, lams=lams, sharing=sharing)
+    with patch.object(screening, "WIDE", np.inf):
+        for G, plain, lam in zip(path, solve_path(Xs, ys, p, lams=lams, sharing=sharing), lams, strict=True):
+            reached, swept = objective(Xs, ys, G, p, lam, sharing), G.copy()
+            run_from(problem, Penalty(p, lam, sharing), swept, False, 1e-11, 1000, False)
+            assert reached == pytest.approx(objective(Xs, ys, swept, p, lam, sharing), rel=1e-6)
+            # Below p = 1 the search may end in another minimum.
+            assert reached == pytest.approx(objective(Xs, ys, plain, p, lam, sharing), rel=1e-6 if p == 1 else 0.1)

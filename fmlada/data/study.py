@@ -46,7 +46,7 @@ class Study:
     X: Floats  # (rows, features); NaN is a missing value.
     y: Floats  # -1 or +1, or any number if `classes` is None.
     task: Ints  # Index into `tasks`.
-    subject: Ints  # Rows of one person have the same number, across all tasks.
+    subject: Ints  # Rows of one person have the same number, from 0, across all tasks.
     features: tuple[str, ...]
     tasks: tuple[str, ...]
     classes: tuple[str, str] | None  # The names of -1 and +1; None for a continuous outcome.
@@ -56,15 +56,17 @@ class Study:
 
     @property
     def subject_count(self) -> int:
-        return len(np.unique(self.subject))
+        return int(np.count_nonzero(np.bincount(self.subject)))
 
-    def task_rows(self) -> list[Ints]:
+    def task_rows(self, among: Bools | None = None) -> list[Ints]:
         """The row numbers of each task."""
-        return rows_of_each(self.task, len(self.tasks))
+        every = rows_of_each(self.task, len(self.tasks))
+        return every if among is None else [rows[among[rows]] for rows in every]
 
     def class_counts(self) -> Ints:
         """(tasks, 2): how many people are of each class in each task."""
-        cells = np.unique(self.subject * 2 * len(self.tasks) + 2 * self.task + (self.y > 0)) % (2 * len(self.tasks))
+        pairs = np.sort(self.subject * 2 * len(self.tasks) + 2 * self.task + (self.y > 0))
+        cells = pairs[np.diff(pairs, prepend=-1) > 0] % (2 * len(self.tasks))
         return np.bincount(cells, minlength=2 * len(self.tasks)).reshape(-1, 2)
 
     def take(self, rows: Ints | Bools) -> Self:

@@ -11,7 +11,7 @@ from fmlada.arrays import Floats
 from fmlada.comparison.staging import likeliest_stage
 from fmlada.data.study import Study
 from fmlada.estimators.base import Classifier, MultiTask, Regressor
-from fmlada.evaluation.crossval import one_blas_thread
+from fmlada.evaluation.crossval import FOLDS, one_blas_thread
 from fmlada.model import Model
 from fmlada.settings import Settings, check_choice
 from fmlada.tuning.grid import SELECTIONS, Grid, tune
@@ -26,6 +26,7 @@ class _Tuned(MultiTask):
         sharing: float | None = None,
         align: str = Settings.align,
         loss: str = Settings.loss,
+        folds: int = FOLDS,
     ) -> None:
         self.select = select
         self.p = p
@@ -33,10 +34,11 @@ class _Tuned(MultiTask):
         self.sharing = sharing
         self.align = align
         self.loss = loss
+        self.folds = folds
 
     def _learn(self, study: Study) -> Model:
         check_choice("select", self.select, SELECTIONS)
-        grid = Grid(align=self.align, loss=self.loss).fixing(self.p, self.lam_ratio, self.sharing)
+        grid = Grid(align=self.align, loss=self.loss, folds=self.folds).fixing(self.p, self.lam_ratio, self.sharing)
         with one_blas_thread():
             tuning = tune(study, grid)
         chosen = grid.settings[tuning.cell(self.select)]
@@ -50,7 +52,7 @@ class _Tuned(MultiTask):
 
 
 class FMLADACV(Classifier, _Tuned):
-    """`FMLADA` with p, lam and sharing chosen by five-fold cross-validation that keeps subjects together.
+    """`FMLADA` with p, lam and sharing chosen by cross-validation that keeps subjects together.
 
     Parameters
     ----------
@@ -60,6 +62,7 @@ class FMLADACV(Classifier, _Tuned):
     p, lam_ratio, sharing : float or None
         Fix a setting instead of tuning it. The average then has no dense part.
     align, loss : as for `FMLADA`
+    folds : int from 2 to 100
 
     Attributes
     ----------

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
+from threading import Lock
 from typing import TypeVar
 
 import numpy as np
@@ -34,16 +35,26 @@ def side_by_side(work: Callable[[int], Result], count: int) -> list[Result]:
         return list(pool.map(work, range(count)))
 
 
-def held_out_scores(study: Study, align: str, candidates: Candidates) -> tuple[Floats, Ints]:
-    """Each cell's score for each row, from a fit that never saw the row's subject; and the rows' folds."""
-    fold = assign_folds(study, FOLDS)
+def held_out_scores(
+    study: Study, align: str, candidates: Candidates, folds: int = FOLDS, beside: Callable[[], None] = lambda: None
+) -> tuple[Floats, Ints]:
+    """Each cell's score for each row, from a fit that never saw the row's subject; and the rows' folds.
 
-    def score_fold(k: int) -> Floats:
-        training = prepare(study.take(fold != k), align)
-        return training.scores(candidates(training), study.X[fold == k], study.task[fold == k])
+    `beside` is other work, to share the cores with.
+    """
+    fold, lock, scores = assign_folds(study, folds), Lock(), list[Floats]()
 
-    by_fold = np.hstack(side_by_side(score_fold, fold.max() + 1))
-    return by_fold.take(np.argsort(np.argsort(fold, kind="stable")), axis=1), fold
+    def score_fold(k: int) -> None:
+        training = prepare(study, align, fold != k)
+        cells = candidates(training)
+        with lock:
+            if not scores:  # With many rows this is the largest array of all, and ranks need no more digits.
+                scores.append(np.empty((len(cells), len(fold)), np.float32 if study.classes else float))
+        for m, rows in enumerate(study.task_rows(fold == k)):
+            scores[0][:, rows] = training.scores(cells, study.X, m, rows)
+
+    side_by_side(lambda k: score_fold(k - 1) if k else beside(), fold.max() + 2)
+    return scores[0], fold
 
 
 def score_at(study: Study, settings: Settings) -> Floats:

@@ -3,14 +3,12 @@
 import hashlib
 import json
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from fmlada.arrays import Floats, Ints
 from fmlada.data.study import Study
-from fmlada.federation.messages import Message
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,21 +30,8 @@ class Holding:
         classes = None if self.continuous else ("-1", "+1")
         return Study(self.X, self.y, np.zeros_like(self.subject), self.subject, (), ("",), classes)
 
-    def _packed(self) -> bytes:
-        arrays = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
-        return Message("", arrays, {name: value for name, value in vars(self).items() if name not in arrays}).to_bytes()
-
     @property
     def fingerprint(self) -> str:
         """It changes with any row or fold."""
         arrays = (np.nan_to_num(each, nan=np.inf).tobytes() for each in (self.X, self.y, self.subject, self.fold))
         return hashlib.sha256(b"".join([*arrays, json.dumps(self.columns).encode()])).hexdigest()
-
-    def save(self, path: Path) -> None:
-        path.write_bytes(self._packed())
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        packed = Message.from_bytes(path.read_bytes())
-        fields: dict[str, Any] = packed.arrays | packed.facts
-        return cls(**fields)

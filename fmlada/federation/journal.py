@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from fmlada.export.writing import write_whole
-from fmlada.federation.messages import Exchange, Message
+from fmlada.federation.messages import REFUSED, Exchange, Message
 
 
 def journalled(exchange: Exchange, folder: Path) -> Exchange:
@@ -16,10 +16,14 @@ def journalled(exchange: Exchange, folder: Path) -> Exchange:
     numbers = count(1)
 
     def replaying(requests: dict[str, Message]) -> dict[str, Message]:
+        if any(asked.kind == "describe" for asked in requests.values()):
+            return exchange(requests)  # Every site must be there, and may have changed its mind about the opt-in.
         digest = hashlib.sha256(b"".join(site.encode() + asked.to_bytes() for site, asked in requests.items()))
         path = folder / f"{next(numbers):04}-{digest.hexdigest()[:16]}.npz"
         if not path.exists():
             replies = exchange(requests)
+            if any(reply.kind == REFUSED for reply in replies.values()):  # Its cause may pass.
+                return replies
             packed = [np.frombuffer(replies[site].to_bytes(), np.uint8) for site in requests]
             write_whole(path, Message("", {str(m): each for m, each in enumerate(packed)}).to_bytes())
         stored = Message.from_bytes(path.read_bytes())

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from fmlada.alignment import Moments
+from fmlada.federation import site_scores
 from fmlada.federation.holding import Holding
 from fmlada.federation.messages import REFUSED, Message
 from fmlada.federation.sent_log import write_entry
@@ -32,8 +33,8 @@ class Site:
             "describe": self._describe,
             "summarise": self._summarise,
             "step": self._step,
-            "score": self._judge,
-            "assess": self._judge,
+            "score": lambda asked: Message("score", site_scores.score(self._view(asked), asked)),
+            "assess": lambda asked: Message("assess", site_scores.assess(self._view(asked), asked)),
         }
         try:
             if request.kind not in operations:
@@ -92,9 +93,3 @@ class Site:
             errors = y - view.scores(0, request["model"]) - (0.0 if view.holding.continuous else y.mean())
             arrays["squared_error"] = np.array(errors @ errors)
         return Message("step", arrays)
-
-    def _judge(self, request: Message) -> Message:
-        from fmlada.federation import site_scores  # It loads numba, which the many steps can do without.
-
-        operation = site_scores.score if request.kind == "score" else site_scores.assess
-        return Message(request.kind, operation(self._view(request), request))

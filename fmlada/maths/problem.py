@@ -9,8 +9,8 @@ Each task owns one segment of `target` and of every row of `columns`:
 That last vector is the *state* of a G. Changing a weight changes it in the same way in both forms.
 """
 
-from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -29,13 +29,17 @@ class Problem(NamedTuple):
     sizes: Ints  # (tasks,): n
 
 
-def make_problem(Xs: Sequence[Floats], ys: Sequence[Floats]) -> Problem:
-    """One pass over the rows. Nothing is centred or scaled here."""
-    sizes, features = [len(y) for y in ys], Xs[0].shape[1]
-    starts = [0, *accumulate(min(size, features) for size in sizes)]
-    columns, target = np.empty((features, starts[-1])), np.empty(starts[-1])
-    for X, y, start, end in zip(Xs, ys, starts, starts[1:], strict=False):
+def make_problem(Xs: Iterable[Floats], ys: Sequence[Floats]) -> Problem:
+    """One pass over the rows, a task at a time. Nothing is centred or scaled here."""
+    sizes, start = [len(y) for y in ys], 0
+    for m, (X, y) in enumerate(zip(Xs, ys, strict=True)):
+        features = X.shape[1]
+        if m == 0:
+            length = sum(min(size, features) for size in sizes)
+            columns, target = np.empty((features, length)), np.empty(length)
+        end = start + min(len(y), features)
         columns[:, start:end], target[start:end] = (X.T.dot(X), y.dot(X)) if len(y) >= features else (X.T, y)
+        start = end
     return joined(columns, target, np.array([y.dot(y) for y in ys]), np.array(sizes))
 
 

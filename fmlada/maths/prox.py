@@ -16,6 +16,7 @@ from fmlada.maths.compiled import compiled, inlined
 from fmlada.maths.penalty import Penalty, row_size
 
 _CLOSE = 1e-4  # One Newton step from this near a root lands within the square of it.
+_NEAR = 0.05  # Near enough within a sweep: what is left is small beside the move, and vanishes with it.
 
 
 @inlined
@@ -166,7 +167,7 @@ def follow_row(pull: Floats, curvature: Floats, penalty: Penalty, size: float, g
         if not (slope < 1 and abs(step) < nu / 2):
             break
         nu += step
-        if abs(step) <= _CLOSE * nu:
+        if abs(step) <= _NEAR * nu:
             _ridge(pull, curvature, penalty, nu, g)
             return penalty.p == 1.0 or _value_at_root(pull, curvature, penalty.p, g) < 0.0
     return False

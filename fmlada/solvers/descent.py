@@ -4,11 +4,11 @@ For p < 1 it starts from a p = 1 solution, descends, and then searches nearby su
 With rotation it goes on from that answer, turning Q and descending by turns.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fmlada.arrays import Bools, Floats
+from fmlada.arrays import Bools, Floats, Ints
 from fmlada.maths.compiled import compiled
 from fmlada.maths.penalty import Penalty
 from fmlada.maths.problem import Problem, lam_max, state_of
@@ -17,6 +17,7 @@ from fmlada.solvers.convex import convex_path
 from fmlada.solvers.job import MAX_ITER, Job, Step, convex_lams
 from fmlada.solvers.ridge import ridge_start
 from fmlada.solvers.run import Snapshot, new_run
+from fmlada.solvers.screening import is_very_wide, screen
 from fmlada.solvers.search import improve
 from fmlada.solvers.sweeps import descend
 
@@ -26,30 +27,62 @@ _SHOWN_TOLERANCE = 1e-5  # For a stage that is only displayed; closer than this,
 
 
 @compiled
-def run_from(
+def _run(
     problem: Problem, penalty: Penalty, G: Floats, search: bool, tol: float, max_iter: int, watched: bool
 ) -> tuple[bool, list[Snapshot]]:
-    """Move G in place. Return whether it converged and, if `watched`, every iteration."""
     run, state = new_run(tol, max_iter, watched), state_of(problem, G)
     if search:
         return improve(problem, penalty, G, state, run), run.snapshots
     return descend(problem, penalty, G, state, run) > 0, run.snapshots
 
 
+def run_from(
+    problem: Problem, penalty: Penalty, G: Floats, search: bool, tol: float, max_iter: int, watched: bool
+) -> tuple[bool, list[Snapshot]]:
+    """Move G in place. Return whether it converged and, if `watched`, every iteration."""
+    if not is_very_wide(problem):
+        return _run(problem, penalty, G, search, tol, max_iter, watched)
+    verdicts, snapshots = [], list[Snapshot]()
+
+    def solve(some: Problem, rows: Ints) -> Floats:
+        weights = G[rows]
+        converged, seen = _run(some, penalty, weights, search, tol, max_iter, watched)
+        G[rows] = weights
+        verdicts.append(converged)
+        snapshots.extend((rows[kept], values) for kept, values in seen)
+        return weights[None]
+
+    screen(problem, penalty.p, penalty.sharing, np.array([penalty.lam]), G, solve)
+    return verdicts[-1], snapshots
+
+
 def _starts(problem: Problem, p: float, sharing: float, lams: Floats, tol: float) -> tuple[Floats, Bools]:
     top = lam_max(problem, 1.0, sharing)
-    return convex_path(problem, sharing, top, convex_lams(problem, p, sharing, lams), tol, MAX_ITER)
+    return convex_path(problem, sharing, top, convex_lams(problem, p, sharing, lams), tol)
 
 
-def descent_path(
-    problem: Problem, p: float, sharing: float, lams: Floats, tol: float = PATH_TOLERANCE
+def descent_paths(
+    problem: Problem, ps: Sequence[float], sharing: float, lams: Floats, tol: float = PATH_TOLERANCE
 ) -> tuple[Floats, Bools]:
-    """G for each of the falling `lams`, without rotation, and whether each converged."""
-    path, converged = _starts(problem, p, sharing, lams, tol)
-    if p < 1.0:
-        for i in np.flatnonzero(path.any(axis=(1, 2))):
-            converged[i], _ = run_from(problem, Penalty(p, lams[i], sharing), path[i], True, tol, MAX_ITER, False)
+    """G for each p and each of its row of `lams`, without rotation, and whether each converged.
+
+    All their starts lie on one path at p = 1, where each makes the next quicker.
+    """
+    wanted = np.concatenate([convex_lams(problem, p, sharing, row) for p, row in zip(ps, lams, strict=True)])
+    rising, place = np.unique(wanted, return_inverse=True)
+    starts, verdicts = convex_path(problem, sharing, lam_max(problem, 1.0, sharing), rising[::-1].copy(), tol)
+    path, converged = starts[::-1][place], verdicts[::-1][place]
+    for i, (p, lam) in enumerate(zip(np.repeat(ps, lams.shape[1]), lams.ravel(), strict=True)):
+        if p < 1.0 and path[i].any():
+            converged[i], _ = run_from(problem, Penalty(p, lam, sharing), path[i], True, tol, MAX_ITER, False)
     return path, converged
+
+
+def descent_path(problem: Problem, p: float, sharing: float, lams: Floats) -> tuple[Floats, Bools]:
+    """As `descent_paths`, for one p and falling `lams`."""
+    if p == 1.0:
+        return _starts(problem, p, sharing, lams, PATH_TOLERANCE)
+    return descent_paths(problem, [p], sharing, lams[None])
 
 
 def _watch(job: Job, penalty: Penalty, G: Floats, search: bool, tol: float) -> Iterator[Step]:

@@ -7,22 +7,22 @@ only if the objective falls.
 import numpy as np
 
 from fmlada.arrays import Floats, Ints
-from fmlada.maths.compiled import compiled, merged
+from fmlada.maths.compiled import compiled, inlined, merged
 from fmlada.maths.objective import objective_at
 from fmlada.maths.penalty import Penalty
-from fmlada.maths.problem import Problem, pulls_of, state_of
+from fmlada.maths.problem import Problem, pulls_of, shift_state
 from fmlada.maths.prox import entry_bound
 from fmlada.solvers.refit import NONE, apply_move, forecast, prepare_refit
 from fmlada.solvers.rows import copy_into, is_kept, rows_where
-from fmlada.solvers.run import Run, new_run
-from fmlada.solvers.sweeps import descend, settle
+from fmlada.solvers.run import Run
+from fmlada.solvers.sweeps import descend, sweep
 
 MOVES = 8
 TRIES = 3  # Forecasts tried for real, in search of each move.
 KEPT, LEFT_OUT = 24, 12  # How many doubtful rows of each kind are in play.
 _HOPE = 0.25  # Forecasts are cautious, so try one that loses up to this share of a row's penalty.
 _EASE = 0.1
-_SWEEPS = 4
+_SWEEPS, _EASED_SWEEPS = 5, 2
 
 
 @compiled
@@ -46,16 +46,35 @@ def _most_doubtful(problem: Problem, penalty: Penalty, G: Floats, state: Floats)
     return rows[:count], kept
 
 
-@merged
+@inlined
+def _same_rows(G: Floats, trial: Floats, rows: Ints) -> bool:
+    same = True
+    for j in rows:
+        same &= is_kept(G, j) == is_kept(trial, j)
+    return same
+
+
+@compiled
 def _adopt(problem: Problem, penalty: Penalty, G: Floats, state: Floats, trial: Floats, rows: Ints) -> bool:
     """Refit `trial` briefly, and copy it into G if it is better."""
-    before, trial_state = objective_at(problem, penalty, G, state), state_of(problem, trial)
-    settle(problem, penalty, trial, trial_state, rows, 1e-6 * before, 0.0, new_run(0.0, _SWEEPS, False))
-    better = objective_at(problem, penalty, trial, trial_state) < before * (1 - 1e-6)
-    if better:
-        copy_into(trial.reshape(-1), G.reshape(-1))
-        copy_into(trial_state, state)
-    return better
+    goal, trial_state = objective_at(problem, penalty, G, state) * (1 - 1e-6), state.copy()
+    for j in rows:
+        for m in range(G.shape[1]):
+            if trial[j, m] != G[j, m]:
+                shift_state(problem, trial_state, j, m, trial[j, m] - G[j, m])
+    scratch, behind, nearest = np.empty((2, G.shape[1])), np.inf, penalty.p > 0.0
+    for left in range(_SWEEPS - 1, -1, -1):
+        if _same_rows(G, trial, rows):  # It is on its way back to G.
+            break
+        sweep(problem, penalty, trial, trial_state, rows, scratch, nearest)
+        before, behind = behind, objective_at(problem, penalty, trial, trial_state) - goal
+        if behind < 0.0 and not _same_rows(G, trial, rows):
+            copy_into(trial.reshape(-1), G.reshape(-1))
+            copy_into(trial_state, state)
+            return True
+        if behind > left * (before - behind):  # Even at this pace it would not catch up.
+            break
+    return False
 
 
 @merged
@@ -69,7 +88,7 @@ def _move(problem: Problem, penalty: Penalty, G: Floats, state: Floats) -> bool:
             if joining >= kept or (joining == NONE and leaving != NONE):
                 changes[leaving, joining] = forecast(refit, penalty, G, leaving, joining, scratch)
 
-    before, hope = objective_at(problem, penalty, G, state), 0.0
+    hope = 0.0
     for rebate in refit.rebates:
         hope += _HOPE * rebate / kept
     for _ in range(TRIES):
@@ -87,14 +106,16 @@ def _move(problem: Problem, penalty: Penalty, G: Floats, state: Floats) -> bool:
         return False
     # Rows that help only together come in when lam is eased for a moment.
     trial, eased = G.copy(), Penalty(penalty.p, penalty.lam * _EASE, penalty.sharing)
-    settle(problem, eased, trial, state.copy(), rows, 1e-6 * before, 0.0, new_run(0.0, _SWEEPS, False))
+    trial_state, nearest = state.copy(), penalty.p > 0.0
+    for _ in range(_EASED_SWEEPS):
+        sweep(problem, eased, trial, trial_state, rows, scratch, nearest)
     return _adopt(problem, penalty, G, state, trial, rows)
 
 
 @merged
 def improve(problem: Problem, penalty: Penalty, G: Floats, state: Floats, run: Run) -> bool:
     """Descend, then make a bounded number of moves. Return whether the last descent converged."""
-    rough = Run(max(run.tol, 1e-6), run.max_iter, run.watched, run.snapshots)
+    rough = Run(max(run.tol, 3e-6), run.max_iter, run.watched, run.snapshots)
     for _ in range(MOVES):
         if not descend(problem, penalty, G, state, rough):
             return False

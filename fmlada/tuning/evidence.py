@@ -44,12 +44,18 @@ def evidence_ridge(problem: Problem, continuous: bool) -> Floats:
     ends = np.cumsum([len(block[1]) for block in blocks])[:-1]
     energy, freedom, variances = energies @ spreads**-2, np.sum(sizes - 1), SIGNALS / len(G)
 
+    basis = None
+    if len(A) < len(G):  # The weights lie in the span of the rows, so work there.
+        basis, lengths, _ = _orthogonal(A.T, t)
+        basis /= np.sqrt(lengths)[:, None]
+        A = A @ basis.T
+
     fits, evidence = [], []
     for own in variances:
         # Integrating out the v_m only rescales the compressed rows. One more factorisation then serves every u.
         shrink = 1 / np.sqrt(1 + own * squares)
         shrunk, aim = A * shrink[:, None], t * shrink
-        B, values, s = _orthogonal(*((shrunk.T @ shrunk, aim @ shrunk) if len(A) >= len(G) else (shrunk.T, aim)))
+        B, values, s = _orthogonal(shrunk.T @ shrunk, aim @ shrunk)
         damping = 1 + np.outer(variances, values)
         residual = energy - t**2 @ (1 - shrink**2) - (1 - 1 / damping) @ s**2
         log_determinant = np.log(damping).sum(axis=1) - 2 * np.log(shrink).sum()
@@ -60,10 +66,12 @@ def evidence_ridge(problem: Problem, continuous: bool) -> Floats:
     weights[0] *= len(variances) - 1  # Beforehand, tasks are as likely to be the same as to differ at all.
     weights[0, 0] = 0.0  # No signal at all: that fit is zero, and would only dilute the others.
     weights /= weights.sum() or 1.0
+    pulls, shared = np.zeros_like(t), np.zeros(A.shape[1])
     for own, shares, us in zip(variances, weights, fits, strict=True):
         u = shares @ us
-        pulls = own * (shares.sum() * t - A @ u) / (1 + own * squares)
-        G += u[:, None]
-        for m, rows, pull in zip(useful, np.split(A, ends), np.split(pulls, ends), strict=True):
-            G[:, m] += pull @ rows
+        pulls += own * (shares.sum() * t - A @ u) / (1 + own * squares)
+        shared += u
+    G += (shared if basis is None else shared @ basis)[:, None]
+    for m, (rows, _, _), pull in zip(useful, blocks, np.split(pulls, ends), strict=True):
+        G[:, m] += pull @ rows
     return G

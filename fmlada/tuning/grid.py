@@ -3,12 +3,14 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from fmlada.arrays import Bools, Floats, Ints
 from fmlada.data.study import Study
+from fmlada.evaluation.crossval import FOLDS
 from fmlada.evaluation.metrics import Tally, chance_level
 from fmlada.fitting import Prepared, solve_ratios
 from fmlada.maths.logistic import Logistic
@@ -30,7 +32,12 @@ class Grid:
     ratios: tuple[float, ...] = (0.6, 0.35, 0.21, 0.13, 0.075, 0.045, 0.027, 0.016, 0.0094, 0.0056)
     align: str = Settings.align
     loss: str = Settings.loss
+    folds: int = FOLDS
     dense: bool = True  # Whether the average includes `evidence_ridge`.
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.folds, Integral) or not 2 <= self.folds <= 100:
+            raise ValueError(f"folds must be a whole number from 2 to 100; got {self.folds!r}.")
 
     @cached_property
     def settings(self) -> list[Settings]:
@@ -49,7 +56,7 @@ class Grid:
     def fit(self, problem: Problem, logistic: Logistic | None = None) -> tuple[Floats, Bools]:
         """G for each of `settings`, and whether each converged."""
         ratios = np.array(self.ratios, dtype=float)
-        lines = [solve_ratios(problem, p, sharing, ratios, logistic) for sharing, p in product(self.sharings, self.ps)]
+        lines = [solve_ratios(problem, self.ps, sharing, ratios, logistic) for sharing in self.sharings]
         return np.concatenate([path for path, _ in lines]), np.concatenate([converged for _, converged in lines])
 
     def with_dense(self, cells: Floats, problem: Problem, continuous: bool) -> Floats:
@@ -108,7 +115,7 @@ class Choice:
             ).all(),
             "The chosen cell keeps no feature: nothing here predicts the outcome.": self.kept[cell] == 0,
             f"The chosen λ is the {edge} tried, so one beyond the grid might do better.": edge and len(ratios) > 1,
-            f"{np.sum(~self.converged)} cells did not converge in every fold.": not self.converged.all(),
+            f"{np.sum(~self.converged)} of {len(self.converged)} settings did not converge in every fold.": not self.converged.all(),
         }
         return [remark for remark, applies in cases.items() if applies]
 
@@ -141,5 +148,5 @@ def tune(study: Study, grid: Grid = Grid(), tick: Tick = lambda: None) -> Tuning
         verdicts.append(converged)
         return grid.with_dense(cells, prepared.problem, prepared.continuous)
 
-    found = search(study, candidates, grid.align, tick)
+    found = search(study, candidates, grid.align, tick, grid.folds)
     return Tuning(**vars(choice_of(grid, found.tally, found.cells, np.logical_and.reduce(verdicts))), search=found)

@@ -67,15 +67,25 @@ class Search:
         G = np.einsum("cjm,cm->jm", self.cells, weights)
         if not study.classes:
             return self.prepared.model(G)
-        slope, offset = calibrate(study, np.einsum("ci,ci->i", self.held_out, weights[:, study.task]), alone)
+        blend = np.empty(len(study.y))
+        for m, rows in enumerate(study.task_rows()):
+            blend[rows] = weights[:, m] @ self.held_out[:, rows]
+        slope, offset = calibrate(study, blend, alone)
         return self.prepared.model(G * slope, offset)
 
 
-def search(study: Study, candidates: Candidates, align: str = "scale", tick: Tick = lambda: None) -> Search:
+def search(
+    study: Study, candidates: Candidates, align: str = "scale", tick: Tick = lambda: None, folds: int = FOLDS
+) -> Search:
+    final: list[tuple[Prepared, Floats]] = []
+
     def cells_of(prepared: Prepared) -> Floats:
         tick()
         return standardised(prepared, candidates(prepared))
 
-    held_out, fold = held_out_scores(study, align, cells_of)
-    prepared = prepare(study, align)
-    return Search(prepared, cells_of(prepared), held_out, fold, tally(study, held_out, fold))
+    def fit_all_rows() -> None:
+        prepared = prepare(study, align)
+        final.append((prepared, cells_of(prepared)))
+
+    held_out, fold = held_out_scores(study, align, cells_of, folds, fit_all_rows)
+    return Search(*final[0], held_out, fold, tally(study, held_out, fold))

@@ -13,6 +13,7 @@ from fmlada.data.samples import load_sample
 from fmlada.data.simulations import simulate
 from fmlada.federation.coordinator import coordinate
 from fmlada.federation.journal import journalled
+from fmlada.federation.messages import Message
 from fmlada.federation.record import Record
 from fmlada.federation.simulation import after_rules, in_process, plan_of
 from fmlada.federation.site import Site
@@ -113,13 +114,14 @@ def test_a_run_resumes_from_its_last_round(tmp_path):
         asked.append(requests)
         if len(asked) == 9:
             raise ValueError("Hungary is lost.")
-        return sites(requests)
+        return sites(requests | {"Hungary": Message("garbled")} if len(asked) == 14 else requests)
 
-    with pytest.raises(ValueError, match="Hungary"):
-        coordinate(journalled(flaky, tmp_path), HEART.tasks, plan_of(HEART), ONE_CELL)
+    for fault in ("Hungary is lost", "“Hungary” refused"):
+        with pytest.raises(ValueError, match=fault):
+            coordinate(journalled(flaky, tmp_path), HEART.tasks, plan_of(HEART), ONE_CELL)
     resumed, whole = coordinate(journalled(flaky, tmp_path), HEART.tasks, plan_of(HEART), ONE_CELL), federate(HEART)[0]
     assert np.array_equal(resumed.predictor.model.G, whole.predictor.model.G)
-    assert len(asked) == len(whole.record.rounds) + 1
+    assert len(asked) == len(whole.record.rounds) + 4  # Twice over: the failed round, and the first.
 
 
 def test_a_stored_record_opens_whole_and_a_damaged_one_is_refused():

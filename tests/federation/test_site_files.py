@@ -5,7 +5,6 @@ from listening import ONE_CELL
 
 from fmlada import export
 from fmlada.federation.coordinator import coordinate
-from fmlada.federation.holding import Holding
 from fmlada.federation.plan import Plan
 from fmlada.federation.reading import read_site, split_sites
 from fmlada.federation.simulation import in_process
@@ -64,11 +63,10 @@ def test_columns_that_do_not_match_are_named():
     assert run(a=file(table), b=file(table.assign(sex=None))).model.G[1, 1] == 0
 
 
-def test_a_holding_is_stored_whole_and_its_fingerprint_follows_its_rows(tmp_path):
+def test_a_fingerprint_follows_the_rows_and_their_folds():
     table = patients(0, ["east", "west"])
     holding, _ = read_site(file(table), Plan.from_dict(PLAN.to_dict()))
-    holding.save(tmp_path / "rows")
-    assert Holding.load(tmp_path / "rows").fingerprint == holding.fingerprint
+    assert read_site(file(table, sep=";"), PLAN)[0].fingerprint == holding.fingerprint
     for other in (table[1:], table[::-1]):
         assert read_site(file(other), PLAN)[0].fingerprint != holding.fingerprint
 
