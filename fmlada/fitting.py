@@ -8,7 +8,7 @@ import numpy as np
 
 from fmlada.alignment import Alignment, centre_in_place, learn_alignment
 from fmlada.arrays import Bools, Floats, Ints
-from fmlada.data.study import Study
+from fmlada.data.study import Study, rows_of_each
 from fmlada.maths.logistic import Logistic
 from fmlada.maths.penalty import Penalty
 from fmlada.maths.problem import Problem, lam_max, make_problem
@@ -35,12 +35,19 @@ class Centring:
         at_mean = self.label_means if at_mean is None else at_mean
         return Model(self.alignment, G, at_mean - np.sum(self.feature_means * G, axis=0))
 
-    def scores(self, cells: Floats, X: Floats, m: int, rows: Ints) -> Floats:
-        """(cells, rows): raw rows of task m scored by many G at once. For classes, the average training row scores 0."""
+    def task_scores(self, cells: Floats, X: Floats, m: int, rows: Ints) -> Floats:
+        """(cells, rows): raw rows of task m scored by many G. For classes, the average training row scores 0."""
         deviations = self.alignment.apply(X, m, rows)
         deviations -= self.feature_means[:, m]
         scores = np.ascontiguousarray(cells[:, :, m]) @ deviations.T
         scores += self.continuous * self.label_means[m]
+        return scores
+
+    def scores(self, cells: Floats, X: Floats, task: Ints) -> Floats:
+        """`task_scores` for rows of any task."""
+        scores = np.empty((len(cells), len(X)))
+        for m, rows in enumerate(rows_of_each(task, len(self.label_means))):
+            scores[:, rows] = self.task_scores(cells, X, m, rows)
         return scores
 
 
@@ -111,7 +118,7 @@ def model_of(prepared: Prepared, settings: Settings, G: Floats) -> Model:
 def solve_ratios(
     problem: Problem, ps: Sequence[float], sharing: float, ratios: Floats, logistic: Logistic | None = None
 ) -> tuple[Floats, Bools]:
-    """G for each p at each of the falling `ratios` of lam_max, and whether each converged. `logistic` is as in a `Job`."""
+    """G for each p at each of the falling `ratios` of lam_max, and whether each converged."""
     lams = np.outer([lam_max(problem, p, sharing) for p in ps], ratios)
     if logistic and lams.any():
         return newton_paths(logistic, problem, ps, sharing, lams)

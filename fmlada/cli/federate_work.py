@@ -10,7 +10,7 @@ from click import UsageError
 
 from fmlada import export
 from fmlada.cli.federate import tell
-from fmlada.cli.studies import _intake, roles_given
+from fmlada.cli.studies import intake_of, roles_given
 from fmlada.cli.work import take_procedure
 from fmlada.comparison.procedure import Procedure
 from fmlada.export.writing import check_writable, write_whole
@@ -58,7 +58,7 @@ class _Fit:
 def _example(files: Sequence[str], sample: str | None, dials: Sequence[Any], **given: Any) -> Intake:
     if sample or dials or not files or not given["outcome"]:
         raise UsageError("Give a data FILE and its outcome column with --label. A federation takes no --sample.")
-    intake = _intake(files, **given)
+    intake = intake_of(files, **given)
     for line in (*intake.log, *(f"Warning: {warning}" for warning in intake.warnings)):
         tell(line)
     return intake

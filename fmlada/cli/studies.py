@@ -33,7 +33,7 @@ def roles_given(given: dict[str, Any]) -> dict[str, Any]:
     return roles
 
 
-def _intake(
+def intake_of(
     files: Sequence[str],
     missing: Sequence[tuple[str, str]],
     no_guessed_missing: bool,
@@ -77,4 +77,4 @@ def origin_of(files: Sequence[str], sample: str | None, dials: Sequence[tuple[st
     if not files or not given["outcome"]:
         raise UsageError("Give a data FILE and its outcome column with --label, or try --sample heart.")
     names_differ = len({Path(file).name for file in files}) == len(files)
-    return Origin.of_intake(_intake(files, **given), () if names_differ else files)
+    return Origin.of_intake(intake_of(files, **given), () if names_differ else files)

@@ -51,7 +51,7 @@ def held_out_scores(
             if not scores:  # With many rows this is the largest array of all, and ranks need no more digits.
                 scores.append(np.empty((len(cells), len(fold)), np.float32 if study.classes else float))
         for m, rows in enumerate(study.task_rows(fold == k)):
-            scores[0][:, rows] = training.scores(cells, study.X, m, rows)
+            scores[0][:, rows] = training.task_scores(cells, study.X, m, rows)
 
     side_by_side(lambda k: score_fold(k - 1) if k else beside(), fold.max() + 2)
     return scores[0], fold

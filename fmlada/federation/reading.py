@@ -33,7 +33,8 @@ def _roles(tables: Sequence[Table], plan: Plan) -> tuple[Table, Roles]:
         )
     given = {name: value for name, value in vars(wanted).items() if value is not None}
     given["missing"] = {name: codes for name, codes in wanted.missing.items() if table.find(name)}
-    return table, propose_roles(tables, **given | {"task": None, "tables": use, "join": join})
+    given.update(task=None, tables=use, join=join)
+    return table, propose_roles(tables, **given)
 
 
 def _outcome(column: Column, roles: Roles) -> tuple[Floats, tuple[str, str] | None]:

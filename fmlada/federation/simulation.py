@@ -53,5 +53,5 @@ def after_rules(study: Study) -> Study:
     """The values that the sites would use, pooled again, so that any method can be set beside the protocol."""
     X, place = np.full(study.X.shape, np.nan), {name: j for j, name in enumerate(study.features)}
     for rows, (holding, _) in zip(study.task_rows(), holdings_of(study).values(), strict=True):
-        X[np.ix_(rows, [place[name] for name, _ in holding.columns])] = holding.X
+        X[np.ix_(rows, np.array([place[name] for name, _ in holding.columns], dtype=int))] = holding.X
     return replace(study, X=X)

@@ -69,7 +69,7 @@ def convex_path(problem: Problem, sharing: float, top: float, lams: Floats, tol:
     done = 0
     while done < len(lams):
         # A few lams at a time share one shortlist, and start from the three before them.
-        first, end = max(done - 3, 0), np.count_nonzero(lams >= _BLOCK * lams[done])
+        first, end = max(done - 3, 0), int(np.sum(lams >= _BLOCK * lams[done]))
 
         def solve(some: Problem, rows: Ints, first: int = first, done: int = done, end: int = end) -> Floats:
             weights = path[first:end].take(rows, axis=1)

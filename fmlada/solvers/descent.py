@@ -78,11 +78,13 @@ def descent_paths(
     return path, converged
 
 
-def descent_path(problem: Problem, p: float, sharing: float, lams: Floats) -> tuple[Floats, Bools]:
+def descent_path(
+    problem: Problem, p: float, sharing: float, lams: Floats, tol: float = PATH_TOLERANCE
+) -> tuple[Floats, Bools]:
     """As `descent_paths`, for one p and falling `lams`."""
     if p == 1.0:
-        return _starts(problem, p, sharing, lams, PATH_TOLERANCE)
-    return descent_paths(problem, [p], sharing, lams[None])
+        return _starts(problem, p, sharing, lams, tol)
+    return descent_paths(problem, [p], sharing, lams[None], tol)
 
 
 def _watch(job: Job, penalty: Penalty, G: Floats, search: bool, tol: float) -> Iterator[Step]:

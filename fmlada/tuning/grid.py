@@ -109,13 +109,14 @@ class Choice:
         """What a user should know of the chosen cell."""
         cell, ratios = self.cell(select), self.grid.ratios
         edge = {ratios[0]: "largest", ratios[-1]: "smallest"}.get(self.grid.settings[cell].lam_ratio)
+        unsettled = np.sum(~self.converged)
         cases = {
             "No fold could be scored, so the settings are a guess. There are too few subjects.": np.isnan(
                 self.score
             ).all(),
             "The chosen cell keeps no feature: nothing here predicts the outcome.": self.kept[cell] == 0,
             f"The chosen λ is the {edge} tried, so one beyond the grid might do better.": edge and len(ratios) > 1,
-            f"{np.sum(~self.converged)} of {len(self.converged)} settings did not converge in every fold.": not self.converged.all(),
+            f"{unsettled} of {len(self.converged)} settings did not converge in every fold.": unsettled,
         }
         return [remark for remark, applies in cases.items() if applies]
 
