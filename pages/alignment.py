@@ -45,8 +45,9 @@ left, right = st.columns([8, 5])
 
 if choices[SECTION] == "sites":
     with st.sidebar:
-        controls.menu(MAPPING, as_buttons=True)
-        live.show(parts["feature"])
+        with st.container():
+            controls.menu(MAPPING, as_buttons=True)
+            live.show(parts["feature"])
         st.markdown(LIMITS)
     stack(left, parts["held_out"], parts["distribution"])
     stack(right, parts["differences"])

@@ -19,7 +19,7 @@ from fmlada.ui.choices import Choices
 from fmlada.ui.parts import Chart
 from fmlada.ui.registry import OPTIONS
 
-PAGES = ("explore", "tune", "compare", "learn", "alignment", "clinic", "report")
+PAGES = ("explore", "tune", "compare", "learn", "alignment", "federation", "clinic", "report")
 UNDEFINED = re.compile(r"\b(nan|inf)\b")
 
 
@@ -147,4 +147,4 @@ def test_a_short_walk_shows_no_error_no_nan_and_nothing_stale(tmp_path):
 if __name__ == "__main__":
     seed, studies = int(sys.argv[1]), [*list(options.DATA.names)[:-1], *UPLOADS]
     with tempfile.TemporaryDirectory() as folder:
-        Visitor(Path(folder), seed, studies, patience=8).walk(random.Random(seed).sample(PAGES * 4, 28), steps=12)
+        Visitor(Path(folder), seed, studies, patience=3).walk(random.Random(seed).sample(PAGES * 3, 24), steps=12)

@@ -66,7 +66,7 @@ def weights_figure(study: Study, G: Floats, measured: Bools, limit: float) -> Fi
     scale_key = {
         **{"orientation": "h", "x": 1, "xanchor": "right", "y": 0, "yanchor": "top", "ypad": 4, "len": 0.86},
         **{"thickness": 7, "outlinewidth": 0, "tickvals": [-limit, 0, limit], "tickangle": 0},
-        "ticktext": [f"≤ −{limit:.1g}", "weight", f"≥ {limit:.1g}"],
+        "ticktext": [f"≤ −{limit:g}", "weight", f"≥ {limit:g}"],
     }
     traces = [
         _cells(

@@ -31,6 +31,7 @@ def previous_and_next(steps: Menu) -> None:
             st.button(
                 label,
                 type="primary" if to > at else "secondary",
+                key=f"turn_{key}",
                 shortcut=key,
                 disabled=to not in range(len(order)),
                 on_click=state.put,

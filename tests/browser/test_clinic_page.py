@@ -71,7 +71,7 @@ def test_the_icons_follow_the_drag_and_end_up_on_a_one_page_handout(visit):
     page.wait_for_function(f"counts => {ICONS} === counts", arg=",".join(map(str, counts)))
     expect(page).to_have_url(re.compile(f"prevalence={cases}"))
 
-    press(page, "Next")
+    page.keyboard.press("PageDown")  # A clicker, while the slider still has the focus.
     with page.expect_download() as download:
         press(page, "Download the one-page handout")
     sheet, fetched = page.context.browser.new_page(), []

@@ -14,6 +14,13 @@ class Slider {
     this.input = add(root, "input", "", { type: "range", ariaLabel: data.label });
     this.input.setAttribute("aria-description", data.help);
     this.input.onpointerdown = () => this.grab();
+    this.input.onkeydown = (event) => {
+      // On a page of steps, a presenter's clicker must turn the page, not move the slider that was last touched.
+      const button = document.querySelector(`.st-key-turn_${CSS.escape(event.key)} button`);
+      if (!button) return;
+      event.preventDefault();
+      button.click();
+    };
     this.input.oninput = () => {
       this.report();
       if (!this.dragging) commit({ atOnce: false });
