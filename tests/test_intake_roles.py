@@ -278,3 +278,12 @@ def test_names_that_look_like_markup_or_numbers_stay_text():
 )
 def test_text_is_fenced_where_markdown_could_change_it(text, markdown):
     assert literal(text) == markdown
+
+
+@pytest.mark.parametrize(
+    ("case", "control"),
+    [("Heart disease", "No disease"), ("Demented", "Nondemented"), ("Died", "Survived"), ("AD", "Healthy control")],
+)
+def test_of_two_classes_the_one_that_lacks_something_is_not_the_positive(case, control):
+    table = STUDY.assign(label=STUDY.label.map({"yes": case, "no": control}))
+    assert load([file(table)]).study.classes == (control, case)

@@ -26,7 +26,7 @@ def check_separate(study: Study) -> None:
     if sum(len(np.unique(study.subject[rows])) for rows in study.task_rows()) > study.subject_count:
         raise ValueError(
             "These tasks share people, so they cannot be separate sites. If different people have the same id at "
-            "different sites, put the site's name in the id."
+            "different sites, put the site's name in the id, or if nobody has two rows, use no subject column."
         )
 
 

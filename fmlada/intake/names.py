@@ -44,6 +44,8 @@ DAY = _words("day|dt|dat|datum|when|seen|visit(ed)?|exam|scan(ned)?|admi(ssion|t
 DIAGNOSIS = _words("dx|diagnosis|dxchange")
 POSITIVE = _words("^(yes|y|true|positive|pos|case|patient|p|disease|diseased|sick|ill|impaired|ad)$")
 CONTROL = _words("^(no|n|false|negative|neg|controls?|healthy|h|hc|normal|cn|nc|nl|none|minimal|absent)$")
+# Of just two classes, the one that lacks something: `No disease`, `Nondemented`, `Benign`.
+LACKING = _words("no|not|non[a-z]*|without|never|negative|controls?|healthy|normal|benign|unaffected|alive|survived")
 UNKNOWN = _words(
     "^(unknown|unk|not (known|done|assessed|available)|pending|unclear|uncertain|(un|in)determin(ed|ate))$"
 )

@@ -57,7 +57,10 @@ def _positive(labels: Sequence[str]) -> tuple[str, ...]:
         others = tuple(label for label in labels if label not in controls)
         misspelt = (get_close_matches(fold(label), list(map(fold, controls)), cutoff=0.8) for label in others)
         return () if len(others) > 1 and any(misspelt) else others
-    return tuple(names.named(labels, names.POSITIVE) or labels[1:]) if len(labels) == 2 else ()
+    if len(labels) != 2:
+        return ()
+    having = [label for label in labels if label not in names.named(labels, names.LACKING)]
+    return tuple(names.named(labels, names.POSITIVE) or (having if len(having) == 1 else labels[1:]))
 
 
 def _cutoff(outcome: Column) -> float:
