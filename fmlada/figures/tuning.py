@@ -53,13 +53,15 @@ def map_figure(tuning: Tuning, current: Settings, score_name: str) -> Figure:
 
     here = outline(np.array([cell == current for cell in grid.settings]), "#b04fa3", 3.5)
     names = [f"sharing {sharing:g},  p = {p:.2f}" for sharing in grid.sharings for p in grid.ps]
-    fixed = {"fixedrange": True, "showgrid": False}
     return figure(
         [cells, outline(tuning.within_one_error, "#0b6a5f", 2), here, labels],
         xaxis=named_axis(
-            [f"{ratio:g}" for ratio in grid.ratios[::-1]], "λ / λmax", range=[-0.5, len(grid.ratios) - 0.5], **fixed
+            [f"{ratio:g}" for ratio in grid.ratios[::-1]],
+            "λ / λmax",
+            range=[-0.5, len(grid.ratios) - 0.5],
+            fixedrange=True,
         ),
-        yaxis=named_axis(names, range=[len(names) - 0.5, -0.5], **fixed),
+        yaxis=named_axis(names, range=[len(names) - 0.5, -0.5], fixedrange=True),
         shapes=[line("y", block * len(grid.ps) - 0.5) for block in range(1, len(grid.sharings))],
     )
 

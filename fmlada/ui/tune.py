@@ -92,7 +92,7 @@ def line_charts(study: Study, settings: Settings) -> tuple[Chart, Chart]:
 
 
 def stability_chart(study: Study, settings: Settings) -> Chart:
-    kept = results.traced_fit(study, settings).G.any(axis=1)
+    kept = np.count_nonzero(results.traced_fit(study, settings).G, axis=1) > 0
     return Chart(
         "stability",
         stability_figure(study, _rates(study, settings), kept),
