@@ -17,6 +17,7 @@ from fmlada.figures import comparison as figures
 from fmlada.ui.cache import per_study
 from fmlada.ui.parts import Chart
 from fmlada.ui.progress import working_on
+from fmlada.ui.text import literal
 
 _MEANINGS = {
     "auc": "How often a case scores above a control of the same task. 0.5 is chance.",
@@ -45,7 +46,8 @@ def table_of(study: Study, done: Mapping[str, HeldOut], threshold: str) -> pd.Da
 
 def headline(study: Study, table: pd.DataFrame, method: str, task: str) -> str:
     metric, name = main_metric(study)
-    parts = [f"**{METHODS[method].name}: {name} {with_interval(*entry(table, method, metric, task))}.**"]
+    where = "" if task == MEAN else f" for {literal(task)}"
+    parts = [f"**{METHODS[method].name}{where}: {name} {with_interval(*entry(table, method, metric, task))}.**"]
     for other in REFERENCES:
         value, low, high = entry(table, method, f"{metric}_minus_{other}", task)
         if not np.isnan(value):

@@ -59,9 +59,10 @@ def map_chart(study: Study, tuning: Tuning, settings: Settings) -> Chart:
         "Which p, λ and sharing? Click a cell",
         f"Each cell is a fit by Descent without rotation, scored on {FOLDS} folds that keep a subject's rows together. "
         "The best of many cells is partly lucky, so these scores are for choosing only. Performance is on Compare.",
-        "Numbers are features kept. ★ best; outlined, within one standard error of it; ◇ the sparsest of those; "
-        "purple, yours. "
-        "For choosing settings, not for reporting." + " ! did not converge." * (not tuning.converged.all()),
+        "Numbers are features kept. ★ best; outlined, within one standard error of it; ◇ the sparsest of those"
+        + "; purple, yours" * (settings in tuning.grid.settings)
+        + ". For choosing settings, not for reporting."
+        + " ! did not converge." * (not tuning.converged.all()),
         _HEIGHT,
     )
 
