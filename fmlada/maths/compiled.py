@@ -1,6 +1,9 @@
 """How kernels are compiled: without the GIL, and cached on disk."""
 
 from collections.abc import Callable
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -12,29 +15,37 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Reordering sums lets loops vectorise; NaN and infinity keep their meaning.
 _OPTIONS = {"nogil": True, "cache": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 
+_KERNEL_FOLDERS = ("maths", "solvers", "baselines")
+_SOURCES = sorted(source for folder in _KERNEL_FOLDERS for source in (PACKAGE / folder).glob("*.py"))
+_STAMP = f"kernels-{sha256(b''.join(source.read_bytes() for source in _SOURCES)).hexdigest()[:16]}"
+
+
+@cache
+def _drop_if_stale(folder: Path) -> None:
+    """Numba notices a change to a kernel's own file, but not to the file of a kernel that it calls."""
+    if not (folder / _STAMP).exists():
+        for old in [*folder.glob("kernels-*"), *folder.glob("*.nb[ic]")]:
+            old.unlink(missing_ok=True)
+        (folder / _STAMP).touch()
+
+
+def _kernel(function: Function, **options: Any) -> Function:
+    kernel = numba.njit(**_OPTIONS, **options)(function)
+    if kernel is not function:  # As it is under NUMBA_DISABLE_JIT.
+        # Beside the source, or in the user's cache folder if the package is read-only.
+        _drop_if_stale(Path(kernel.stats.cache_path))
+    return cast(Function, kernel)
+
 
 def compiled(function: Function) -> Function:
-    return cast(Function, numba.njit(**_OPTIONS)(function))
+    return _kernel(function)
 
 
 def inlined(function: Function) -> Function:
     """For the innermost steps, where a call would cost as much as the work."""
-    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+    return _kernel(function, forceinline=True)
 
 
 def merged(function: Function) -> Function:
     """For the outer steps: each layer of calls makes numba compile everything below it once more."""
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
-
-
-def _drop_stale_caches() -> None:
-    # Numba notices an edit to a kernel's own file, but not to the file of a kernel that it calls.
-    folders = [PACKAGE / "maths", PACKAGE / "solvers"]
-    edited = max(source.stat().st_mtime for folder in folders for source in folder.glob("*.py"))
-    for folder in folders:
-        for index in folder.glob("__pycache__/*.nbi"):
-            if index.stat().st_mtime < edited:
-                index.unlink(missing_ok=True)
-
-
-_drop_stale_caches()
+    return _kernel(function, inline="always")
