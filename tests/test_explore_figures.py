@@ -8,7 +8,7 @@ from sklearn.model_selection import PredefinedSplit
 from fmlada import FMLADA
 from fmlada.data.samples import load_sample
 from fmlada.data.simulations import simulate, simulate_eye_tracking
-from fmlada.evaluation.crossval import FOLDS, score_at
+from fmlada.evaluation.crossval import FOLDS, PreparedFolds
 from fmlada.evaluation.folds import assign_folds
 from fmlada.evaluation.metrics import score_per_task
 from fmlada.evaluation.projection import project, turned_points
@@ -29,7 +29,7 @@ def all_figures(study):
         weights_figure(study, solution.G, prepared.alignment.measured, 0.5),
         objective_figure(solution, 1),
         gap_figure(solution, 1),
-        auc_figure(study, score_at(study, Settings())),
+        auc_figure(study, PreparedFolds(study, "scale").score_at(study, Settings())),
         scatter_figure(study, seen, [turned, turned], by_task=True),
     ]
 
@@ -62,7 +62,7 @@ def test_cross_validated_auc_comes_from_models_that_never_saw_the_rows():
         model = FMLADA(align="coral").fit(study.X[training], study.y[training], study.task[training])
         scores[test] = model.decision_function(study.X[test], study.task[test])
     expected = score_per_task(study, scores, fold)
-    assert score_at(study, Settings(align="coral")) == pytest.approx(expected)
+    assert PreparedFolds(study, "coral").score_at(study, Settings(align="coral")) == pytest.approx(expected)
 
 
 def test_the_published_rotation_sorts_shuffled_training_labels_but_not_held_out_ones():

@@ -13,7 +13,7 @@ from test_estimator import awkward, sites
 from fmlada import FMLADACV, FMLADARegressor, FMLADARegressorCV
 from fmlada.data.samples import load_sample
 from fmlada.data.simulations import simulate, simulate_stages
-from fmlada.evaluation.crossval import score_at
+from fmlada.evaluation.crossval import PreparedFolds
 from fmlada.evaluation.shuffle import shuffled
 from fmlada.fitting import fit, prepare
 from fmlada.settings import Settings
@@ -36,7 +36,9 @@ def test_a_cell_of_the_map_is_the_model_and_the_score_of_its_settings():
     for cell in range(0, len(tuning.kept), 7):
         chosen = tuning.grid.settings[cell]
         assert tuning.kept[cell] == fit(tuning.search.prepared, chosen).G.any(axis=1).sum()
-        assert tuning.score[cell] == pytest.approx(score_at(study, chosen).mean(), abs=2e-3)
+        assert tuning.score[cell] == pytest.approx(
+            PreparedFolds(study, chosen.align).score_at(study, chosen).mean(), abs=2e-3
+        )
     near = tuning.score >= tuning.score.max() - tuning.error[tuning.score.argmax()]
     assert tuning.score[tuning.best] == tuning.score.max()
     assert near[tuning.sparsest]

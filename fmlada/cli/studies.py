@@ -8,7 +8,7 @@ from typing import Any
 from click import UsageError
 
 from fmlada.data.samples import SAMPLES, load_sample
-from fmlada.data.simulations import SIMULATIONS, simulate, simulate_eye_tracking, simulate_stages
+from fmlada.data.simulations import SIMULATORS
 from fmlada.export import Origin
 from fmlada.intake import Intake, build, propose_roles, read_files
 from fmlada.settings import check_choice
@@ -61,10 +61,9 @@ def _dial(name: str, text: str) -> float:
 
 
 def _sample(name: str, texts: Sequence[tuple[str, str]]) -> Origin:
-    check_choice("--sample", name, [*SAMPLES, *SIMULATIONS])
+    check_choice("--sample", name, [*SAMPLES, *SIMULATORS])
     dials = {dial: _dial(dial, text) for dial, text in texts}
-    simulations: dict[str, Any] = {"stages": simulate_stages, "eye-tracking": simulate_eye_tracking, "dials": simulate}
-    return Origin.of_sample(name, load_sample(name) if name in SAMPLES else simulations[name](**dials), dials)
+    return Origin.of_sample(name, load_sample(name) if name in SAMPLES else SIMULATORS[name](**dials), dials)
 
 
 def origin_of(files: Sequence[str], sample: str | None, dials: Sequence[tuple[str, str]], **given: Any) -> Origin:

@@ -11,6 +11,7 @@ from fmlada.data.study import Study
 from fmlada.home import HOME
 from fmlada.settings import Settings
 from fmlada.tuning.grid import Tuning
+from fmlada.tuning.search import Tick
 from fmlada.tuning.stability import resampled_weights
 
 APPROACHES = {"local": "Alone", "fmlada": "Together", "pooled": "Pooled"}
@@ -30,9 +31,9 @@ class Evidence:
     refits: Refits
 
 
-def refit_best(study: Study, tuning: Tuning) -> Refits:
+def refit_best(study: Study, tuning: Tuning, tick: Tick = lambda: None) -> Refits:
     best = tuning.grid.settings[tuning.best]
-    return Refits(best, resampled_weights(study, best))
+    return Refits(best, resampled_weights(study, best, tick))
 
 
 def _file(sample: str) -> Path:

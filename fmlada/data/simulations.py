@@ -4,6 +4,7 @@ Every simulation starts from standard normal features with one correlation c bet
 Their covariance, C = (1 - c) I + c 11', is never formed.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral, Real
 from statistics import NormalDist
@@ -215,3 +216,10 @@ def _check_number(name: str, value: object, low: float, high: float) -> None:
     if not (isinstance(value, Real) and low <= float(value) <= high):
         allowed = f"of at least {low}" if high == np.inf else f"from {low} to {high}"
         raise ValueError(f"{name} must be a number {allowed}, not {value!r}.")
+
+
+SIMULATORS: dict[str, Callable[..., Study]] = {
+    "stages": simulate_stages,
+    "eye-tracking": simulate_eye_tracking,
+    "dials": simulate,
+}

@@ -18,7 +18,8 @@ from fmlada.fitting import Prepared, fit, prepare
 from fmlada.settings import Settings
 
 FOLDS = 5
-_MOST_THREADS = 4  # Each holds a copy of the rows.
+_MOST_THREADS = 4  # Each holds a copy of a task's rows.
+_WORTH_THREADS = 30_000  # Values. With fewer, starting threads takes longer than a fit.
 
 Result = TypeVar("Result")
 Candidates = Callable[[Prepared], Floats]  # A method's weights at each cell of its grid: (cells, features, tasks)
@@ -57,6 +58,27 @@ def held_out_scores(
     return scores[0], fold
 
 
-def score_at(study: Study, settings: Settings) -> Floats:
-    """Each task's cross-validated AUC or R^2."""
-    return score_per_task(study, *held_out_scores(study, settings.align, lambda rows: fit(rows, settings).G[None]))
+class PreparedFolds:
+    """For scoring one setting after another: the training rows are read only once."""
+
+    def __init__(self, study: Study, align: str) -> None:
+        self._fold = fold = assign_folds(study, FOLDS)
+        self._trainings = side_by_side(lambda k: prepare(study, align, fold != k), fold.max() + 1)
+        self._held_out = [study.task_rows(fold == k) for k in range(fold.max() + 1)]
+
+    def score_at(self, study: Study, settings: Settings, tick: Callable[[], None] = lambda: None) -> Floats:
+        """Each task's cross-validated AUC or R^2."""
+        scores = np.empty(len(self._fold))
+
+        def score_fold(k: int) -> None:
+            tick()
+            cell = fit(self._trainings[k], settings).G[None]
+            for m, rows in enumerate(self._held_out[k]):
+                scores[rows] = self._trainings[k].task_scores(cell, study.X, m, rows)[0]
+
+        if study.X.size < _WORTH_THREADS:
+            for k in range(len(self._trainings)):
+                score_fold(k)
+        else:
+            side_by_side(score_fold, len(self._trainings))
+        return score_per_task(study, scores, self._fold)

@@ -8,19 +8,21 @@ from fmlada.evaluation.crossval import side_by_side
 from fmlada.evaluation.folds import assign_folds
 from fmlada.fitting import fit, prepare
 from fmlada.settings import Settings
+from fmlada.tuning.search import Tick
 
 RESAMPLES = 40
 
 
-def resampled_weights(study: Study, settings: Settings) -> Floats:
+def resampled_weights(study: Study, settings: Settings, tick: Tick = lambda: None) -> Floats:
     """(RESAMPLES, features, tasks): G on both halves of random splits of the subjects."""
 
     def on_half(draw: int) -> Floats:
+        tick()
         half = assign_folds(study, 2, seed=draw // 2) == draw % 2
         return fit(prepare(study.take(half), settings.align), settings).G
 
     return np.array(side_by_side(on_half, RESAMPLES))
 
 
-def selection_rates(study: Study, settings: Settings) -> Floats:
-    return resampled_weights(study, settings).any(axis=2).mean(axis=0)
+def selection_rates(study: Study, settings: Settings, tick: Tick = lambda: None) -> Floats:
+    return resampled_weights(study, settings, tick).any(axis=2).mean(axis=0)

@@ -7,10 +7,9 @@ import numpy as np
 
 from fmlada.arrays import Floats
 from fmlada.data.samples import SAMPLES, load_sample
-from fmlada.data.simulations import simulate, simulate_eye_tracking, simulate_stages
+from fmlada.data.simulations import SIMULATORS, simulate
 from fmlada.data.study import Study
-from fmlada.evaluation.crossval import FOLDS, held_out_scores
-from fmlada.evaluation.metrics import score_per_task
+from fmlada.evaluation.crossval import FOLDS, PreparedFolds
 from fmlada.evaluation.projection import Projection, project, turned_points
 from fmlada.evaluation.shuffle import shuffled
 from fmlada.fitting import Prepared, fit, lam_of, prepare
@@ -33,8 +32,7 @@ def _dialled(*values: float) -> Study:
 
 @cache
 def _built_in(name: str) -> Study:
-    simulations = {"stages": simulate_stages, "eye-tracking": simulate_eye_tracking}
-    return load_sample(name) if name in SAMPLES else simulations[name]()
+    return load_sample(name) if name in SAMPLES else SIMULATORS[name]()
 
 
 def study_of(choices: Choices) -> Study:
@@ -67,15 +65,13 @@ def colour_limit(study: Study, loss: str) -> float:
     return float(f"{1.25 * largest:.1g}") or 1.0
 
 
+_folds = per_study(2)(PreparedFolds)
+
+
 @per_study(256)
 def cross_validated(study: Study, settings: Settings) -> Floats:
     with working_on("Cross-validating", FOLDS) as tick:
-
-        def fitted(training: Prepared) -> Floats:
-            tick()
-            return fit(training, settings).G[None]
-
-        return score_per_task(study, *held_out_scores(study, settings.align, fitted))
+        return _folds(study, settings.align).score_at(study, settings, tick)
 
 
 @per_study(3)

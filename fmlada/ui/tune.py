@@ -27,8 +27,8 @@ _LINE = np.geomspace(1, 0.004, 25)
 
 @per_study(32)
 def _rates(study: Study, settings: Settings) -> Floats:
-    with working_on(f"Refitting on {RESAMPLES} halves"):
-        return selection_rates(study, settings)
+    with working_on(f"Refitting on {RESAMPLES} halves", RESAMPLES) as tick:
+        return selection_rates(study, settings, tick)
 
 
 @per_study(8)

@@ -11,13 +11,16 @@ from fmlada.clinic.evidence import APPROACHES, Evidence, load, refit_best
 from fmlada.data.samples import SAMPLES
 from fmlada.data.study import Study
 from fmlada.tuning.grid import Grid
+from fmlada.tuning.stability import RESAMPLES
 from fmlada.ui import compare, jobs, options, pieces
 from fmlada.ui.choices import Choices
 from fmlada.ui.results import study_of
 from fmlada.ui.waiting import wait_for
 
 _stored = cache(load)
-_REFITS = jobs.Piece("refits", "the repeat runs", 0, lambda study, _: refit_best(study, jobs.results(study)[Grid()]))
+_REFITS = jobs.Piece(
+    "refits", "the repeat runs", RESAMPLES, lambda study, tick: refit_best(study, jobs.results(study)[Grid()], tick)
+)
 _PIECES = [*map(pieces.held_out, APPROACHES), pieces.tuning(Grid()), _REFITS]
 _LABELS = ("the test alone", "the test together", "the pooled test", "the choice of measurements", _REFITS.label)
 
