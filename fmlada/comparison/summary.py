@@ -4,53 +4,72 @@ Every method gets the same draws, so differences are paired. The models are not 
 leave out the variance of fitting.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
-from fmlada.arrays import Floats
+from fmlada.arrays import Floats, Ints
 from fmlada.comparison.methods import REFERENCES
 from fmlada.comparison.nested import HeldOut
 from fmlada.data.study import Study
-from fmlada.evaluation.metrics import mean_of_defined, ratio, tally
+from fmlada.evaluation.metrics import mean_of_defined, ratio, reweighable, score_key
 from fmlada.evaluation.resampling import interval, row_weights
 
 MEAN = ""  # In place of a task's name, for the mean over tasks.
 COLUMNS = ["method", "task", "metric", "value", "low", "high"]
+_METRICS = ("accuracy", "sensitivity", "specificity", "auc", "majority_rate", "r2", "rmse")  # In the table's order.
 
 Draws = dict[str, Floats]  # By metric: (1 + DRAWS, tasks), the study as it is and then each resample.
 
 
-def _metrics(study: Study, held_out: HeldOut, threshold: str, weights: Floats) -> Draws:
-    rows = np.arange(len(study.y))
+def _totals(weights: Floats, group: Ints, groups: int) -> Floats:
+    return np.array([np.bincount(group, version, groups) for version in weights])
 
-    def total(values: np.ndarray) -> Floats:
-        return weights @ csr_array((values * 1.0, (rows, study.task)), shape=(len(rows), len(study.tasks)))
 
-    score, count = tally(study, held_out.scores, held_out.fold, weights).per_task, total(np.ones(len(rows)))
-    if not study.classes:
-        return {"r2": score, "rmse": np.sqrt(ratio(total((held_out.scores - study.y) ** 2), count))}
-    ill = study.y > 0
+def _errors(study: Study, held_out: HeldOut) -> Callable[[Floats], Draws]:
+    squares, tasks = (held_out.scores - study.y) ** 2, len(study.tasks)
+
+    def metrics(weights: Floats) -> Draws:
+        return {"rmse": np.sqrt(ratio(*(_totals(each, study.task, tasks) for each in (weights * squares, weights))))}
+
+    return metrics
+
+
+def _rates(study: Study, held_out: HeldOut, threshold: str) -> Callable[[Floats], Draws]:
+    ill, shape = study.y > 0, (len(study.tasks), 2, 2, 2)
     right = held_out.positive(study.task, threshold) == ill
-    return {
-        "accuracy": ratio(total(right), count),
-        "sensitivity": ratio(total(right & ill), total(ill)),
-        "specificity": ratio(total(right & ~ill), total(~ill)),
-        "auc": score,
-        "majority_rate": ratio(total((held_out.base_odds[held_out.fold, study.task] > 0) == ill), count),
-    }
+    majority_right = (held_out.base_odds[held_out.fold, study.task] > 0) == ill
+    kind = np.ravel_multi_index((study.task, majority_right, ill, right), shape)
+
+    def metrics(weights: Floats) -> Draws:
+        counts = _totals(weights, kind, 8 * len(study.tasks)).reshape(-1, *shape)
+        by_class = counts.sum(axis=2)
+        return {
+            "accuracy": _share(by_class.sum(axis=2)),
+            "sensitivity": _share(by_class[:, :, 1]),
+            "specificity": _share(by_class[:, :, 0]),
+            "majority_rate": _share(counts.sum(axis=(3, 4))),
+        }
+
+    return metrics
+
+
+def _share(counts: Floats) -> Floats:
+    """The last axis counts the wrong answers and the right ones."""
+    return ratio(counts[..., 1], counts[..., 0] + counts[..., 1])
 
 
 def bootstrap(study: Study, held_out: HeldOut, threshold: str) -> Draws:
-    blocks = [_metrics(study, held_out, threshold, weights) for weights in row_weights(study)]
-    return {metric: np.vstack([block[metric] for block in blocks]) for metric in blocks[0]}
+    tally_with = reweighable(study, held_out.scores, held_out.fold)
+    others = _rates(study, held_out, threshold) if study.classes else _errors(study, held_out)
+    blocks = [others(weights) | {score_key(study): tally_with(weights).per_task} for weights in row_weights(study)]
+    return {metric: np.vstack([block[metric] for block in blocks]) for metric in _METRICS if metric in blocks[0]}
 
 
 def _rows(tasks: tuple[str, ...], method: str, metric: str, draws: Floats) -> Iterator[tuple[object, ...]]:
     draws = np.column_stack([draws, mean_of_defined(draws)])
-    lows, highs = interval(draws)
+    lows, highs = interval(draws, metric)
     for task, value, low, high in zip((*tasks, MEAN), draws[0], lows, highs, strict=True):
         yield method, task, metric, value, low, high
 

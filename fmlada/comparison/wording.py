@@ -7,7 +7,7 @@ import pandas as pd
 
 from fmlada.comparison.summary import MEAN
 from fmlada.data.study import Study
-from fmlada.evaluation.metrics import score_name
+from fmlada.evaluation.metrics import score_key, score_name
 
 Entry = tuple[float, float, float]
 _OTHERS_FOR_CLASSES = {"accuracy": "Accuracy", "sensitivity": "Sensitivity", "specificity": "Specificity"}
@@ -15,7 +15,7 @@ _OTHERS_FOR_CLASSES = {"accuracy": "Accuracy", "sensitivity": "Sensitivity", "sp
 
 def main_metric(study: Study) -> tuple[str, str]:
     """The score that tuning uses: its name in the table, and in print."""
-    return "auc" if study.classes else "r2", score_name(study)
+    return score_key(study), score_name(study)
 
 
 def metrics_of(study: Study) -> dict[str, str]:

@@ -1,12 +1,13 @@
 """Scores within tasks. AUC or R^2 over all rows would reward knowing the hospital."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from fmlada.arrays import Bools, Floats, Ints
-from fmlada.data.study import Study, rows_of_each
-from fmlada.maths.compiled import compiled
+from fmlada.arrays import Floats, Ints
+from fmlada.data.study import Study
+from fmlada.evaluation.sums import concordant, squared_errors, weighted_pairs
 
 
 def ratio(part: Floats, whole: Floats) -> Floats:
@@ -51,50 +52,54 @@ class Tally(NamedTuple):
         return standard_error(mean_of_defined(self.per_fold))
 
 
-@compiled
-def _count_pairs(scores: Floats, order: Ints, positive: Bools, weights: Floats) -> Floats:
-    """For each version, the weight of the concordant case-control pairs, ties counting half, and of all pairs."""
-    counts = np.zeros((2, max(len(scores), len(weights))))
-    for version in range(counts.shape[1]):
-        s, w = version % len(scores), version % len(weights)
-        cases = below = tied_cases = tied_controls = 0.0
-        for place in range(len(positive)):
-            i = order[s, place]
-            tied_cases += weights[w, i] * positive[i]
-            tied_controls += weights[w, i] * (not positive[i])
-            if place + 1 == len(positive) or scores[s, order[s, place + 1]] != scores[s, i]:
-                counts[0, version] += tied_cases * (below + tied_controls / 2)
-                cases, below, tied_cases, tied_controls = cases + tied_cases, below + tied_controls, 0.0, 0.0
-        counts[1, version] = cases * below
-    return counts
-
-
 def tally(study: Study, scores: Floats, fold: Ints | None = None, weights: Floats | None = None) -> Tally:
     """AUC with pairs counted within folds; or for a continuous outcome, R^2 about each task's mean.
 
-    `scores` and `weights` are (versions, rows), or one row for all versions.
+    One of `scores` and `weights` may be (versions, rows).
     """
-    scores, tasks = np.atleast_2d(scores), len(study.tasks)
-    weights = np.ones((1, len(study.y))) if weights is None else weights
-    fold = np.zeros_like(study.task) if fold is None else fold
-    sums = np.zeros((2, fold.max() + 1, max(len(scores), len(weights)), tasks))
-    for m, rows in enumerate(study.task_rows()):
-        # Measured from one of its values, a constant outcome has no spread at all, not a rounding error.
-        y = study.y[rows] - study.y[rows[:1]]
-        mean = np.nan_to_num(ratio(weights[:, rows] @ y, weights[:, rows].sum(axis=1)))[:, None]
-        for k, places in enumerate(rows_of_each(fold[rows], 1)):
-            some = rows[places]
-            s, w = scores.take(some, axis=1), weights.take(some, axis=1)
-            if study.classes:
-                sums[:, k, :, m] = _count_pairs(s, s.argsort(axis=1), study.y[some] > 0, w)
-            else:
-                sums[1, k, :, m] = spread = np.sum(w * (y[places] - mean) ** 2, axis=1)
-                sums[0, k, :, m] = spread - np.sum(w * (study.y[some] - s) ** 2, axis=1)
-    return Tally(*sums)
+    if weights is not None:
+        return reweighable(study, scores, fold)(weights)
+    scores, (rows, starts, folds) = np.atleast_2d(scores), _lined_up(study, fold)
+    if not study.classes:
+        return _by_fold(squared_errors(scores, np.ones((1, len(rows))), study.y, rows, starts, folds), folds)
+    counts = np.zeros((2, len(scores), len(starts) - 1))
+    for group, some in enumerate(np.split(rows, starts[1:-1])):
+        cases, controls = (
+            np.sort(scores.take(some[is_in], axis=1)) for is_in in (study.y[some] > 0, study.y[some] <= 0)
+        )
+        counts[0, :, group], counts[1, :, group] = concordant(cases, controls), cases.shape[1] * controls.shape[1]
+    return _by_fold(counts, folds)
+
+
+def reweighable(study: Study, scores: Floats, fold: Ints | None = None) -> Callable[[Floats], Tally]:
+    """`tally` of one score a row, as a function of the weights. The rows are sorted only once."""
+    scores = np.ravel(scores).astype(float)
+    rows, starts, folds = _lined_up(study, fold, scores)
+    if not study.classes:
+        return lambda weights: _by_fold(squared_errors(scores[None], weights, study.y, rows, starts, folds), folds)
+    ranked, ill = scores[rows], study.y[rows] > 0
+    return lambda weights: _by_fold(weighted_pairs(ranked, ill, weights, rows, starts), folds)
+
+
+def _lined_up(study: Study, fold: Ints | None, *within: Floats) -> tuple[Ints, Ints, int]:
+    """The rows in groups, by task and then by fold; where each group starts; and the number of folds."""
+    folds = 1 if fold is None else int(fold.max()) + 1
+    group = study.task if fold is None else study.task * folds + fold
+    sizes = np.bincount(group, minlength=folds * len(study.tasks))
+    return np.lexsort((*within, group)), np.append(0, np.cumsum(sizes)), folds
+
+
+def _by_fold(sums: Floats, folds: int) -> Tally:
+    return Tally(*np.moveaxis(sums.reshape(2, sums.shape[1], -1, folds), -1, 1))
 
 
 def score_per_task(study: Study, scores: Floats, fold: Ints | None = None) -> Floats:
     return tally(study, scores, fold).per_task[0]
+
+
+def score_key(study: Study) -> str:
+    """The score's name in tables of results."""
+    return "auc" if study.classes else "r2"
 
 
 def score_name(study: Study) -> str:

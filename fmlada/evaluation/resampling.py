@@ -1,15 +1,16 @@
 """A bootstrap over subjects, as weights on the rows."""
 
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
 
-from fmlada.arrays import Floats
+from fmlada.arrays import Floats, Ints
 from fmlada.data.study import Study
+from fmlada.evaluation.metrics import reweighable
 
 DRAWS = 1000
-_MOST_WEIGHTS = 4_000_000  # Held at once.
+_MOST_WEIGHTS = 500_000  # Held at once: few enough to stay in the processor's cache.
+_BIASED = {"r2": (-np.inf, 1.0), "rmse": (0.0, np.inf)}  # With the values that each can take.
 
 
 def row_weights(study: Study) -> Iterator[Floats]:
@@ -18,13 +19,36 @@ def row_weights(study: Study) -> Iterator[Floats]:
     rng, people, block = np.random.default_rng(0), subject.max() + 1, max(_MOST_WEIGHTS // len(subject), 1)
     yield np.ones((1, len(subject)))
     for done in range(0, DRAWS, block):
-        counts = [
-            np.bincount(rng.integers(people, size=people), minlength=people) for _ in range(min(block, DRAWS - done))
-        ]
-        yield np.array(counts, dtype=float).take(subject, axis=1)
+        weights = np.empty((min(block, DRAWS - done), len(subject)))
+        for version in weights:
+            version[:] = np.bincount(rng.integers(people, size=people), minlength=people).take(subject)
+        yield weights
 
 
-def interval(draws: Floats) -> Floats:
-    """The 95% interval of the resamples in `draws`, which has an entry for each of `row_weights`."""
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # Undefined stays undefined.
-        return np.nanpercentile(draws[1:], [2.5, 97.5], axis=0)
+def resampled_scores(study: Study, scores: Floats, fold: Ints) -> Floats:
+    """(1 + DRAWS, tasks): each task's AUC or R^2 under each of `row_weights`."""
+    tally_with = reweighable(study, scores, fold)
+    return np.vstack([tally_with(weights).per_task for weights in row_weights(study)])
+
+
+def _quantiles(values: Floats, shares: list[float]) -> Floats:
+    """As np.nanquantile along the first axis, which takes the columns one by one."""
+    ordered, last = np.sort(values, axis=0), np.maximum(np.sum(~np.isnan(values), axis=0) - 1, 0)
+    place = np.multiply.outer(shares, last)
+    below, above = (np.take_along_axis(ordered, end(place).astype(int), axis=0) for end in (np.floor, np.ceil))
+    return below + place % 1 * (above - below)
+
+
+def interval(draws: Floats, metric: str = "auc") -> Floats:
+    """The 95% interval from `draws`, which has an entry for each of `row_weights`: the middle of the resamples.
+
+    A small task's R^2 or RMSE is biased, and its resamples are biased as much again. In a mean over many tasks,
+    that outweighs the spread. So these intervals, and those of their differences, are moved back onto the
+    estimate, and then stretched to cover the estimate without its bias too.
+    """
+    low, middle, high = _quantiles(draws[1:], [0.025, 0.5, 0.975])
+    if not metric.startswith(tuple(_BIASED)):
+        return np.array([low, high])
+    bias = middle - draws[0]
+    ends = np.array([low - np.maximum(bias, 0), high - np.minimum(bias, 0)]) - bias
+    return ends.clip(*_BIASED.get(metric, (-np.inf, np.inf)))

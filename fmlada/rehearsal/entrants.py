@@ -10,7 +10,7 @@ import numpy as np
 
 from fmlada.arrays import Floats
 from fmlada.baselines import cocoa, dgsp, dnsp, dsml, fedavg, mocha, pursuit
-from fmlada.baselines.grids import RIDGES
+from fmlada.baselines.grids import RIDGES, in_every_task
 from fmlada.baselines.primal_dual import LAMS
 from fmlada.baselines.squares import square_loss
 from fmlada.fitting import Prepared, fit, lam_of
@@ -58,7 +58,7 @@ def _our_ends(prepared: Prepared) -> Floats:
 
 def _fedavg(prepared: Prepared, ridge: float, work: Floats) -> Iterable[Floats]:
     shared = fedavg.rounds(prepared, repeat(ridge, len(work)), work=work)
-    return (np.repeat(weights[:, None], len(prepared.ys), axis=1) for weights in shared)
+    return in_every_task(np.array(list(shared)), len(prepared.ys))
 
 
 def _pursuit(name: str, site_step: pursuit.SiteStep) -> Entrant:

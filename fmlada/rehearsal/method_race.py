@@ -7,8 +7,8 @@ import numpy as np
 
 from fmlada.arrays import Floats
 from fmlada.comparison.methods import METHODS
-from fmlada.evaluation.metrics import Tally, tally
-from fmlada.evaluation.resampling import row_weights
+from fmlada.evaluation.metrics import Tally, mean_of_defined, score_key, tally
+from fmlada.evaluation.resampling import interval, resampled_scores
 from fmlada.federation.messages import FOLDS
 from fmlada.federation.record import Grade
 from fmlada.rehearsal.entrants import ROUNDS, Entrant
@@ -52,18 +52,15 @@ def choose(network: Network, entrant: Entrant, tick: Tick = lambda: None) -> lis
     return [entrant.settings[int(np.nan_to_num(mean).argmax())] for mean in means]
 
 
-def _tally(network: Network, scores: Floats, weights: Floats | None = None) -> Floats:
-    rows = network.fold >= 0
-    return tally(network.study.take(rows), scores, network.fold[rows], weights).mean
-
-
 def _scored(network: Network, by_fold: list[Floats]) -> Scored:
     """Each fold's scores are (rounds, its rows). A fold that finished early keeps its last model."""
     fold = network.fold[network.fold >= 0]
     scores = np.empty((max(map(len, by_fold)), len(fold)))
     for k, each in enumerate(by_fold):
         scores[:, fold == k] = each[np.minimum(np.arange(len(scores)), len(each) - 1)]
-    return Scored(_tally(network, scores), scores[-1].copy(), list(map(len, by_fold)))
+    return Scored(
+        tally(network.study.take(network.fold >= 0), scores, fold).mean, scores[-1].copy(), list(map(len, by_fold))
+    )
 
 
 def race(network: Network, entrant: Entrant, chosen: list[Any], conditions: Conditions = CALM) -> Scored:
@@ -96,8 +93,6 @@ def spent(network: Network, entrant: Entrant, scored: Scored, conditions: Condit
 
 def grade(network: Network, scored: Scored) -> Grade:
     """The last score, with an interval from a bootstrap over patients."""
-    weights = row_weights(network.study.take(network.fold >= 0))
-    draws = np.concatenate([_tally(network, scored.last, block) for block in weights])
-    # Percentiles would lie to one side: over many small sites, the bias of a resampled R^2 outweighs its spread.
-    value, reach = float(draws[0]), 1.96 * float(np.nanstd(draws[1:]))
-    return Grade(value, value - reach, min(value + reach, 1.0))
+    rows = network.fold >= 0
+    draws = mean_of_defined(resampled_scores(network.study.take(rows), scored.last, network.fold[rows]))
+    return Grade(float(draws[0]), *map(float, interval(draws, score_key(network.study))))

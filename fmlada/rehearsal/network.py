@@ -38,7 +38,7 @@ class Network:
         return [NUMBER * (holding.X.size + holding.y.size) for holding in self.holdings.values()]
 
     def without(self, *folds: int) -> Prepared:
-        return prepare(self.study.take(~np.isin(self.fold, folds)), ALIGN)
+        return prepare(self.study, ALIGN, ~np.isin(self.fold, folds))
 
     @cached_property
     def prepared(self) -> Prepared:
