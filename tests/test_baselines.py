@@ -72,9 +72,12 @@ def test_local_is_logistic_regression(features):
             assert_near(g, peer.coef_[0], 2e-3)
 
 
-def test_pooled_is_logistic_regression_with_an_intercept_a_site():
-    prepared = related_sites()
-    for ridge, G in zip(RIDGES[::4], pooled.candidates(prepared)[::4], strict=True):
+@pytest.mark.parametrize(("features", "copies"), [(5, 1), (5, 10), (220, 1)])
+def test_pooled_is_logistic_regression_with_an_intercept_a_site(features, copies):
+    sites = related_sites(features)
+    prepared = prepared_from([np.tile(X, (copies, 1)) for X in sites.Xs], [np.tile(y, copies) for y in sites.ys])
+    cells = slice(0, None if features == 5 else 13, 4)  # The oracle is slow where the classes can be separated.
+    for ridge, G in zip(RIDGES[cells], pooled.candidates(prepared)[cells], strict=True):
         assert_near(G, np.tile(pooled_by_scipy(prepared, ridge), (3, 1)).T, 1e-3)
 
 
@@ -95,6 +98,15 @@ def test_fedavg_reaches_the_pooled_model_with_one_local_step_and_drifts_with_mor
     assert_near(last(fedavg.rounds(prepared, [0.05] * 500, steps=1)), expected, 1e-6)
     drifted = last(fedavg.rounds(prepared, [0.05] * 500, steps=5))
     assert 1e-3 < np.linalg.norm(drifted - expected) / np.linalg.norm(expected) < 0.3
+
+
+def test_fedavg_takes_plain_gradient_steps_on_a_site_of_several_blocks():
+    rng = np.random.default_rng(0)
+    X, y, theta = rng.normal(size=(1300, 4)), rng.choice([-1.0, 1.0], 1300), rng.normal(size=5)
+    pull = y * expit(-y * (X @ theta[:4] + theta[4])) / len(y)
+    weights, intercept = fedavg.site_step(X, y, theta[:4], theta[4], 0.1, 0.5, 1)
+    assert_allclose(weights, theta[:4] + 0.5 * (pull @ X - 0.1 * theta[:4]))
+    assert intercept == pytest.approx(theta[4] + 4 * pull.sum())
 
 
 def test_m3t_selects_as_the_multi_task_lasso_does_when_tasks_share_their_rows():

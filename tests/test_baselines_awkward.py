@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fmlada.baselines import cocoa, dgsp, dnsp, dsml, fedavg, local, m3t, mocha, pooled
+from fmlada.comparison.methods import methods_for
 from fmlada.data.study import Study
 from fmlada.fitting import prepare
 
@@ -114,6 +115,13 @@ def test_swapping_the_classes_negates_the_weights(name, sizes, features, noise, 
     np.testing.assert_allclose(cells[:, -1], 0.0, atol=1e-6)
 
 
-def test_dsml_refuses_too_many_features():
-    with pytest.raises(ValueError, match="at most 2,000 features"):
-        dsml.candidates(prepare(draw([5], features=2001), "scale"))
+@pytest.mark.parametrize(
+    ("name", "study", "limit"),
+    [("dsml", draw([5], features=2001), "2,000 features"), ("mocha", draw([2] * 1001), "1,000 tasks")],
+)
+def test_a_study_past_a_methods_limit_is_refused_and_by_default_goes_without_it(name, study, limit):
+    with pytest.raises(ValueError, match=f"at most {limit}"):
+        METHODS[name][0](prepare(study, "scale"))
+    with pytest.raises(ValueError, match=f"at most {limit}"):
+        methods_for(study, [name])
+    assert name not in methods_for(study)

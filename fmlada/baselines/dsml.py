@@ -64,13 +64,18 @@ def site_step(X: Floats, y: Floats) -> Floats:
     return np.array(debiased)
 
 
+def refusal(features: int, tasks: int) -> str | None:
+    if features <= MOST_FEATURES:
+        return None
+    return (
+        f"DSML takes at most {MOST_FEATURES:,} features, since each site inverts a features x features "
+        f"matrix; got {features:,}. Leave DSML out, or use fewer features."
+    )
+
+
 def candidates(prepared: Prepared) -> Floats:
-    features = prepared.Xs[0].shape[1]
-    if features > MOST_FEATURES:
-        raise ValueError(
-            f"DSML takes at most {MOST_FEATURES:,} features, since each site inverts a features x features "
-            f"matrix; got {features:,}. Leave DSML out, or use fewer features."
-        )
+    if why := refusal(*prepared.feature_means.shape):
+        raise ValueError(why)
     sent = np.dstack(list(map(site_step, prepared.Xs, prepared.ys)))
     norms = np.linalg.norm(sent, axis=2, keepdims=True)
     largest = norms.max(axis=1, keepdims=True)

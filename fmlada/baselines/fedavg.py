@@ -18,6 +18,7 @@ from fmlada.maths.compiled import compiled
 
 LOCAL_STEPS = 5
 ROUNDS_PER_CELL = 8
+_BLOCK = 512  # Rows. They are still in the processor's cache when they are needed again.
 _MOST_CURVATURE = 0.25  # Of the logistic loss, as a function of the score.
 
 
@@ -27,9 +28,14 @@ def site_step(
 ) -> tuple[Floats, float]:
     """The weights, which the site sends, and the intercept, which it keeps, after `steps` gradient steps."""
     for _ in range(steps):
-        pull = y / (len(y) * (1 + np.exp(y * (X @ weights + intercept))))
-        weights = weights + rate * (pull @ X - ridge * weights)
-        intercept += pull.sum() / _MOST_CURVATURE
+        pull, total = np.zeros(len(weights)), 0.0
+        for first in range(0, len(y), _BLOCK):
+            rows, labels = X[first : first + _BLOCK], y[first : first + _BLOCK]
+            pulls = labels / (len(y) * (1 + np.exp(labels * (rows @ weights + intercept))))
+            pull += pulls @ rows
+            total += pulls.sum()
+        weights = weights + rate * (pull - ridge * weights)
+        intercept += total / _MOST_CURVATURE
     return weights, intercept
 
 
@@ -45,7 +51,11 @@ def rounds(
     sizes, intercepts = np.array([len(y) for y in ys]), [log_odds(y) for y in ys]
     shares = sizes / sizes.sum()
     # Averaged by size, so that one tiny site with steep curvature does not slow all the others.
-    curvature = _MOST_CURVATURE * shares @ ([np.linalg.norm(X, 2) ** 2 for X in Xs] / sizes)
+    curvature = (
+        _MOST_CURVATURE
+        * shares
+        @ ([np.linalg.eigvalsh(X.T @ X if len(X) > X.shape[1] else X @ X.T)[-1] for X in Xs] / sizes)
+    )
     weights = np.zeros(prepared.Xs[0].shape[1])
     sent = np.empty((len(useful), len(weights)))
     for ridge, done in zip(ridges, repeat(np.ones(len(prepared.ys))) if work is None else work, strict=False):

@@ -74,19 +74,22 @@ def _ascend(
     weights, change = weights.copy(), np.zeros(len(weights))
     # The intercept answers an imbalance as a feature's weight would, but stays mobile under a heavy ridge.
     stiffness, imbalance = 1 + reach, np.sum(duals * y)
-    for step in range(first, last):
-        i = order[step % len(order)]
-        score = intercept + stiffness * imbalance
-        for j in range(len(weights)):
-            score += X[i, j] * weights[j]
-        dual = min(max(duals[i] + (1 - y[i] * score) / (reach * squares[i] + stiffness), 0.0), costs[i])
-        if dual != duals[i]:
-            move, duals[i] = y[i] * (dual - duals[i]), dual
-            imbalance += move
+    while first < last:
+        # To the end of a pass, at most. Nothing divides by the number of rows inside it.
+        count = min(last - first, len(y) - first % len(y))
+        for i in order[first % len(order) :][:count]:
+            x, score = X[i], intercept + stiffness * imbalance
             for j in range(len(weights)):
-                change[j] += move * X[i, j]
-                weights[j] += reach * move * X[i, j]
-        if (step + 1) % len(y) == 0:
+                score += x[j] * weights[j]
+            dual = min(max(duals[i] + (1 - y[i] * score) / (reach * squares[i] + stiffness), 0.0), costs[i])
+            if dual != duals[i]:
+                move, duals[i] = y[i] * (dual - duals[i]), dual
+                imbalance += move
+                for j in range(len(weights)):
+                    change[j] += move * x[j]
+                    weights[j] += reach * move * x[j]
+        first += count
+        if first % len(y) == 0:
             intercept += stiffness * imbalance
     return change, intercept
 

@@ -27,50 +27,60 @@ def log_odds(y: Floats) -> float:
 
 def logistic_path(Xs: Sequence[Floats], ys: Sequence[Floats], ridges: Floats) -> Floats:
     """One g for all the tasks at each of the falling `ridges`: (ridges, features)."""
-    path = np.zeros((len(ridges), Xs[0].shape[1]))
     useful = [m for m, y in enumerate(ys) if has_both_classes(y)]
     if not useful:
-        return path
+        return np.zeros((len(ridges), Xs[0].shape[1]))
     X, y = np.ascontiguousarray(np.vstack([Xs[m] for m in useful])), np.concatenate([ys[m] for m in useful])
     sizes = [len(ys[m]) for m in useful]
     starts, scores = np.cumsum([0, *sizes]), np.repeat([log_odds(ys[m]) for m in useful], sizes)
-    weights = np.zeros(X.shape[1])
+    if len(X) >= X.shape[1]:
+        return _path(X, y, starts, ridges, scores)
+    # g lies in the span of the rows, so wide rows can be replaced by their coordinates in it.
+    squares, axes = np.linalg.eigh(X @ X.T)
+    real = squares > 1e-13 * squares[-1]
+    axes, lengths = axes[:, real], np.sqrt(squares[real])
+    return _path(np.ascontiguousarray(axes * lengths), y, starts, ridges, scores) / lengths @ axes.T @ X
+
+
+@compiled
+def _path(X: Floats, y: Floats, starts: Ints, ridges: Floats, scores: Floats) -> Floats:
+    """From g = 0. `scores` hold the intercepts too."""
+    path, weights = np.empty((len(ridges), X.shape[1])), np.zeros(X.shape[1])
+    loss, doubt = _loss(y, scores)
     for cell, ridge in enumerate(ridges):
-        _minimise(X, y, starts, ridge, weights, scores)
+        for _ in range(_MOST_STEPS):
+            pull, curvature = y * doubt / len(y), (doubt * (1 - doubt) + 1e-12) / len(y)
+            step = _newton_step(X, starts, ridge, weights, pull, curvature)
+            shift = X @ step
+            shift += _intercept_steps(pull - curvature * shift, curvature, starts)
+            finished = step @ step <= _LAST_STEP**2 * (weights @ weights)
+            ceiling = loss + ridge * (weights @ weights) / 2 + 1e-12
+            while True:
+                loss, doubt = _loss(y, scores + shift)
+                if not loss + ridge * np.sum((weights + step) ** 2) / 2 > ceiling:
+                    break
+                step /= 2
+                shift /= 2
+            weights += step
+            scores += shift
+            if finished:
+                break
         path[cell] = weights
     return path
 
 
 @compiled
-def _minimise(X: Floats, y: Floats, starts: Ints, ridge: float, weights: Floats, scores: Floats) -> None:
-    """Move `weights` in place, and with them `scores`, which hold the intercepts too."""
-    value = _objective(y, ridge, weights, scores)
-    for _ in range(_MOST_STEPS):
-        doubt = 1 / (1 + np.exp(y * scores))
-        pull, curvature = y * doubt / len(y), (doubt * (1 - doubt) + 1e-12) / len(y)
-        step = _newton_step(X, starts, ridge, weights, pull, curvature)
-        shift = X @ step
-        shift += _intercept_steps(pull - curvature * shift, curvature, starts)
-        finished = step @ step <= _LAST_STEP**2 * (weights @ weights)
-        ceiling = value + 1e-12
-        while True:
-            value = _objective(y, ridge, weights + step, scores + shift)
-            if not value > ceiling:
-                break
-            step /= 2
-            shift /= 2
-        weights += step
-        scores += shift
-        if finished:
-            return
-
-
-@compiled
-def _objective(y: Floats, ridge: float, weights: Floats, scores: Floats) -> float:
-    loss = 0.0
+def _loss(y: Floats, scores: Floats) -> tuple[float, Floats]:
+    """The mean loss, and the probability that each row gives to the wrong class."""
+    loss, product, doubt = 0.0, 1.0, np.empty(len(y))
     for i in range(len(y)):
-        loss += max(-y[i] * scores[i], 0.0) + np.log(1 + np.exp(-abs(scores[i])))
-    return loss / len(y) + ridge * np.sum(weights**2) / 2
+        margin, odds = y[i] * scores[i], np.exp(-abs(scores[i]))
+        doubt[i] = (odds if margin > 0 else 1.0) / (1 + odds)
+        loss += max(-margin, 0.0)
+        product *= 1 + odds  # One logarithm serves many rows.
+        if product > 1e100:
+            loss, product = loss + np.log(product), 1.0
+    return (loss + np.log(product)) / len(y), doubt
 
 
 @compiled
@@ -84,16 +94,38 @@ def _intercept_steps(pull: Floats, curvature: Floats, starts: Ints) -> Floats:
 
 
 @compiled
+def _hessian_times(X: Floats, starts: Ints, curvature: Floats, centres: Floats, direction: Floats) -> Floats:
+    """Without the ridge. A row is used twice while it is at hand, so X is read only once."""
+    product = np.zeros(len(direction))
+    for m, offset in enumerate(centres @ direction):
+        for i in range(starts[m], starts[m + 1]):
+            x, score = X[i], -offset
+            for j in range(len(x)):
+                score += x[j] * direction[j]
+            push = curvature[i] * score
+            for j in range(len(x)):
+                product[j] += push * x[j]
+    return product
+
+
+@compiled
 def _newton_step(X: Floats, starts: Ints, ridge: float, weights: Floats, pull: Floats, curvature: Floats) -> Floats:
     """The step in g, given that the intercepts follow it and take up what they can of every pull."""
-    residual = (pull - curvature * _intercept_steps(pull, curvature, starts)) @ X - ridge * weights
+    pull = pull - curvature * _intercept_steps(pull, curvature, starts)
+    residual, centres = -ridge * weights, np.zeros((len(starts) - 1, len(weights)))
+    for m, centre in enumerate(centres):  # Each task's mean row, weighted by curvature.
+        total = curvature[starts[m] : starts[m + 1]].sum()
+        for i in range(starts[m], starts[m + 1]):
+            x, push, share = X[i], pull[i], curvature[i] / total
+            for j in range(len(x)):
+                residual[j] += push * x[j]
+                centre[j] += share * x[j]
     step, direction, size = np.zeros(len(weights)), residual.copy(), residual @ residual
     goal = _STEP_ACCURACY**2 * size + 1e-30
     for _ in range(_MOST_STEPS):
         if size <= goal:
             break
-        push = curvature * (X @ direction)
-        bend = (push - curvature * _intercept_steps(push, curvature, starts)) @ X + ridge * direction
+        bend = _hessian_times(X, starts, curvature, centres, direction) + ridge * direction
         length = size / (direction @ bend)
         step += length * direction
         residual -= length * bend

@@ -14,6 +14,7 @@ from fmlada.baselines.hinge import HingeSite
 from fmlada.fitting import Prepared
 
 LAMS = np.geomspace(30.0, 3e-4, 16)
+MOST_TASKS = 1000  # Up to here, the sites' work outweighs that on S, which is tasks x tasks.
 _SMOOTHING = 1e-3  # The eps of S, as a share of G's largest squared singular value.
 
 SiteStep = Callable[[HingeSite, Floats, float], Floats]  # From a site, its weights and their reach.
@@ -33,6 +34,15 @@ def task_covariance(G: Floats) -> Floats:
     return S / S.trace()
 
 
+def refusal(features: int, tasks: int) -> str | None:
+    if tasks <= MOST_TASKS:
+        return None
+    return (
+        f"MOCHA and CoCoA take at most {MOST_TASKS:,} tasks, since they learn a tasks x tasks matrix; "
+        f"got {tasks:,}. Leave them out."
+    )
+
+
 def rounds(
     prepared: Prepared, lams: Iterable[float], site_steps: Iterable[list[SiteStep]], block: int | None
 ) -> Iterator[Round]:
@@ -40,14 +50,17 @@ def rounds(
 
     S is learned anew after every `block` rounds. With None it stays at I / tasks.
     """
+    if why := refusal(*prepared.feature_means.shape):
+        raise ValueError(why)
     sites = list(map(HingeSite, prepared.Xs, prepared.ys))
     B, S = np.zeros(prepared.feature_means.shape), np.eye(len(sites)) / len(sites)
+    BS, caution = B @ S, 1.0
     for done, (lam, steps) in enumerate(zip(lams, site_steps, strict=False)):
         if block and done % block == 0:
-            S = task_covariance(B @ S)
-        # All sites move at once, so each must allow for the others' moves adding to its own.
-        caution = np.max(np.abs(S).sum(axis=1) / S.diagonal())
-        weights, reaches = S @ B.T / lam, caution * S.diagonal() / lam
-        for m, step in enumerate(steps):
-            B[:, m] += step(sites[m], weights[m], reaches[m])
-        yield Round(B @ S / lam, S, sites)
+            S = task_covariance(BS)
+            # All sites move at once, so each must allow for the others' moves adding to its own.
+            BS, caution = B @ S, np.max(np.abs(S).sum(axis=1) / S.diagonal())
+        weights, reaches = np.ascontiguousarray(BS.T) / lam, (caution * S.diagonal() / lam).tolist()
+        B += np.array([step(*its) for step, *its in zip(steps, sites, weights, reaches, strict=True)]).T
+        BS = B @ S
+        yield Round(BS / lam, S, sites)

@@ -26,17 +26,26 @@ def _new_axis(basis: Floats, directions: Floats) -> Floats | None:
     return new / length if min(lengths[0], length) > 1e-8 else None
 
 
+def _bordered(matrices: Floats, edges: Floats) -> Floats:
+    grown = np.empty((*edges.shape, edges.shape[1]))
+    grown[:, :-1, :-1], grown[:, -1], grown[:, :, -1] = matrices, edges, edges
+    return grown
+
+
 def rounds(sites: list[SquareLoss], ridge: float, site_step: SiteStep) -> Iterator[Floats]:
     """Yield G after each round, until the subspace stops growing. After k rounds its rank is at most k."""
     features = len(sites[0].axes)
     basis, G = np.empty((features, 0)), np.zeros((features, len(sites)))
+    pulls = np.array([site.axes @ site.pull for site in sites])
+    hessians = np.empty((len(sites), 0, 0))  # Each site's, within the subspace. A round adds a row and a column.
     while True:
         directions = np.column_stack([site_step(site, G[:, m], ridge) for m, site in enumerate(sites)])
         axis = _new_axis(basis, directions)
         if axis is None:
             return
         basis = np.column_stack([basis, axis])
-        G = np.column_stack([site.minimiser_within(basis, ridge) for site in sites])
+        hessians = _bordered(hessians, (np.array([site.bend(axis) for site in sites]) + ridge * axis) @ basis)
+        G = basis @ np.linalg.solve(hessians, (pulls @ basis)[:, :, None])[:, :, 0].T
         yield G
 
 

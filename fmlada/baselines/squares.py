@@ -18,16 +18,14 @@ class SquareLoss(NamedTuple):
         return self.axes @ (self.pull / (self.variances + ridge))
 
     def path(self, ridges: Floats) -> Floats:
-        return np.array([self.minimiser(ridge) for ridge in ridges])
+        return self.pull / (self.variances + ridges[:, None]) @ self.axes.T
+
+    def bend(self, direction: Floats) -> Floats:
+        """X'X / n times it."""
+        return self.axes @ (self.variances * (direction @ self.axes))
 
     def gradient(self, weights: Floats, ridge: float) -> Floats:
         return self.axes @ (self.variances * (weights @ self.axes) - self.pull) + ridge * weights
-
-    def minimiser_within(self, basis: Floats, ridge: float) -> Floats:
-        """The best g among combinations of the orthonormal columns of `basis`."""
-        overlap = basis.T @ self.axes
-        hessian = (overlap * self.variances) @ overlap.T + ridge * np.eye(len(overlap))
-        return basis @ np.linalg.solve(hessian, overlap @ self.pull)
 
 
 def centred_labels(y: Floats) -> Floats:
@@ -36,5 +34,8 @@ def centred_labels(y: Floats) -> Floats:
 
 def square_loss(X: Floats, y: Floats) -> SquareLoss:
     rows = max(len(y), 1)
+    if len(X) > X.shape[1]:
+        variances, axes = np.linalg.eigh(X.T @ X / rows)
+        return SquareLoss(axes, np.maximum(variances, 0.0), centred_labels(y) @ X @ axes / rows)
     left, lengths, right = np.linalg.svd(X, full_matrices=False)
     return SquareLoss(right.T, lengths**2 / rows, lengths * (centred_labels(y) @ left) / rows)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from fmlada.baselines import cocoa, dgsp, dnsp, dsml, fedavg, local, m3t, mocha, pooled, published
+from fmlada.baselines import cocoa, dgsp, dnsp, dsml, fedavg, local, m3t, mocha, pooled, primal_dual, published
 from fmlada.comparison.procedure import RECOMMENDED, Procedure
 from fmlada.data.study import Study
 from fmlada.evaluation.crossval import Candidates
@@ -19,6 +19,7 @@ class Method:
     name: str
     learn: Learner
     takes_continuous: bool = False
+    refusal: Callable[[int, int], str | None] = lambda features, tasks: None  # Why a study is too large, if it is.
 
 
 def _searching(
@@ -40,11 +41,11 @@ METHODS = {
     "l21": Method("Plain l2,1", Procedure(p=1.0, sharing=0.0).learn, True),
     "fedavg": Method("FedAvg", _searching(fedavg.candidates)),
     "m3t": Method("M3T", _searching(m3t.candidates)),
-    "dsml": Method("DSML", _searching(dsml.candidates)),
+    "dsml": Method("DSML", _searching(dsml.candidates), refusal=dsml.refusal),
     "dgsp": Method("DGSP", _searching(dgsp.candidates)),
     "dnsp": Method("DNSP", _searching(dnsp.candidates)),
-    "mocha": Method("MOCHA", _searching(mocha.candidates)),
-    "cocoa": Method("CoCoA", _searching(cocoa.candidates)),
+    "mocha": Method("MOCHA", _searching(mocha.candidates), refusal=primal_dual.refusal),
+    "cocoa": Method("CoCoA", _searching(cocoa.candidates), refusal=primal_dual.refusal),
 }
 REFERENCES, OURS = ("local", "pooled"), "fmlada"
 
@@ -52,12 +53,13 @@ REFERENCES, OURS = ("local", "pooled"), "fmlada"
 def methods_for(study: Study, wanted: Sequence[str] | None = None) -> list[str]:
     """Those wanted, checked; by default, all that can take this study."""
     able = [key for key, method in METHODS.items() if study.classes or method.takes_continuous]
-    if len(study.features) > dsml.MOST_FEATURES and "dsml" in able:
-        able.remove("dsml")
+    too_large = {key: why for key in able if (why := METHODS[key].refusal(len(study.features), len(study.tasks)))}
     if wanted is None:
-        return able
+        return [key for key in able if key not in too_large]
     if isinstance(wanted, str) or not len(wanted):
         raise ValueError(f"methods must be a list with some of {', '.join(able)}; got {wanted!r}.")
     for key in wanted:
         check_choice("Each of methods, for this study,", key, able)
+        if key in too_large:
+            raise ValueError(too_large[key])
     return [key for key in able if key in wanted]
