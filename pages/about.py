@@ -26,7 +26,7 @@ and brings local minima, so solvers may disagree.
 - The paper's rotation uses the training labels, and makes even shuffled labels look separable. It is off by
   default. Sharing, the alignments and the tuning are our additions.
 - Scores on Explore and Tune are for choosing settings. Only Compare, Clinic and Report measure performance.
-- This dashboard fits all tasks on one computer, and contacts no other.
+- This dashboard fits all tasks on one computer, and contacts no other. `fmlada federate` keeps sites apart.
 - It is a research tool, not a diagnostic device.
 
 #### The real data

@@ -14,7 +14,9 @@ from plotly.io.json import to_json_plotly
 from starlette.requests import Request
 
 from fmlada.data.simulations import simulate
-from fmlada.evaluation.crossval import PreparedFolds
+from fmlada.evaluation.crossval import held_out_scores
+from fmlada.evaluation.metrics import score_per_task
+from fmlada.fitting import fit
 from fmlada.settings import Settings
 from fmlada.tuning.grid import Grid, tune
 from fmlada.ui import alignment_models, alignment_rotation, alignment_sites, explore, following, jobs, results
@@ -145,9 +147,8 @@ def test_the_uncompiled_stand_in_draws_the_same_fit_and_ends_when_closed():
 
 def test_the_pages_short_cuts_give_the_plain_answers():
     study, settings = small(), Settings(p=0.8, sharing=0.3, align="none")
-    assert results.cross_validated(study, settings) == pytest.approx(
-        PreparedFolds(study, settings.align).score_at(study, settings)
-    )
+    plain = score_per_task(study, *held_out_scores(study, "none", lambda rows: fit(rows, settings).G[None]))
+    assert results.cross_validated(study, settings) == pytest.approx(plain)
 
     drawn = tune_page.line_charts(study, settings)[1].figure["data"][0]
     plain = tune(study, Grid((0.3,), (0.8,), tuple(drawn["x"]), "none", dense=False))

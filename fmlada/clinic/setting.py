@@ -47,7 +47,8 @@ def what_returns(words: Words) -> list[str]:
 
 
 PRIVACY_CAUTIONS = {
-    "Today, nothing is kept apart.": "This dashboard holds all the records and does all the work on one computer.",
+    "In this demonstration, nothing is kept apart.": "The dashboard holds all the records on one computer. In a real "
+    "study, each site runs the program on its own.",
     "Summaries can leak.": "They can give an individual away, above all in a small group or with a rare value. "
     "No noise is added to hide anyone, so this is not the formal guarantee called differential privacy.",
 }
