@@ -81,6 +81,13 @@ def test_pooled_is_logistic_regression_with_an_intercept_a_site(features, copies
         assert_near(G, np.tile(pooled_by_scipy(prepared, ridge), (3, 1)).T, 1e-3)
 
 
+def test_pooled_is_exactly_zero_for_each_class_against_the_rest():
+    rng = np.random.default_rng(0)
+    X, kind = rng.normal(size=(5000, 30)), rng.integers(6, size=5000)
+    X += 3 * rng.normal(size=(6, 30))[kind]
+    assert not pooled.candidates(prepared_from([X] * 6, [np.where(kind == m, 1.0, -1.0) for m in range(6)])).any()
+
+
 @pytest.mark.parametrize("features", [5, 300])
 def test_the_regression_variants_are_ridge_regressions(features):
     prepared = related_sites(features, continuous=True)

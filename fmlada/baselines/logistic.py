@@ -12,6 +12,7 @@ from fmlada.maths.compiled import compiled
 
 _LAST_STEP = 1e-2  # Relative to g. The error left after a Newton step is about the square of its length.
 _STEP_ACCURACY = 1e-2
+_NO_GRADIENT = 1e-12  # Where the tasks' pulls cancel, g must stay zero: tuning would scale rounding error up.
 _MOST_STEPS = 100
 
 
@@ -121,7 +122,7 @@ def _newton_step(X: Floats, starts: Ints, ridge: float, weights: Floats, pull: F
                 residual[j] += push * x[j]
                 centre[j] += share * x[j]
     step, direction, size = np.zeros(len(weights)), residual.copy(), residual @ residual
-    goal = _STEP_ACCURACY**2 * size + 1e-30
+    goal = _STEP_ACCURACY**2 * size + _NO_GRADIENT**2
     for _ in range(_MOST_STEPS):
         if size <= goal:
             break
