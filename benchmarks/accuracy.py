@@ -19,8 +19,10 @@ from fmlada.evaluation.crossval import one_blas_thread
 from fmlada.evaluation.folds import assign_folds
 from fmlada.evaluation.metrics import mean_of_defined, score_per_task
 from fmlada.model import Model
-from fmlada.tuning.grid import SELECTIONS, Grid, tune
+from fmlada.tuning.choice import SELECTIONS
+from fmlada.tuning.grid import Grid
 from fmlada.tuning.search import search
+from fmlada.tuning.tuner import tune
 
 
 def read_table(path: Path) -> Study:

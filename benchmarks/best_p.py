@@ -6,7 +6,8 @@ import pandas as pd
 from fmlada.data.simulations import simulate
 from fmlada.evaluation.crossval import one_blas_thread
 from fmlada.evaluation.metrics import score_per_task
-from fmlada.tuning.grid import Grid, tune
+from fmlada.tuning.grid import Grid
+from fmlada.tuning.tuner import tune
 
 PS = (0.1, 0.25, 0.5, 0.75, 1.0)
 DRAWS, TRAINING_ROWS, ROWS = 40, 50, 1050

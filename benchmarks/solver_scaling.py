@@ -22,7 +22,8 @@ from fmlada.evaluation.folds import assign_folds
 from fmlada.fitting import fit, prepare
 from fmlada.maths.problem import lam_max, make_problem
 from fmlada.settings import Settings
-from fmlada.tuning.grid import Grid, tune
+from fmlada.tuning.grid import Grid
+from fmlada.tuning.tuner import tune
 
 RATIOS = np.geomspace(1, 0.01, 50)
 

@@ -8,8 +8,8 @@ from fmlada.comparison.methods import METHODS
 from fmlada.comparison.nested import OUTER_FOLDS
 from fmlada.data.samples import SAMPLES, load_sample
 from fmlada.evaluation.folds import assign_folds
-from fmlada.tuning.grid import tune
 from fmlada.tuning.stability import resampled_weights
+from fmlada.tuning.tuner import tune
 
 STALE = "The stored evaluation is out of date. Run: python sample_data/evaluations/rebuild.py"
 

@@ -12,10 +12,10 @@ from plotly.offline import get_plotlyjs
 
 from fmlada import compare, export, intake
 from fmlada.cli import main
-from fmlada.comparison.procedure import Procedure
 from fmlada.export.formats import to_csv, to_latex
 from fmlada.export.tables import features
 from fmlada.tuning.grid import Grid
+from fmlada.tuning.procedure import Procedure
 
 ROWS = Path(__file__).parent / "fixtures/model_v1_rows.csv"
 ODD = ["![x](/y.png)", "<b>", "%{y}", "=SUM(A1)", "0050"]

@@ -19,8 +19,10 @@ from fmlada.fitting import fit, prepare
 from fmlada.settings import Settings
 from fmlada.tuning import evidence
 from fmlada.tuning.calibration import calibrate
-from fmlada.tuning.grid import SELECTIONS, Grid, tune
+from fmlada.tuning.choice import SELECTIONS
+from fmlada.tuning.grid import Grid
 from fmlada.tuning.stability import selection_rates
+from fmlada.tuning.tuner import tune
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -18,7 +18,8 @@ from fmlada.evaluation.crossval import held_out_scores
 from fmlada.evaluation.metrics import score_per_task
 from fmlada.fitting import fit
 from fmlada.settings import Settings
-from fmlada.tuning.grid import Grid, tune
+from fmlada.tuning.grid import Grid
+from fmlada.tuning.tuner import tune
 from fmlada.ui import alignment_models, alignment_rotation, alignment_sites, explore, following, jobs, results
 from fmlada.ui import tune as tune_page
 from fmlada.ui.cache import per_study

@@ -12,7 +12,6 @@ from fmlada import export
 from fmlada.cli.federate import tell
 from fmlada.cli.studies import intake_of, roles_given
 from fmlada.cli.work import take_procedure
-from fmlada.comparison.procedure import Procedure
 from fmlada.export.writing import check_writable, write_whole
 from fmlada.federation import coordinator
 from fmlada.federation.flower import papers
@@ -26,6 +25,7 @@ from fmlada.federation.simulation import check_separate
 from fmlada.intake import Intake, Roles, read_files
 from fmlada.intake.roles import KINDS
 from fmlada.settings import check_choice
+from fmlada.tuning.procedure import Procedure
 
 
 @dataclass(frozen=True)

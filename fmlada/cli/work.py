@@ -14,7 +14,6 @@ from fmlada.cli.studies import origin_of, roles_given
 from fmlada.comparison.evaluate import evaluate as evaluate_methods
 from fmlada.comparison.methods import METHODS, OURS, methods_for
 from fmlada.comparison.nested import OUTER_FOLDS, THRESHOLDS
-from fmlada.comparison.procedure import Procedure
 from fmlada.comparison.wording import entry, main_metric, with_interval
 from fmlada.export import bundle, scoring
 from fmlada.export.formats import to_csv
@@ -22,7 +21,8 @@ from fmlada.export.writing import check_writable, write_whole
 from fmlada.intake.errors import counted
 from fmlada.intake.explaining import size
 from fmlada.settings import check_choice
-from fmlada.tuning.grid import SELECTIONS
+from fmlada.tuning.choice import SELECTIONS
+from fmlada.tuning.procedure import Procedure
 from fmlada.tuning.search import FITS, Tick
 
 

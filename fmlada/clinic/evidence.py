@@ -10,9 +10,9 @@ from fmlada.comparison.nested import HeldOut
 from fmlada.data.study import Study
 from fmlada.home import HOME
 from fmlada.settings import Settings
-from fmlada.tuning.grid import Tuning
 from fmlada.tuning.search import Tick
 from fmlada.tuning.stability import resampled_weights
+from fmlada.tuning.tuner import Tuning
 
 APPROACHES = {"local": "Alone", "fmlada": "Together", "pooled": "Pooled"}
 

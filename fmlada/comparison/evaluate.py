@@ -6,11 +6,11 @@ import pandas as pd
 
 from fmlada.comparison.methods import methods_for
 from fmlada.comparison.nested import THRESHOLDS, HeldOut, nested
-from fmlada.comparison.procedure import RECOMMENDED, Procedure
 from fmlada.comparison.summary import bootstrap, summarise
 from fmlada.data.study import Study
 from fmlada.evaluation.crossval import one_blas_thread
 from fmlada.settings import check_choice
+from fmlada.tuning.procedure import RECOMMENDED, Procedure
 from fmlada.tuning.search import Tick
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from fmlada.baselines import cocoa, dgsp, dnsp, dsml, fedavg, local, m3t, mocha, pooled, primal_dual, published
-from fmlada.comparison.procedure import RECOMMENDED, Procedure
 from fmlada.data.study import Study
 from fmlada.evaluation.crossval import Candidates
 from fmlada.model import Model
 from fmlada.settings import AS_PUBLISHED, check_choice
+from fmlada.tuning.procedure import RECOMMENDED, Procedure
 from fmlada.tuning.search import Tick, near_best, search
 
 Learner = Callable[[Study, Tick], Model]

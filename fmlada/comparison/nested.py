@@ -7,13 +7,13 @@ from scipy.special import logit
 
 from fmlada.arrays import Floats, Ints
 from fmlada.comparison.methods import METHODS, OURS
-from fmlada.comparison.procedure import RECOMMENDED, Procedure
 from fmlada.data.study import Study
 from fmlada.evaluation.folds import assign_folds
 from fmlada.evaluation.metrics import mean_of_defined, score_per_task
 from fmlada.evaluation.shuffle import shuffled
 from fmlada.settings import check_choice
 from fmlada.tuning.calibration import prevalence
+from fmlada.tuning.procedure import RECOMMENDED, Procedure
 from fmlada.tuning.search import Tick
 
 OUTER_FOLDS = 10

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_X_y
 
 from fmlada.comparison.evaluate import evaluate
-from fmlada.comparison.procedure import Procedure
 from fmlada.data.study import Study
 from fmlada.estimators.inputs import ROW_CHECKS, given
+from fmlada.tuning.procedure import Procedure
 
 
 def compare(

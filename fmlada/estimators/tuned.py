@@ -14,7 +14,9 @@ from fmlada.estimators.base import Classifier, MultiTask, Regressor
 from fmlada.evaluation.crossval import FOLDS, one_blas_thread
 from fmlada.model import Model
 from fmlada.settings import Settings, check_choice
-from fmlada.tuning.grid import SELECTIONS, Grid, tune
+from fmlada.tuning.choice import SELECTIONS
+from fmlada.tuning.grid import Grid
+from fmlada.tuning.tuner import tune
 
 
 class _Tuned(MultiTask):

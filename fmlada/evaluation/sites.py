@@ -14,7 +14,7 @@ _DEALS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class HeldOut:
+class AlignedRows:
     rows: Ints  # A sample of the held-out rows, small enough to draw.
     aligned: dict[str, Floats]  # Those rows under each alignment, with NaN where a value is missing.
     differences: dict[str, Differences]  # Of all held-out rows.
@@ -27,7 +27,7 @@ def alignments_for(study: Study) -> list[str]:
     return [align for align in ALIGNMENTS if align != "coral" or quick]
 
 
-def held_out_rows(study: Study, held_out: Bools) -> HeldOut:
+def held_out_rows(study: Study, held_out: Bools) -> AlignedRows:
     known, new = study.take(~held_out), study.take(held_out)
     aligned = {align: learn_alignment(known, align).apply_by_task(new.X, new.task) for align in alignments_for(study)}
     rng = np.random.default_rng(0)
@@ -35,7 +35,7 @@ def held_out_rows(study: Study, held_out: Bools) -> HeldOut:
     means = [aligned["none"][rows].mean(axis=0) for rows in new.task_rows() if len(rows)]
     two_valued = (np.diff(np.sort(study.X, axis=0), axis=0) > 0).sum(axis=0) < 2
     drawn = rows_to_draw(new, rng)
-    return HeldOut(
+    return AlignedRows(
         np.flatnonzero(held_out)[drawn],
         {align: np.where(np.isnan(new.X[drawn]), np.nan, X[drawn]) for align, X in aligned.items()},
         {align: task_differences(X, new.task) for align, X in aligned.items()},

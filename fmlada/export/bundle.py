@@ -18,7 +18,6 @@ from fmlada.comparison import wording
 from fmlada.comparison.evaluate import evaluate
 from fmlada.comparison.methods import METHODS, OURS, REFERENCES
 from fmlada.comparison.nested import HeldOut
-from fmlada.comparison.procedure import RECOMMENDED, Procedure
 from fmlada.evaluation.crossval import FOLDS
 from fmlada.evaluation.metrics import chance_level
 from fmlada.evaluation.resampling import DRAWS
@@ -27,6 +26,7 @@ from fmlada.export.formats import to_csv, to_latex
 from fmlada.export.origin import Origin
 from fmlada.export.predictor import Predictor, fit
 from fmlada.intake.errors import counted
+from fmlada.tuning.procedure import RECOMMENDED, Procedure
 from fmlada.tuning.search import Tick
 
 USUAL_METHODS = (*REFERENCES, OURS)

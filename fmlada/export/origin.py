@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from fmlada.comparison.procedure import RECOMMENDED, Procedure
 from fmlada.data.samples import SAMPLES
 from fmlada.data.study import Study
 from fmlada.intake import Encoding, Intake, Roles
 from fmlada.intake.encoding import Input
+from fmlada.tuning.procedure import RECOMMENDED, Procedure
 
 Argument = tuple[str, ...]  # An option and its values, or a file.
 

@@ -10,10 +10,10 @@ from fmlada.intake import Encoding
 from fmlada.model import Model
 from fmlada.settings import check_choice
 from fmlada.tuning.calibration import prevalence
-from fmlada.tuning.grid import SELECTIONS, Grid, Tuning, tune
+from fmlada.tuning.choice import SELECTIONS
+from fmlada.tuning.grid import WHOLE_GRID, Grid
 from fmlada.tuning.search import Tick
-
-RECOMMENDED = Grid()
+from fmlada.tuning.tuner import Tuning, tune
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class Predictor:
         )
 
 
-def fit(origin: Origin, grid: Grid = RECOMMENDED, select: str = "average", tick: Tick = lambda: None) -> Predictor:
+def fit(origin: Origin, grid: Grid = WHOLE_GRID, select: str = "average", tick: Tick = lambda: None) -> Predictor:
     """Tune over `grid` and fit all the rows. The defaults are the procedure that the evaluator calls `fmlada`."""
     check_choice("select", select, SELECTIONS)
     with one_blas_thread():

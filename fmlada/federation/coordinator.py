@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fmlada.arrays import Bools, Floats
-from fmlada.export.predictor import RECOMMENDED, Predictor
+from fmlada.export.predictor import Predictor
 from fmlada.federation.agreement import Agreement, agree
 from fmlada.federation.judging import Scores, assess
 from fmlada.federation.link import Link, Tell
@@ -18,7 +18,8 @@ from fmlada.federation.record import Record
 from fmlada.intake.errors import counted, listed
 from fmlada.settings import check_choice
 from fmlada.tuning.calibration import prevalence_of
-from fmlada.tuning.grid import SELECTIONS, Grid, choice_of
+from fmlada.tuning.choice import SELECTIONS, choice_of
+from fmlada.tuning.grid import WHOLE_GRID, Grid
 
 MOST_NUMBERS = 5_000_000  # In one message.
 
@@ -73,7 +74,7 @@ def coordinate(
     exchange: Exchange,
     names: Sequence[str],
     plan: Plan,
-    grid: Grid = RECOMMENDED,
+    grid: Grid = WHOLE_GRID,
     select: str = "average",
     tell: Tell = lambda _: None,
 ) -> Outcome:

@@ -44,7 +44,9 @@ def _grades(replies: dict[str, Message]) -> tuple[list[Grade | None], Grade | No
     if not known.any():
         return grades, None
     mean, reach = float(value[known].mean()), float(1.96 * np.linalg.norm(error[known]) / known.sum())
-    return grades, Grade(mean, mean - reach, min(mean + reach, 1.0))
+    # As in `interval`: over many small sites, the bias of R^2 outweighs its spread.
+    bias = float(stacked(replies, "bias")[known].mean())
+    return grades, Grade(mean, mean - reach - max(bias, 0.0), min(mean + reach - min(bias, 0.0), 1.0))
 
 
 def assess(

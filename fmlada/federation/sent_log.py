@@ -30,6 +30,7 @@ MEANINGS = {
     "low": "the lower end of its 95% interval",
     "high": "the upper end of its 95% interval",
     "standard_error": "its standard error",
+    "bias": "how far its resamples lie above it",
 }
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fmlada.arrays import Floats
-from fmlada.evaluation.metrics import tally
-from fmlada.evaluation.resampling import interval, row_weights
+from fmlada.evaluation.metrics import score_key, tally
+from fmlada.evaluation.resampling import interval, resampled_scores
 from fmlada.federation.messages import FOLDS, ROW_SETS, Message
 from fmlada.federation.site_rows import View
 from fmlada.maths.problem import score_spreads
@@ -44,10 +44,14 @@ def assess(view: View, request: Message) -> dict[str, np.ndarray]:
         fitted = fit_slopes(holding.study, scores, float(request["prior"]), float(request["freedom"]))
         found |= dict(zip(("slope", "offset", "precision"), np.array(fitted)[:, 0], strict=True))
     if "nested" in request.arrays:
-        grade = [np.nan] * 4
+        grade = [np.nan] * 5
         if holding.scored:
-            study, scores = holding.study, _held_out(view, request["nested"])
-            draws = np.concatenate([tally(study, scores, holding.fold, w).per_task[:, 0] for w in row_weights(study)])
-            grade = [draws[0], *interval(draws), np.nanstd(draws[1:])]
-        found |= dict(zip(("value", "low", "high", "standard_error"), grade, strict=True))
+            draws = resampled_scores(holding.study, _held_out(view, request["nested"]), holding.fold)[:, 0]
+            grade = [
+                draws[0],
+                *interval(draws, score_key(holding.study)),
+                np.nanstd(draws[1:]),
+                np.nanmedian(draws[1:]) - draws[0],
+            ]
+        found |= dict(zip(("value", "low", "high", "standard_error", "bias"), grade, strict=True))
     return {name: np.array(value) for name, value in found.items()}

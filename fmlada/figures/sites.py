@@ -5,7 +5,7 @@ import numpy as np
 from fmlada.arrays import Floats
 from fmlada.data.study import Study
 from fmlada.evaluation.projection import Differences, Projection
-from fmlada.evaluation.sites import HeldOut, only
+from fmlada.evaluation.sites import AlignedRows, only
 from fmlada.figures.auc import MOST_NAMED_TASKS
 from fmlada.figures.marks import curve, dots, panels, plot
 from fmlada.figures.scatter import scatter_figure
@@ -25,14 +25,14 @@ from fmlada.figures.style import (
 _COLOURS = {"none": GREY, "scale": TEAL, "coral": TASK_COLOURS[3]}
 
 
-def held_out_figure(study: Study, projection: Projection, held: HeldOut, by_task: bool) -> Figure:
+def held_out_figure(study: Study, projection: Projection, held: AlignedRows, by_task: bool) -> Figure:
     drawn = scatter_figure(study, only(projection, held.rows), [], by_task)
     # Every row is held out here, so the last trace, the key to those, is not needed. With fewer, they can be larger.
     traces = drawn["data"][:-1]
     return drawn | {"data": [trace | {"marker": trace["marker"] | {"size": 6.5, "opacity": 0.75}} for trace in traces]}
 
 
-def distribution_figure(study: Study, held: HeldOut, feature: int, align: str) -> Figure:
+def distribution_figure(study: Study, held: AlignedRows, feature: int, align: str) -> Figure:
     """One feature in each task, before and after."""
     task = study.task[held.rows]
 
@@ -56,7 +56,7 @@ def distribution_figure(study: Study, held: HeldOut, feature: int, align: str) -
     return panels({"Before": boxes(before), "After": boxes(after)}, xaxis, yaxis)
 
 
-def differences_figure(held: HeldOut, names: dict[str, str]) -> Figure:
+def differences_figure(held: AlignedRows, names: dict[str, str]) -> Figure:
     bars: list[Trace] = [
         {"type": "bar", "x": list(range(len(sizes))), "y": list(sizes), "name": names[align], "hoverinfo": "y+name"}
         | {"marker": {"color": _COLOURS[align]}}

@@ -6,7 +6,8 @@ from fmlada.arrays import Floats
 from fmlada.evaluation.metrics import Tally
 from fmlada.figures.style import GREY, TEAL, Figure, Trace, axis, figure, lam_axis, line, named_axis
 from fmlada.settings import Settings
-from fmlada.tuning.grid import Grid, Tuning
+from fmlada.tuning.grid import Grid
+from fmlada.tuning.tuner import Tuning
 
 _SCORE_SCALE = [[0, "rgba(31,154,139,0.04)"], [1, "rgba(31,154,139,0.85)"]]
 

@@ -1,1 +1,1 @@
-"""The numbers and sentences behind the Federation page: the protocol, and its rivals, rehearsed in one process."""
+"""The numbers, sentences and figures of the Federation page: the protocol, and its rivals, rehearsed in one process."""

@@ -7,7 +7,7 @@ problem that results. That never raises the smoothed objective, in which r^2 + e
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
+from scipy.linalg import cholesky, solve_triangular
 
 from fmlada.arrays import Floats
 from fmlada.maths.penalty import row_sizes
@@ -31,9 +31,9 @@ def natural_sizes(problem: Problem) -> Floats:
 
 def _ridge(A: Floats, t: Floats) -> Floats:
     """Minimise ||t - A u||^2 + ||u||^2 through the smaller of A's two Gram matrices."""
-    if len(A) < A.shape[1]:
-        return A.T @ cho_solve(cho_factor(A @ A.T + np.eye(len(A))), t)
-    return cho_solve(cho_factor(A.T @ A + np.eye(A.shape[1])), t @ A)
+    if len(A) <= A.shape[1]:
+        return np.linalg.solve(A @ A.T + np.eye(len(A)), t) @ A
+    return np.linalg.solve(A.T @ A + np.eye(A.shape[1]), t @ A)
 
 
 def _weighted_ridge(factors: list[Spectrum], scales: Floats, pulls: Floats, slack: Floats, sharing: float) -> Floats:
@@ -42,15 +42,18 @@ def _weighted_ridge(factors: list[Spectrum], scales: Floats, pulls: Floats, slac
     With g_m = slack (sqrt(sharing) u + sqrt(1 - sharing) v_m) the penalty is a plain ridge on u and the v_m.
     Each task eliminates its v_m by whitening its rows, and one system for u remains.
     """
+    tasks = [
+        ((basis * np.sqrt(values)).T * (scale * slack), (pull * unit) @ basis / np.sqrt(values))
+        for (unit, basis, values), scale, pull in zip(factors, scales.T, pulls.T, strict=True)
+    ]
+    if sharing == 0.0:
+        return slack[:, None] * np.column_stack([_ridge(A, t) for A, t in tasks])
     whitened = []
-    for (unit, basis, values), scale, pull in zip(factors, scales.T, pulls.T, strict=True):
-        A, t = (basis * np.sqrt(values)).T * (scale * slack), (pull * unit) @ basis / np.sqrt(values)
+    for A, t in tasks:
         lower = cholesky((1 - sharing) * (A @ A.T) + np.eye(len(A)), lower=True, check_finite=False)
         whitened.append(solve_triangular(lower, np.column_stack([A, t]), lower=True, check_finite=False))
-    common = np.zeros(len(slack))
-    if sharing > 0.0:
-        stacked = np.vstack(whitened)
-        common = np.sqrt(sharing) * _ridge(np.sqrt(sharing) * stacked[:, :-1], stacked[:, -1])
+    stacked = np.vstack(whitened)
+    common = np.sqrt(sharing) * _ridge(np.sqrt(sharing) * stacked[:, :-1], stacked[:, -1])
     own = [(block[:, -1] - block[:, :-1] @ common) @ block[:, :-1] for block in whitened]
     return slack[:, None] * (common[:, None] + (1 - sharing) * np.column_stack(own))
 

@@ -7,7 +7,7 @@ import numpy as np
 from fmlada.data.study import Study
 from fmlada.evaluation.crossval import FOLDS
 from fmlada.evaluation.metrics import chance_level, mean_of_defined, score_name
-from fmlada.evaluation.sites import HeldOut, alignments_for, held_out_rows
+from fmlada.evaluation.sites import AlignedRows, alignments_for, held_out_rows
 from fmlada.figures.sites import differences_figure, distribution_figure, held_out_figure, scores_figure
 from fmlada.settings import Settings
 from fmlada.ui import options, results
@@ -22,7 +22,7 @@ _NAMES = dict(options.ALIGN.names)
 
 
 @per_study(1)
-def _held_out(study: Study) -> HeldOut:
+def _held_out(study: Study) -> AlignedRows:
     with working_on("Aligning the held-out rows"):
         return held_out_rows(study, results.projection(study, "scale").held_out)
 

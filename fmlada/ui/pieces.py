@@ -3,8 +3,9 @@
 from fmlada.comparison.methods import METHODS
 from fmlada.comparison.nested import OUTER_FOLDS, SHUFFLE_FOLDS, nested, score_when_shuffled
 from fmlada.data.study import Study
-from fmlada.tuning.grid import Grid, tune
+from fmlada.tuning.grid import Grid
 from fmlada.tuning.search import FITS, Tick
+from fmlada.tuning.tuner import tune
 from fmlada.ui.jobs import Piece
 
 

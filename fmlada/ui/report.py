@@ -4,13 +4,13 @@ import streamlit as st
 
 from fmlada.comparison.methods import METHODS, OURS, methods_for
 from fmlada.comparison.nested import OUTER_FOLDS, nested
-from fmlada.comparison.procedure import RECOMMENDED, Procedure
 from fmlada.comparison.summary import MEAN
 from fmlada.data.study import Study
 from fmlada.export import Origin, Predictor, Report
 from fmlada.export.bundle import USUAL_METHODS
 from fmlada.export.model_file import to_json
 from fmlada.intake.errors import counted
+from fmlada.tuning.procedure import RECOMMENDED, Procedure
 from fmlada.tuning.search import FITS
 from fmlada.ui import compare, controls, jobs, options, pieces, state
 from fmlada.ui.waiting import wait_for

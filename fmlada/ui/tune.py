@@ -12,9 +12,9 @@ from fmlada.figures.selection import path_figure, stability_figure
 from fmlada.figures.tuning import curve_figure, map_figure
 from fmlada.fitting import Prepared, fit_path
 from fmlada.settings import Settings
-from fmlada.tuning.grid import Tuning
 from fmlada.tuning.search import FITS
 from fmlada.tuning.stability import RESAMPLES, selection_rates
+from fmlada.tuning.tuner import Tuning
 from fmlada.ui import explore, results
 from fmlada.ui.cache import per_study
 from fmlada.ui.choices import Choices

@@ -9,7 +9,7 @@ from fmlada.clinic.evidence import APPROACHES, Evidence, refit_best, save
 from fmlada.comparison.nested import nested
 from fmlada.data.samples import SAMPLES, load_sample
 from fmlada.evaluation.crossval import one_blas_thread
-from fmlada.tuning.grid import tune
+from fmlada.tuning.tuner import tune
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or SAMPLES:

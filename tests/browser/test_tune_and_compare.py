@@ -8,7 +8,7 @@ from fmlada import compare
 from fmlada.comparison.wording import entry, with_interval
 from fmlada.data.samples import load_sample
 from fmlada.data.simulations import simulate
-from fmlada.tuning.grid import tune
+from fmlada.tuning.tuner import tune
 
 TINY = "data=dials&tasks=2&rows=30&features=10"
 

@@ -4,8 +4,8 @@ import streamlit as st
 
 from fmlada.federation.record import Record
 from fmlada.federation.sent_log import MEANINGS
-from fmlada.figures.federation import ledger_figure
 from fmlada.rehearsal import ledger
+from fmlada.rehearsal.round_figures import ledger_figure
 from fmlada.rehearsal.words import size
 from fmlada.ui.federation.frame import words
 from fmlada.ui.parts import Chart

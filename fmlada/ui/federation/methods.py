@@ -8,10 +8,10 @@ from fmlada.data.study import Study
 from fmlada.evaluation.metrics import score_name
 from fmlada.federation.messages import FOLDS
 from fmlada.federation.record import Grade
-from fmlada.figures.federation_races import cost_axis, scores_figure
 from fmlada.rehearsal import method_race, race_words, words
 from fmlada.rehearsal.entrants import ENTRANTS, entrants_for
 from fmlada.rehearsal.method_race import Scored
+from fmlada.rehearsal.race_figures import cost_axis, scores_figure
 from fmlada.rehearsal.traffic import CALM, Conditions
 from fmlada.tuning.search import FITS, Tick
 from fmlada.ui import jobs, live, results, state

@@ -5,12 +5,12 @@ from html import escape
 import streamlit as st
 
 from fmlada.federation.record import Record
-from fmlada.figures.federation import grades_figure
 from fmlada.figures.marks import curve, plot
 from fmlada.figures.style import TEAL, axis
 from fmlada.intake.errors import counted
 from fmlada.rehearsal import words
 from fmlada.rehearsal.ledger import MOST_BYTES, grades, opened, sizes
+from fmlada.rehearsal.round_figures import grades_figure
 from fmlada.ui.federation import frame, ledger
 from fmlada.ui.parts import Chart
 

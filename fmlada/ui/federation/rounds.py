@@ -9,7 +9,6 @@ import streamlit as st
 from fmlada.arrays import Floats
 from fmlada.data.study import Study
 from fmlada.federation.site import PEOPLE_PER_FEATURE
-from fmlada.figures.federation import by_site_figure, grades_figure, network_figure, totals_figure
 from fmlada.figures.style import Figure
 from fmlada.figures.weights import weights_figure
 from fmlada.intake.errors import counted
@@ -17,6 +16,7 @@ from fmlada.rehearsal import words
 from fmlada.rehearsal.ledger import grades, sizes
 from fmlada.rehearsal.network import Network
 from fmlada.rehearsal.replay import Replay
+from fmlada.rehearsal.round_figures import by_site_figure, grades_figure, network_figure, totals_figure
 from fmlada.ui import controls, live, results, state
 from fmlada.ui.choices import Choices
 from fmlada.ui.federation import frame, ledger

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import streamlit as st
 
 from fmlada.data.study import Study
-from fmlada.figures.federation_races import Lines, cost_axis, gaps_figure
 from fmlada.figures.style import axis
+from fmlada.rehearsal.race_figures import Lines, cost_axis, gaps_figure
 from fmlada.rehearsal.solver_race import CLOSE, EQUAL, MOST_IRLS_ITERATIONS, Course, arrival, gaps, solver_race
 from fmlada.rehearsal.words import size
 from fmlada.settings import Settings

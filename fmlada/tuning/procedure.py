@@ -6,8 +6,10 @@ from typing import Any
 from fmlada.data.study import Study
 from fmlada.model import Model
 from fmlada.settings import Settings, check_choice
-from fmlada.tuning.grid import SELECTIONS, Grid, tune
+from fmlada.tuning.choice import SELECTIONS
+from fmlada.tuning.grid import Grid
 from fmlada.tuning.search import Tick
+from fmlada.tuning.tuner import tune
 
 
 @dataclass(frozen=True)
