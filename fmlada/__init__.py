@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from fmlada.estimators.compare import compare as compare
     from fmlada.estimators.fixed import FMLADA as FMLADA
     from fmlada.estimators.fixed import FMLADARegressor as FMLADARegressor
+    from fmlada.estimators.scorer import task_scorer as task_scorer
     from fmlada.estimators.tuned import FMLADACV as FMLADACV
     from fmlada.estimators.tuned import FMLADARegressorCV as FMLADARegressorCV
     from fmlada.path import solve_path as solve_path
@@ -17,10 +18,15 @@ _HOMES = {
     "FMLADARegressor": "estimators.fixed",
     "FMLADACV": "estimators.tuned",
     "FMLADARegressorCV": "estimators.tuned",
+    "task_scorer": "estimators.scorer",
     "compare": "estimators.compare",
     "solve_path": "path",
 }
 __all__ = list(_HOMES)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,7 +1,6 @@
 """The comparison, from Python."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -22,7 +21,12 @@ def compare(
     methods: Sequence[str] | None = None,
     threshold: str = "balanced",
     continuous: bool = False,
-    **procedure: Any,
+    select: str = Procedure.select,
+    p: float | None = None,
+    lam_ratio: float | None = None,
+    sharing: float | None = None,
+    align: str = Procedure.align,
+    loss: str = Procedure.loss,
 ) -> pd.DataFrame:
     """Evaluate methods by nested 10-fold cross-validation, on the same folds.
 
@@ -46,8 +50,11 @@ def compare(
         low and high are a 95% bootstrap interval over subjects. Undefined values are NaN.
     """
     if isinstance(X, Study):
+        if not (y is None and task is None and subject is None):
+            raise ValueError("A study holds its own y, task and subject. Pass either the study or the arrays.")
         study = X
     else:
         rows, outcome = check_X_y(X, y, y_numeric=continuous, **ROW_CHECKS)
         study = given(rows, outcome, task, subject, range(rows.shape[1]), continuous).study
-    return evaluate(study, methods, threshold, procedure=Procedure(**procedure))[1]
+    procedure = Procedure(select=select, align=align, loss=loss, p=p, lam_ratio=lam_ratio, sharing=sharing)
+    return evaluate(study, methods, threshold, procedure=procedure)[1]
