@@ -1,16 +1,19 @@
 """The wheel, unpacked elsewhere and started from a strange folder."""
 
+import os
+import shutil
 import socket
 import subprocess
 import sys
 import zipfile
 from http.client import HTTPConnection
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from browser.driver import serving
 
-from fmlada.home import HOME
+from fmlada.home import HOME, PACKAGE
 
 
 @pytest.fixture(scope="module")
@@ -64,3 +67,34 @@ def test_a_bad_port_is_one_clear_error():
     finished = subprocess.run([sys.executable, "-m", "fmlada", "--port", "99999"], capture_output=True, text=True)
     assert finished.returncode == 2
     assert "from 1 to 65535" in finished.stderr
+
+
+def test_an_upgrade_of_one_kernel_reaches_its_cached_callers(tmp_path):
+    """With the cache away from the source, as it is when the installed folder is read-only."""
+    maths = tmp_path / "fmlada/maths"
+    maths.mkdir(parents=True)
+    for name in ("__init__.py", "home.py", "maths/__init__.py", "maths/compiled.py"):
+        shutil.copy(PACKAGE / name, maths.parent / name)
+    kernel = "from fmlada.maths.compiled import compiled\n{}\n@compiled\ndef {}():\n    return {}\n"
+    (maths / "outer.py").write_text(kernel.format("from fmlada.maths.inner import inner", "outer", "inner()"))
+
+    def answer_and_cache_hits(inner):
+        (maths / "inner.py").write_text(kernel.format("", "inner", inner))
+        script = "from fmlada.maths.outer import outer; print(outer(), outer.stats.cache_hits.total())"
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        return subprocess.check_output([sys.executable, "-Bc", script], cwd=tmp_path, env=environment, text=True)
+
+    assert [answer_and_cache_hits(inner) for inner in (1, 1, 2)] == ["1 0\n", "1 1\n", "2 0\n"]
+
+
+def test_the_wheel_holds_every_file_of_the_product_and_no_other(installed):
+    def files(folder):
+        return {
+            path.relative_to(folder) for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts
+        }
+
+    beside = {Path(name) / path for name in ("pages", "sample_data", ".streamlit") for path in files(HOME / name)}
+    expected = files(PACKAGE) | {"_home" / path for path in beside | {Path("app.py")}}
+    with zipfile.ZipFile(next(Path(installed["env"]["PYTHONPATH"]).glob("*.whl"))) as wheel:
+        held = {Path(name).relative_to("fmlada") for name in wheel.namelist() if ".dist-info/" not in name}
+    assert held == expected
