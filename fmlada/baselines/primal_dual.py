@@ -61,6 +61,7 @@ def rounds(
             # All sites move at once, so each must allow for the others' moves adding to its own.
             BS, caution = B @ S, np.max(np.abs(S).sum(axis=1) / S.diagonal())
         weights, reaches = np.ascontiguousarray(BS.T) / lam, (caution * S.diagonal() / lam).tolist()
-        B += np.array([step(*its) for step, *its in zip(steps, sites, weights, reaches, strict=True)]).T
+        turns = zip(steps, sites, weights, reaches, strict=True)
+        B += np.array([step(site, own, reach) for step, site, own, reach in turns]).T
         BS = B @ S
         yield Round(BS / lam, S, sites)

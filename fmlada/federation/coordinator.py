@@ -92,21 +92,14 @@ def coordinate(
 
     scores, chance = Scores(link, outlines, cells), 0.5 * bool(plan.classes)
     choice = choice_of(grid, scores.tally(), cells[0], np.logical_and.reduce(converged[: 1 + FOLDS]))
-    weights, nested = choice.weights(select, chance), []
-    for k in range(FOLDS):
-        inner = (
-            choice
-            if len(outlines) < len(ROW_SETS)
-            else choice_of(grid, scores.tally((k,)), cells[1 + k], choice.converged)
-        )
-        nested.append(scores.blend(1 + k, cells[1 + k], inner.weights(select, chance)))
+    weights, nested = choice.weights(select, chance), scores.nested(cells, choice, select, chance)
     if steps and select != "average":
         steps.finish(choice.cell(select))
         cells = steps.cells
     blends = np.array([scores.blend(number, cells[number], weights) for number in range(1 + FOLDS)])
     units = np.array([outline.unit for outline in outlines[: 1 + FOLDS]])
     rules = blends * units if plan.classes else None
-    slope, offset, grades, mean = assess(link, rules, np.array(nested) * units[1:], agreement.scored)
+    slope, offset, grades, mean = assess(link, rules, nested * units[1:], agreement.scored)
 
     patients, solver = [int(count) for count in agreement.each("patients")], "admm" if steps else "descent"
     remarks = choice.remarks(select) + _remarks(plan, agreement)

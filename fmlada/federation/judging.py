@@ -11,6 +11,7 @@ from fmlada.federation.messages import FOLDS, ROW_SETS, Message, stacked
 from fmlada.federation.outline import Outline
 from fmlada.federation.record import Grade
 from fmlada.tuning.calibration import OWN_FREEDOM, SHARED_FREEDOM, common_slope
+from fmlada.tuning.choice import Choice, choice_of
 from fmlada.tuning.search import rescaled
 
 _NO_FREEDOM = 1e-6  # A site that is not scored has only training scores, which would flatter its own slope.
@@ -35,6 +36,14 @@ class Scores:
     def blend(self, number: int, cells: Floats, weights: Floats) -> Floats:
         """One G of a row set's cells."""
         return np.tensordot(weights, cells if self._continuous else rescaled(cells, self._spreads[number]), 1)
+
+    def nested(self, cells: Floats, choice: Choice, select: str, chance: float) -> Floats:
+        """For each fold, the G that tuning gives without it. With a single cell there was nothing to choose."""
+        blends = []
+        for k, own in enumerate(cells[1 : 1 + FOLDS]):
+            inner = choice_of(choice.grid, self.tally((k,)), own, choice.converged) if own.shape[0] > 1 else choice
+            blends.append(self.blend(1 + k, own, inner.weights(select, chance)))
+        return np.array(blends)
 
 
 def _grades(replies: dict[str, Message]) -> tuple[list[Grade | None], Grade | None]:

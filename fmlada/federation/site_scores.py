@@ -47,11 +47,7 @@ def assess(view: View, request: Message) -> dict[str, np.ndarray]:
         grade = [np.nan] * 5
         if holding.scored:
             draws = resampled_scores(holding.study, _held_out(view, request["nested"]), holding.fold)[:, 0]
-            grade = [
-                draws[0],
-                *interval(draws, score_key(holding.study)),
-                np.nanstd(draws[1:]),
-                np.nanmedian(draws[1:]) - draws[0],
-            ]
+            spread, bias = float(np.nanstd(draws[1:])), float(np.nanmedian(draws[1:]) - draws[0])
+            grade = [draws[0], *interval(draws, score_key(holding.study)), spread, bias]
         found |= dict(zip(("value", "low", "high", "standard_error", "bias"), grade, strict=True))
     return {name: np.array(value) for name, value in found.items()}

@@ -33,7 +33,7 @@ def _ridge(A: Floats, t: Floats) -> Floats:
     """Minimise ||t - A u||^2 + ||u||^2 through the smaller of A's two Gram matrices."""
     if len(A) <= A.shape[1]:
         return np.linalg.solve(A @ A.T + np.eye(len(A)), t) @ A
-    return np.linalg.solve(A.T @ A + np.eye(A.shape[1]), t @ A)
+    return np.linalg.solve(A.T @ A + np.eye(A.shape[1]), t @ A).astype(float)
 
 
 def _weighted_ridge(factors: list[Spectrum], scales: Floats, pulls: Floats, slack: Floats, sharing: float) -> Floats:
