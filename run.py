@@ -31,7 +31,8 @@ def main(arguments: list[str]) -> int:
         sys.exit("fmlada needs Python 3.11 or newer.")
     testing = arguments[:1] == ["test"]
     install("[test]" if testing else "[federated]" if arguments[:1] == ["federate"] else "")
-    command = ["pytest", *arguments[1:]] if testing else ["fmlada", *arguments]
+    # A file's tests share servers, so each file stays with one worker.
+    command = ["pytest", *(arguments[1:] or ["-n2", "--dist=loadfile"])] if testing else ["fmlada", *arguments]
     try:
         return subprocess.call([PYTHON, "-m", *command], cwd=HERE if testing else None)
     except KeyboardInterrupt:

@@ -13,7 +13,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fmlada import FMLADA, FMLADACV, FMLADARegressor, FMLADARegressorCV, task_scorer
-from fmlada.estimators.searching import SearchStopped
 
 rng = np.random.default_rng(0)
 person = rng.permutation(np.repeat(np.arange(90), 2))
@@ -92,7 +91,7 @@ def test_task_scorers_work_in_nested_cross_validation_of_a_pipeline():
     ],
 )
 def test_a_search_that_cannot_be_right_stops_and_names_the_remedy(options, routed, message):
-    with pytest.raises(SearchStopped, match=message):
+    with pytest.raises(UserWarning, match=message):
         GridSearchCV(FMLADA(), RATIOS, **options).fit(X, ILL, task=SITE, **routed)
 
 
@@ -101,7 +100,7 @@ def test_without_routing_a_search_of_several_tasks_stops_and_one_of_a_single_tas
     search = GridSearchCV(FMLADA(), RATIOS, cv=2, scoring=scoring)
     with sklearn.config_context(enable_metadata_routing=False):
         assert search.fit(X, ILL).best_index_ == 1
-        with pytest.raises(SearchStopped, match="enable_metadata_routing=True"):
+        with pytest.raises(UserWarning, match="enable_metadata_routing=True"):
             search.fit(X, ILL, task=SITE)
 
 

@@ -27,7 +27,9 @@ _opt_in = click.option(
 
 def _begin() -> None:
     if not find_spec("flwr"):
-        raise click.ClickException("This needs Flower. In fmlada's folder, run: pip install '.[federated]'")
+        raise click.ClickException(
+            "This needs Flower. Install fmlada with its extra; in a clone: pip install '.[federated]'"
+        )
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it tidies up as on Ctrl-C.
 
 

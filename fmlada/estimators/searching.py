@@ -1,8 +1,10 @@
 """Inside scikit-learn's searches, a score that cannot be right must stop the search."""
 
-import traceback
+import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -20,25 +22,17 @@ NOTHING_TO_SCORE = "The outcome varies within no task of these rows, so they can
 _TRAINED_ON = WeakKeyDictionary[object, pd.Index]()
 
 
-class SearchStopped(BaseException):
-    """Not an `Exception`: a search scores those as NaN, and then refits its first candidate as the best."""
-
-
-def _error_scores() -> list[object]:
-    """The `error_score` of each of scikit-learn's functions that is calling now. No other way tells an estimator."""
-    frames = (frame for frame, _ in traceback.walk_stack(None) if "error_score" in frame.f_code.co_varnames)
-    return [frame.f_locals["error_score"] for frame in frames if frame.f_globals["__name__"].startswith("sklearn.")]
-
-
 @contextmanager
 def stopping_searches() -> Iterator[None]:
-    """Errors pass unchanged, unless a search is about to swallow them."""
+    """A search turns an error in scoring into a warning and NaN, and then refits its first candidate as the best.
+
+    The warning quotes the traceback. So make errors of the warnings that quote a traceback through this folder.
+    """
     try:
         yield
-    except Exception as error:
-        if all(each == "raise" for each in _error_scores()):
-            raise
-        raise SearchStopped(error) from None
+    except Exception:
+        warnings.filterwarnings("error", f"(?s)Scoring failed.*{re.escape(str(Path(__file__).parent))}", UserWarning)
+        raise
 
 
 def remember_subjects(estimator: object, subject: ArrayLike | None) -> None:
