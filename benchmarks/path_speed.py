@@ -15,7 +15,8 @@ from threadpoolctl import threadpool_limits
 
 from fmlada import solve_path
 
-SHAPES = [(230, 13, 4), (500, 9, 29), (200, 116, 5), (1000, 200, 10), (100, 1000, 5), (100, 20_000, 5)]
+SHAPES = [(230, 13, 4), (500, 9, 29), (200, 116, 5), (1000, 200, 10), (100, 1000, 5)]
+WIDEST = (100, 20_000, 5)  # adelie alone takes minutes here, so it is run once.
 ADELIE_DEFAULT = 1e-7
 EQUAL = 1e-6
 
@@ -32,13 +33,14 @@ def compare(shape: tuple[int, int, int], unequal: bool, correlation: float, seed
                 return taken
         return np.inf
 
-    modes = (peers.adelie_dense, peers.adelie_sparse, peers.adelie_covariance)
+    huge = shape[1] * shape[2] > 10_000  # A covariance matrix would not fit in memory, and skglm takes many minutes.
+    modes = [peers.adelie_dense, peers.adelie_sparse, *[peers.adelie_covariance] * (not huge)]
     defaults = {mode: timed(partial(mode, Xs, ys, lams, ADELIE_DEFAULT))[1] for mode in modes}
     default = min(defaults.values())
     adelie = min(at_equal_objective(mode, 10 * ADELIE_DEFAULT) for mode in modes if defaults[mode] < 2 * default)
     _, ours = timed(lambda: solve_path(Xs, ys, p=1.0, lams=lams))
-    skglm = at_equal_objective(peers.skglm_path, 1e-4)
-    ratios = " | ".join(f"{peer / ours:.1f}x" for peer in (adelie, default, skglm))
+    skglm = np.nan if huge else at_equal_objective(peers.skglm_path, 1e-4)
+    ratios = " | ".join("" if np.isnan(peer) else f"{peer / ours:.1f}x" for peer in (adelie, default, skglm))
     return f"| {', '.join(map(str, shape))} | {'unequal' if unequal else 'equal'} | {ours:.2f} | {ratios} |"
 
 
@@ -54,3 +56,4 @@ if __name__ == "__main__":
         for shape in SHAPES:
             for unequal in (False, True):
                 print(compare(shape, unequal, options.correlation, options.seed), flush=True)
+        print(compare(WIDEST, False, options.correlation, options.seed))

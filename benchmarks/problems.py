@@ -12,7 +12,6 @@ Arrays = list[np.ndarray]
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:
     """The result, and the milliseconds of the best of as many runs as fit in half a second."""
     times: list[float] = []
-    work()  # It may have to compile.
     while sum(times) < 0.5:
         start = time.perf_counter()
         result = work()

@@ -53,6 +53,7 @@ def against_skglm() -> None:
         Y += 2 * rng.normal(size=Y.shape)
         Xs, ys = [X] * tasks, list(Y.T.copy())
         lams, peer = _lams(Xs, ys, 0.5), partial(_skglm_path, np.asfortranarray(X), Y)
+        peer(lams[:9]), solve_path(Xs, ys, 0.5, lams=lams)  # Compile.
         (ours, ms), (theirs, peer_ms) = timed(partial(solve_path, Xs, ys, 0.5, lams=lams)), timed(partial(peer, lams))
         mine, its = (
             np.mean((Y - X @ path) ** 2, axis=(1, 2)) / 2 + lams * np.sqrt(np.linalg.norm(path, axis=2)).sum(axis=1)
@@ -63,6 +64,7 @@ def against_skglm() -> None:
 
 
 def hard_settings() -> None:
+    solve_path(*make_tasks(20, 4, 2, 1, 0.0, 0), 0.5, lams=[0.01])  # Compile.
     cases = [(1.0, 0.0), (1.0, 0.99), (0.5, 0.0), (0.5, 0.99), (0.1, 0.9)]
     print("| rows per task, features, tasks |", *(f"p {p:g}, sharing {s:g} |" for p, s in cases))
     print("|---|" + "--:|" * len(cases))

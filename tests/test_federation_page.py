@@ -14,10 +14,10 @@ from fmlada.federation.simulation import check_separate, in_process
 from fmlada.fitting import fit
 from fmlada.rehearsal import ledger, method_race
 from fmlada.rehearsal.entrants import ENTRANTS, ROUNDS, entrants_for
-from fmlada.rehearsal.network import NUMBER, dealt_out, network_of, shared_people
+from fmlada.rehearsal.network import dealt_out, network_of, shared_people
 from fmlada.rehearsal.replay import replay
 from fmlada.rehearsal.solver_race import arrival, gaps, solver_race
-from fmlada.rehearsal.traffic import CALM, SLOWNESS, Conditions, Trip, admm_trip, cost
+from fmlada.rehearsal.traffic import CALM, NUMBER, SLOWNESS, Conditions, Trip, admm_trip, cost
 from fmlada.settings import Settings
 from fmlada.tuning.grid import Grid
 from fmlada.ui import options

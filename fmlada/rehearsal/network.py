@@ -15,9 +15,9 @@ from fmlada.federation.plan import Plan
 from fmlada.federation.site import Site
 from fmlada.federation.site_rows import View
 from fmlada.fitting import Prepared, prepare
+from fmlada.rehearsal.traffic import NUMBER
 
 ALIGN = "scale"
-NUMBER = 8  # Bytes.
 MOST = {"sites": 200, "features": 500, "weights (sites × features)": 10_000, "values (rows × features)": 3_000_000}
 
 

@@ -3,8 +3,8 @@
 from fmlada.federation.messages import FOLDS, ROW_SETS
 from fmlada.intake.errors import listed
 from fmlada.rehearsal.entrants import ENTRANTS, ROUNDS, entrants_for
-from fmlada.rehearsal.network import NUMBER, Network
-from fmlada.rehearsal.traffic import SLOWNESS
+from fmlada.rehearsal.network import Network
+from fmlada.rehearsal.traffic import NUMBER, SLOWNESS
 from fmlada.tuning.grid import Grid
 
 FAULTS = (

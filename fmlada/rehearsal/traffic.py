@@ -7,8 +7,8 @@ import numpy as np
 
 from fmlada.alignment import Moments
 from fmlada.arrays import Floats
-from fmlada.rehearsal.network import NUMBER
 
+NUMBER = 8  # Bytes.
 SLOWNESS = 5  # A straggler needs this many times as long for the same work.
 
 
