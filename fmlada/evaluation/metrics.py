@@ -1,13 +1,20 @@
 """Scores within tasks. AUC or R^2 over all rows would reward knowing the hospital."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from fmlada.arrays import Floats, Ints
 from fmlada.data.study import Study
 from fmlada.evaluation.sums import concordant, squared_errors, weighted_pairs
+
+
+class HasOutcome(Protocol):
+    """A study, or a federation's plan for one."""
+
+    @property
+    def classes(self) -> tuple[str, str] | None: ...
 
 
 def ratio(part: Floats, whole: Floats) -> Floats:
@@ -102,9 +109,9 @@ def score_key(study: Study) -> str:
     return "auc" if study.classes else "r2"
 
 
-def score_name(study: Study) -> str:
+def score_name(study: HasOutcome) -> str:
     return "AUC" if study.classes else "R²"
 
 
-def chance_level(study: Study) -> float:
+def chance_level(study: HasOutcome) -> float:
     return 0.5 if study.classes else 0.0

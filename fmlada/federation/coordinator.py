@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fmlada.arrays import Bools, Floats
+from fmlada.evaluation.metrics import chance_level, score_name
 from fmlada.export.predictor import Predictor
 from fmlada.federation.agreement import Agreement, agree
 from fmlada.federation.judging import Scores, assess
@@ -90,7 +91,7 @@ def coordinate(
     steps = None if agreement.by_products else Lockstep(link, outlines, grid.settings)
     cells, converged = (steps.cells, steps.converged) if steps else _solved_here(outlines, grid)
 
-    scores, chance = Scores(link, outlines, cells), 0.5 * bool(plan.classes)
+    scores, chance = Scores(link, outlines, cells), chance_level(plan)
     choice = choice_of(grid, scores.tally(), cells[0], np.logical_and.reduce(converged[: 1 + FOLDS]))
     weights, nested = choice.weights(select, chance), scores.nested(cells, choice, select, chance)
     if steps and select != "average":
@@ -113,5 +114,5 @@ def coordinate(
         False,
         choice.record(select) | {"solver": solver, "federated": True, "remarks": remarks},
     )
-    metric, sizes = "AUC" if plan.classes else "R²", (len(agreement.encoding.features), solver, len(grid.settings))
+    metric, sizes = score_name(plan), (len(agreement.encoding.features), solver, len(grid.settings))
     return Outcome(predictor, Record(list(names), patients, *sizes, link.rounds, metric, grades, mean, remarks))
