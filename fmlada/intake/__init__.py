@@ -3,7 +3,7 @@
 from fmlada.intake.building import Intake, build, load
 from fmlada.intake.combining import combine
 from fmlada.intake.encoding import Encoded, Encoding
-from fmlada.intake.errors import IntakeError
+from fmlada.intake.errors import IntakeError, QuestionError
 from fmlada.intake.proposing import propose_roles
 from fmlada.intake.reading import read_files
 from fmlada.intake.roles import Roles
@@ -14,6 +14,7 @@ __all__ = [
     "Encoding",
     "Intake",
     "IntakeError",
+    "QuestionError",
     "Roles",
     "Table",
     "build",

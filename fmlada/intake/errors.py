@@ -1,4 +1,4 @@
-"""The one exception, and the wording that messages share."""
+"""The exceptions, and the wording that messages share."""
 
 from collections.abc import Iterable
 
@@ -8,6 +8,22 @@ class IntakeError(ValueError):
 
     def __init__(self, message: str) -> None:
         super().__init__(" ".join(message.split()))
+
+
+class QuestionError(IntakeError):
+    """The files can be read in more than one way, and only the user can say which is right.
+
+    `build` raises these and `propose_roles` does not, so a page still has roles to show in its controls.
+    """
+
+    def __init__(self, question: str, role: str, option: str) -> None:
+        super().__init__(f"{question} Answer with {option}.")
+        self.question = " ".join(question.split())  # The cause and the choice, in words that suit a page too.
+        self.role = role  # The field of `Roles` that answers it.
+        self.option = option  # The same on the command line.
+
+    def __reduce__(self) -> tuple[type, tuple[str, str, str]]:
+        return type(self), (self.question, self.role, self.option)
 
 
 def listed(names: Iterable[str], most: int = 8) -> str:
