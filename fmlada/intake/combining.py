@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from fmlada.arrays import Ints
 from fmlada.intake import limits, names
 from fmlada.intake.column import TEXT, Column
 from fmlada.intake.errors import IntakeError, counted, listed
-from fmlada.intake.table import SOURCE, Table, heading_key, unused
+from fmlada.intake.table import SOURCE, Places, Table, heading_key, tally, unused
 
 
 def shared_columns(first: Table, second: Table) -> float:
@@ -79,9 +80,10 @@ def _join(tables: Sequence[Table], join: Sequence[str], log: list[str]) -> Table
     log.append(f"Joined {len(tables)} tables by {listed(join)}: {counted(int(matched.sum()), 'row')} matched.")
 
     columns = {name: column.take(np.flatnonzero(matched)) for name, column in base.columns.items()}
-    unmatched = {}
+    unmatched, moved, left_out = {}, {}, []
     for table in tables:
         found = matched if table is base else places(ids[table], ids[base].filter(matched)) >= 0
+        left_out.append(("an id that is not in every table", int((~found).sum())))
         if not found.all():
             unmatched[table.name] = tuple(ids[table].filter(~found).drop_null().unique().to_pylist())
             log.append(f"“{table.name}”: left out {counted((~found).sum(), 'row')} whose id is not in every table.")
@@ -93,14 +95,17 @@ def _join(tables: Sequence[Table], join: Sequence[str], log: list[str]) -> Table
                 f"“{table.name}” has several rows for one id in {listed(keys)}. "
                 "Keep one row for each id, or join by the visit's column too."
             )
+        left_out.append((f"joined to a row of “{base.name}”", int(found.sum())))
+        origin = table.places.take(rows)
         for name in (name for name in table.columns if name not in keys):
             column = table[name].take(rows)
             if name not in columns:
-                columns[name] = column
+                columns[name], moved[name] = column, origin
             elif not column.text.equals(columns[name].text):
                 columns[unused(f"{name} ({table.name})", columns)] = column
                 log.append(f"“{name}” differs between tables, so that of “{table.name}” is kept under a longer name.")
-    return Table(base.name, (), columns, unmatched=unmatched)
+    kept = base.places.take(np.flatnonzero(matched))
+    return Table(base.name, (), columns, kept, (), unmatched, tally(left_out), moved)
 
 
 def chosen(tables: Sequence[Table], use: Sequence[str]) -> list[Table]:
@@ -118,8 +123,12 @@ def combine(tables: Sequence[Table], use: Sequence[str] = (), join: Sequence[str
     log += [f"“{table.name}” is a FreeSurfer table." for table in used if names.is_freesurfer(table)]
     if len(used) < len(tables):
         log.append(f"Did not use {listed(table.name for table in tables if table not in used)}.")
-    whole = used[0]
-    if len(used) > 1:
-        whole = _join(used, join, log) if join else Table(f"{whole.name} and others", (), _stack(used, log))
+    whole = replace(used[0], left_out=())
+    if len(used) > 1 and join:
+        whole = _join(used, join, log)
+    elif len(used) > 1:
+        whole = Table(f"{whole.name} and others", (), _stack(used, log), Places.stacked([each.places for each in used]))
+    unused_rows = [(f"in “{table.name}”, which is not used", table.rows_read) for table in tables if table not in used]
+    left_out = tally([*(each for table in used for each in table.left_out), *unused_rows, *whole.left_out])
     files = tuple(dict.fromkeys(file for table in used for file in table.files))
-    return Table(whole.name, files, whole.columns, tuple(log), whole.unmatched)
+    return replace(whole, files=files, log=tuple(log), left_out=left_out)

@@ -82,8 +82,8 @@ def _regular(block: str, separator: str, sheet: Gathering) -> list[pa.Array] | N
     return [column.combine_chunks() for column in table.columns] if table.num_rows == lines else None
 
 
-def read_text(name: str, file: BinaryIO, decimal: str | None) -> Sheets:
-    encoding = _encoding(file)
+def read_text(name: str, file: BinaryIO, decimal: str | None, encoding: str | None = None) -> Sheets:
+    encoding = encoding or _encoding(file)
     if encoding is None:
         raise IntakeError(f"“{name}” is not plain text. Save it as CSV, Excel, Parquet, SPSS, Stata or MATLAB.")
     file.seek(0)

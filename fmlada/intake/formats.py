@@ -78,9 +78,24 @@ def _statistical(read: Callable[..., Any], **options: bool) -> Callable[[str, Bi
     return read_statistical
 
 
+def read_frame(name: str, frame: pd.DataFrame) -> Sheets:
+    """A named index is a column too. Any other only numbers the rows."""
+    if any(level is not None for level in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    limits.check_shape(*frame.shape, f"“{name}”")
+    header = [" ".join(map(str, each)) if isinstance(each, tuple) else str(each) for each in frame.columns]
+    yield sheet_of_columns(name, header, (_as_arrow(column) for _, column in frame.items()))
+
+
 def _as_arrow(column: pd.Series) -> pa.Array:
-    # Where only some values have a label, a column mixes words and numbers.
-    return pa.array(column.astype("string") if column.dtype == object else column)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return _as_arrow(pd.Series(column.cat.categories)).take(
+            pa.array(column.cat.codes, mask=column.isna().to_numpy())
+        )
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    # Anything else, such as a mixture of words and numbers, is read as it prints.
+    return pa.array(column if column.dtype.kind in "fiu" else column.astype("string"))
 
 
 _LABELS_AS_TEXT = {"apply_value_formats": True, "formats_as_category": False}

@@ -62,6 +62,7 @@ class Layout:
         self._footer: list[list[str]] = []  # The last rows so far. They are records after all if others follow.
         self._lengths: Counter[int] = Counter()
         self._filled: set[int] = set()
+        self.numbers: list[Ints] = []  # The row number of each record, by block.
 
     def records(self, rows: Iterable[list[str]]) -> pa.Array:
         """The cells of the records among these rows, down one column after another."""
@@ -82,6 +83,7 @@ class Layout:
                 "Look for a missing heading, or a separator in a cell that has no quotation marks."
             )
         self._records, self._repeats = self._records + len(body), self._repeats + int(repeats.sum())
+        self.numbers.append(start + body + 1)
         self._lengths.update(grid.lengths[body].tolist())
         self._filled.update(np.flatnonzero(grid.filled[body].any(axis=0)).tolist())
         return grid.down(body, np.arange(width)) if len(body) else pa.array([], TEXT)
@@ -95,6 +97,7 @@ class Layout:
         first_in_last_row = columns[int(missing[:, -1].argmin())].text[-1].as_py()
         if _SUMMARY.fullmatch(first_in_last_row) or np.count_nonzero(~missing[:, -1]) == 1:
             return False
+        self.numbers.append(self.seen + 1 + np.arange(missing.shape[1]))
         self._count(missing.shape[1], np.arange(missing.shape[1]))
         self._records += missing.shape[1]
         self._filled.update(np.flatnonzero(~missing.all(axis=1)).tolist())
@@ -102,6 +105,9 @@ class Layout:
 
     def used_columns(self) -> list[int]:
         return [at for at, heading in enumerate(self.header) if heading or at in self._filled]
+
+    def left_out(self) -> list[tuple[str, int]]:
+        return [("titles or headings", self._above + self._repeats), ("totals or notes", len(self._footer))]
 
     def notes(self) -> Iterator[str]:
         last = self.used_columns()[-1]

@@ -2,10 +2,12 @@
 
 import io
 from collections.abc import Iterable
+from functools import partial
 from os import PathLike
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
+import pandas as pd
 import pyarrow as pa
 
 from fmlada.intake import formats, limits
@@ -14,9 +16,9 @@ from fmlada.intake.delimited import read_text
 from fmlada.intake.errors import IntakeError, counted, listed
 from fmlada.intake.matlab import read_matlab
 from fmlada.intake.sheet import Sheet
-from fmlada.intake.table import Table, unused
+from fmlada.intake.table import Places, Table, tally, unused
 
-File = str | PathLike[str] | tuple[str, bytes]
+File = str | PathLike[str] | tuple[str, bytes] | pd.DataFrame | tuple[str, pd.DataFrame]
 
 # Any other extension is read as text.
 _READERS = {
@@ -30,7 +32,7 @@ _READERS = {
 }
 
 
-def _opened(file: File) -> tuple[str, BinaryIO]:
+def _opened(file: str | PathLike[str] | tuple[str, bytes]) -> tuple[str, BinaryIO]:
     if isinstance(file, tuple):
         return file[0], io.BytesIO(file[1])
     path = Path(file)
@@ -43,11 +45,11 @@ def _opened(file: File) -> tuple[str, BinaryIO]:
         raise IntakeError(f"Cannot open “{file}”: {error.strerror}. Check the path.") from None
 
 
-def _sheets(name: str, file: BinaryIO, decimal: str | None) -> list[Sheet]:
+def _sheets(name: str, file: BinaryIO, decimal: str | None, encoding: str | None) -> list[Sheet]:
     size = file.seek(0, io.SEEK_END)
     limits.SIZE.check(size / limits.MEGABYTE, f"“{name}”")
     file.seek(0)
-    read = _READERS.get(PurePath(name).suffix.lower(), read_text)
+    read = _READERS.get(PurePath(name).suffix.lower(), partial(read_text, encoding=encoding))
     try:
         sheets = [sheet for sheet in read(name, file, decimal) if sheet] if size else []
     except (IntakeError, KeyboardInterrupt, MemoryError, SystemExit):
@@ -57,8 +59,6 @@ def _sheets(name: str, file: BinaryIO, decimal: str | None) -> list[Sheet]:
         raise IntakeError(
             f"“{name}” is damaged, locked with a password, or not what its extension says. Save it again as CSV."
         ) from None
-    if not sheets:
-        raise IntakeError(f"“{name}” has no rows of data. It needs a row of column names, then a row for each record.")
     return sheets
 
 
@@ -74,18 +74,33 @@ def _table(name: str, file: str, sheet: Sheet) -> Table:
         for heading, count in zip(header, sheet.bounds, strict=True)
         if count
     )
-    return Table(name, (file,), columns, (*(f"“{name}”: {note}" for note in notes), *bounds))
+    places = Places.within(f"“{file}”" if sheet.name == file else f"sheet “{sheet.name}” in “{file}”", sheet.numbers)
+    log = (*(f"“{name}”: {note}" for note in notes), *bounds)
+    return Table(name, (file,), columns, places, log, left_out=tally(sheet.left_out))
 
 
-def read_files(files: Iterable[File], decimal: str | None = None) -> list[Table]:
+def _read(file: File, decimal: str | None, encoding: str | None) -> tuple[str, list[Sheet]]:
+    if isinstance(file, pd.DataFrame):
+        file = ("table", file)
+    if isinstance(file, tuple) and isinstance(file[1], pd.DataFrame):
+        name, sheets = file[0], [sheet for sheet in formats.read_frame(file[0], file[1]) if sheet]
+    else:
+        name, stream = _opened(file)
+        with stream:
+            sheets = _sheets(name, stream, decimal, encoding)
+    if not sheets:
+        raise IntakeError(f"“{name}” has no rows of data. It needs a row of column names, then a row for each record.")
+    return name, sheets
+
+
+def read_files(files: Iterable[File], decimal: str | None = None, encoding: str | None = None) -> list[Table]:
     """A table for each file or sheet. A file is a path or (name, bytes). `decimal` is "." or ",", or None to detect."""
     if decimal not in (None, ".", ","):
         raise IntakeError(f"The decimal mark must be a point or a comma, not “{decimal}”.")
     tables: dict[str, Table] = {}
+    files = [files] if isinstance(files, pd.DataFrame) else files
     for file in files:
-        file_name, stream = _opened(file)
-        with stream:
-            sheets = _sheets(file_name, stream, decimal)
+        file_name, sheets = _read(file, decimal, encoding)
         for sheet in sheets:
             name = sheet.name if len(sheets) > 1 else PurePath(file_name).stem
             while name in tables:

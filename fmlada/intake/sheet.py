@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
+from fmlada.arrays import Ints
 from fmlada.intake import cells, names
 from fmlada.intake.column import TEXT, Column
 from fmlada.intake.layout import Layout
@@ -17,7 +18,9 @@ class Sheet:
     header: list[str]
     columns: list[Column]
     bounds: list[int]  # For each column, how many numbers were written with < or >.
+    numbers: Ints  # Of the rows, from 1, as a spreadsheet shows them.
     notes: Sequence[str] = ()
+    left_out: Sequence[tuple[str, int]] = ()
 
 
 Sheets = Iterator[Sheet | None]
@@ -36,7 +39,10 @@ def _stored(array: pa.Array | pa.ChunkedArray) -> tuple[Column, int]:
 def sheet_of_columns(name: str, header: list[str], arrays: Iterable[pa.Array | pa.ChunkedArray]) -> Sheet | None:
     """For formats that store each column with its type."""
     read = [_stored(array) for array in arrays if len(array)]
-    return Sheet(name, header, [column for column, _ in read], [bounds for _, bounds in read]) if read else None
+    if not read:
+        return None
+    columns = [column for column, _ in read]
+    return Sheet(name, header, columns, [bounds for _, bounds in read], np.arange(1, len(columns[0].missing) + 1))
 
 
 class Gathering:
@@ -101,4 +107,5 @@ class Gathering:
         columns = [cells.with_negative_results(Column.stacked(parts[at])) for at in used]
         notes = [*self.layout.notes(), *(["read commas as decimal marks."] if self.decimal == "," else [])]
         header = [self.layout.header[at] for at in used]
-        return Sheet(self.name, header, columns, np.sum(self._bounds, axis=0)[used].tolist(), notes)
+        bounds, numbers = np.sum(self._bounds, axis=0)[used].tolist(), np.concatenate(self.layout.numbers)
+        return Sheet(self.name, header, columns, bounds, numbers, notes, self.layout.left_out())

@@ -1,11 +1,16 @@
 """A file or sheet once it has been read."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
+from typing import NamedTuple
 
+import numpy as np
+
+from fmlada.arrays import Bools, Ints
 from fmlada.intake.column import Column, fold
 from fmlada.intake.errors import IntakeError, listed
 
@@ -18,17 +23,83 @@ def heading_key(name: str) -> str:
     return _JOINTS.sub(" ", fold(name)).strip() or name
 
 
+class LeftOut(NamedTuple):
+    reason: str  # Reads on from "12 rows: ", as in "totals or notes".
+    rows: int
+
+
+def tally(counts: Iterable[tuple[str, int]]) -> tuple[LeftOut, ...]:
+    """Each reason once, and none that has no rows."""
+    totals: Counter[str] = Counter()
+    for reason, rows in counts:
+        totals[reason] += int(rows)
+    return tuple(LeftOut(reason, rows) for reason, rows in totals.items() if rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    """Where each row stands in the user's files."""
+
+    sources: tuple[str, ...]  # Files and sheets, as a message names them.
+    source: Ints
+    number: Ints  # From 1, as a spreadsheet shows it.
+
+    @classmethod
+    def within(cls, source: str, numbers: Ints) -> "Places":
+        return cls((source,), np.zeros(len(numbers), dtype=int), numbers)
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Places"]) -> "Places":
+        starts = np.cumsum([0, *(len(part.sources) for part in parts[:-1])])
+        return cls(
+            tuple(source for part in parts for source in part.sources),
+            np.concatenate([part.source + start for part, start in zip(parts, starts, strict=True)]),
+            np.concatenate([part.number for part in parts]),
+        )
+
+    def take(self, rows: Ints) -> "Places":
+        return Places(self.sources, self.source[rows], self.number[rows])
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     name: str  # The sheet's name in a workbook of several, otherwise the file's without its extension.
     files: tuple[str, ...]
     columns: dict[str, Column]
+    places: Places
     log: tuple[str, ...] = ()
     unmatched: dict[str, tuple[str, ...]] = field(default_factory=dict)  # The ids that a join dropped, by table.
+    left_out: tuple[LeftOut, ...] = ()
+    moved: dict[str, Places] = field(default_factory=dict)  # For columns whose cells came from other rows or tables.
 
     @property
     def rows(self) -> int:
         return len(next(iter(self.columns.values())).missing)
+
+    @property
+    def rows_read(self) -> int:
+        """Every row of the files that holds anything, but for each table's row of headings."""
+        return self.rows + sum(each.rows for each in self.left_out)
+
+    def place(self, row: int, column: str | None = None) -> str:
+        """Such as `row 14 of sheet “Leeds” in “trial.xlsx”`. After a join, that depends on the column."""
+        places = self.moved.get(column or "", self.places)
+        return f"row {places.number[row]} of {places.sources[places.source[row]]}"
+
+    def take(self, rows: Ints | Bools, reason: str) -> "Table":
+        """Only these rows, given as a mask or as distinct positions. The others are counted under `reason`."""
+        if rows.dtype == bool:
+            if rows.all():
+                return self
+            rows = np.flatnonzero(rows)
+        taken = {places: places.take(rows) for places in {self.places, *self.moved.values()}}
+        return replace(
+            self,
+            columns={name: column.take(rows) for name, column in self.columns.items()},
+            places=taken[self.places],
+            left_out=tally([*self.left_out, (reason, self.rows - len(rows))]),
+            moved={name: taken[places] for name, places in self.moved.items()},
+        )
 
     @cached_property
     def _by_folded_name(self) -> dict[str, str]:
