@@ -4,6 +4,7 @@ A site reports on several row sets, and the difference of two reports describes 
 smallest cell must hold within every fold, and not only in the site as a whole.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import compress
 
@@ -20,6 +21,8 @@ from fmlada.federation.messages import FOLDS
 from fmlada.intake.errors import counted, listed
 
 SMALLEST_CELL = 3
+# The steps' replies determine each fold's X'X. Unless patients far outnumber features, that gives their rows back.
+PEOPLE_PER_FEATURE, PEOPLE_PER_FEATURE_IN_A_FOLD = 5, 2
 Feature = tuple[str, str | None]  # A column, and a category of it unless it holds numbers.
 
 
@@ -30,6 +33,12 @@ def _enough(study: Study) -> bool:
     return bool(study.class_counts().min() >= SMALLEST_CELL)
 
 
+def _feature_count(X: Floats, features: Sequence[Feature]) -> int:
+    """The features that have any value here. A column's only two categories count as one, as they do in the model."""
+    columns = Counter(name for name, _ in compress(features, ~np.isnan(X).all(axis=0)))
+    return sum(1 if count == 2 else count for count in columns.values())
+
+
 def _folds(study: Study) -> Ints:
     if study.subject_count < FEWEST_PEOPLE:
         raise ValueError(f"A site needs at least {FEWEST_PEOPLE} patients with an outcome.")
@@ -37,6 +46,23 @@ def _folds(study: Study) -> Ints:
         raise ValueError(f"A site needs at least {SMALLEST_CELL} patients in each class of the outcome.")
     fold = assign_folds(study, FOLDS)
     return fold if all(_enough(study.take(fold == k)) for k in range(FOLDS)) else np.full_like(fold, -1)
+
+
+def _folds_for(study: Study, features: int, simulated: bool) -> tuple[Ints, list[str]]:
+    """The folds, if there are patients enough for this many features; and what a `simulated` site let pass."""
+    fold, has = _folds(study), f"This one has {study.subject_count:,} for {counted(features, 'feature')}."
+    if study.subject_count < PEOPLE_PER_FEATURE * features:
+        rule = (
+            f"A site needs {PEOPLE_PER_FEATURE} patients for each feature, or its replies could give their rows away."
+        )
+        if not simulated:
+            raise ValueError(f"{rule} {has} Prepare the study again with fewer features.")
+        return fold, [f"A real site would take no part. {rule} {has}"]
+    if fold.max() >= 0 and study.subject_count // FOLDS < PEOPLE_PER_FEATURE_IN_A_FOLD * features:
+        if not simulated:
+            return np.full_like(fold, -1), []
+        return fold, [f"A real site would not be scored, since its folds could give their rows away. {has}"]
+    return fold, []
 
 
 def _groups(study: Study, features: Sequence[Feature]) -> Ints:
@@ -82,14 +108,19 @@ def _screened(study: Study, fold: Ints, group: Ints) -> tuple[Floats, Ints]:
     return X, lost
 
 
-def hold(study: Study, features: Sequence[Feature], missing: Mapping[str, Sequence[str]]) -> tuple[Holding, list[str]]:
-    """Apply the rules to one site's rows, or refuse them. The notes are for the site's own staff."""
-    fold = _folds(study)
+def hold(
+    study: Study, features: Sequence[Feature], missing: Mapping[str, Sequence[str]], simulated: bool = False
+) -> tuple[Holding, list[str]]:
+    """Apply the rules to one site's rows, or refuse them. The notes are for the site's own staff.
+
+    A `simulated` site sends nothing anywhere. So it goes on with too few patients for its features, and says so.
+    """
+    fold, notes = _folds_for(study, _feature_count(study.X, features), simulated)
     X, lost = _screened(study, fold, _groups(study, features))
     is_category = np.array([category is not None for _, category in features])
     measured = np.where(is_category, people_with(X == 1, study.subject) > 0, ~np.isnan(X).all(axis=0))
     names = np.array([name if category is None else f"{name} = {category}" for name, category in features])
-    notes = [
+    notes += [
         f"{counted(int(lost[j]), 'value')} of “{names[j]}” count as unmeasured: fewer than {SMALLEST_CELL} patients "
         "of a fold share them."
         for j in np.flatnonzero(measured & (lost > 0))

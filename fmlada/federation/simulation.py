@@ -37,7 +37,7 @@ def holdings_of(study: Study) -> dict[str, tuple[Holding, list[str]]]:
     for name, rows in zip(study.tasks, study.task_rows(), strict=True):
         own = replace(study.take(rows), task=np.zeros(len(rows), dtype=int), tasks=(name,))
         try:
-            held[name] = hold(own, [(feature, None) for feature in study.features], {})
+            held[name] = hold(own, [(feature, None) for feature in study.features], {}, simulated=True)
         except ValueError as refusal:
             raise ValueError(f"“{name}” cannot take part. {refusal}") from None
     return held

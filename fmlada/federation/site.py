@@ -9,11 +9,10 @@ from fmlada.alignment import Moments
 from fmlada.federation import site_scores
 from fmlada.federation.holding import Holding
 from fmlada.federation.messages import REFUSED, Message
+from fmlada.federation.rules import PEOPLE_PER_FEATURE
 from fmlada.federation.sent_log import write_entry
 from fmlada.federation.site_rows import View
 from fmlada.maths.task_step import task_step
-
-PEOPLE_PER_FEATURE = 5  # For X'X. With fewer, a fold's X'X would show the very space that its rows lie in.
 
 
 class Refusal(Exception):

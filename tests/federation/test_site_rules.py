@@ -66,7 +66,7 @@ def awkward_site(seed, people, visits):
     X = np.column_stack([study.X, category, rng.random(people) < 0.05, rng.random(people) * (rng.random(people) < 0.1)])
     X[rng.random(people) < 0.03, 0] = X[rng.random(people) < 0.85, 1] = np.nan
     study = replace(study, X=X).take(np.repeat(np.arange(people), visits))
-    return hold(study, [(str(j), None) for j in range(9)], {})[0]
+    return hold(study, [(str(j), None) for j in range(9)], {}, simulated=True)[0]
 
 
 @settings(max_examples=25)
@@ -103,6 +103,20 @@ def test_a_site_too_small_or_with_a_small_class_stops_the_run_by_name():
         federate(HEART.take(np.concatenate([np.flatnonzero(~swiss), np.repeat(np.flatnonzero(swiss)[:9], 5)])))
     with pytest.raises(ValueError, match="share people"):
         federate(simulate_stages())
+
+
+@pytest.mark.parametrize(("people", "scored"), [(60, False), (119, False), (120, True)])
+def test_a_site_reports_on_folds_only_if_each_has_two_patients_a_feature(people, scored):
+    study = simulate(tasks=1, rows=people, features=12).take(np.repeat(np.arange(people), 3))
+    assert hold(study, [(name, None) for name in study.features], {})[0].scored == scored
+
+
+def test_a_site_with_under_five_patients_a_feature_takes_no_part():
+    study = simulate(tasks=1, rows=59, features=12).take(np.repeat(np.arange(59), 3))
+    features = [(name, None) for name in study.features]
+    with pytest.raises(ValueError, match="This one has 59 for 12 features"):
+        hold(study, features, {})
+    assert "A real site would take no part" in hold(study, features, {}, simulated=True)[1][0]
 
 
 def test_a_site_refuses_what_it_has_not_agreed_to_and_logs_all_it_sends(tmp_path):
