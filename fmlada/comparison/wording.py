@@ -8,6 +8,7 @@ import pandas as pd
 from fmlada.comparison.summary import MEAN
 from fmlada.data.study import Study
 from fmlada.evaluation.metrics import score_key, score_name
+from fmlada.text import with_interval as with_interval
 
 Entry = tuple[float, float, float]
 _OTHERS_FOR_CLASSES = {"accuracy": "Accuracy", "sensitivity": "Sensitivity", "specificity": "Specificity"}
@@ -32,11 +33,6 @@ def entries(table: pd.DataFrame, method: str, metric: str) -> dict[str, Entry]:
 
 def entry(table: pd.DataFrame, method: str, metric: str, task: str = MEAN) -> Entry:
     return entries(table, method, metric)[task]
-
-
-def with_interval(value: float, low: float, high: float, signed: bool = False) -> str:
-    form = "+.3f" if signed else ".3f"
-    return "undefined" if pd.isna(value) else f"{value:{form}} ({low:{form}} to {high:{form}})"
 
 
 def verdict(low: float, high: float) -> str:
