@@ -48,7 +48,7 @@ def _abbreviations(names: Iterable[str], longest: int) -> dict[str, str]:
             labels |= dict.fromkeys(alike, opening)
             continue
         room = longest - longest // 3 - 1
-        shared = commonprefix(alike)[: min(map(len, alike)) - 1]
+        shared = commonprefix(alike)[: min(map(len, alike)) - 1]  # noqa: RUF071 (these are not paths)
         start = max(len(_LAST_WORD.sub("", shared)), len(shared) - room // 2)
         endings = _abbreviations([name[start:] for name in alike], room)
         head = shared[: min(longest - 1 - max(map(len, endings.values())), start)].rstrip()
