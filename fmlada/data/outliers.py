@@ -1,0 +1,168 @@
+"""Impossible values: the strays among training rows, and the range in which a model can be trusted.
+
+Honest measurements are often skewed, so no rule here counts standard deviations alone.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fmlada.arrays import Bools, Floats, Ints
+from fmlada.data.study import rows_of_each
+
+FEWEST_VALUES = 10  # With fewer, nothing can be called unusual, and a range would come close to somebody's value.
+FEWEST_IN_BATCH = 5
+_MOST_STRAYS = 0.1  # A larger share of a column is a group of people, and no slip.
+_DECILE, _FENCE = 1.28, 6.0  # Normal scores: of the ninth decile, and of a value that chance does not give.
+_CELLS_AT_A_TIME = 2_000_000
+
+
+class Range(NamedTuple):
+    """Each is (tasks, features)."""
+
+    low: Floats
+    high: Floats
+
+    def excludes(self, X: Floats, task: Ints) -> Bools:
+        """(rows, features): the cells outside their task's range. A missing value is never outside."""
+        outside = np.empty(X.shape, dtype=bool)
+        for m, rows in enumerate(rows_of_each(task, len(self.low))):
+            values = X[rows]
+            outside[rows] = (values < self.low[m]) | (values > self.high[m])
+        return outside
+
+
+def _quantiles(ordered: Floats, *shares: float) -> Floats:
+    """(shares, columns) of columns that are sorted, with NaN last."""
+    last = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=0) - 1, 0)
+    return np.take_along_axis(ordered, np.rint(np.outer(shares, last)).astype(int), axis=0)
+
+
+def _fence(rest: Floats) -> float:
+    """How high a log-normal tail through the deciles of these sorted values could reach."""
+    low, middle, high = np.quantile(rest, [0.1, 0.5, 0.9], method="nearest")
+    skew = 0.0
+    if middle == low:  # Most share one value, as in a flag or a count. The tail is then all the others.
+        tail = rest[rest > middle]
+        if len(tail) < FEWEST_VALUES:
+            return float(middle + 100 * (rest[-1] - rest[0])) if rest[-1] > rest[0] else np.inf
+        middle, high, skew = *np.quantile(tail, [0.5, 0.9], method="nearest"), 0.7
+    if high == middle:
+        return float(low + _FENCE * (rest[-1] - low))
+    skew = min(max(np.log((high - middle) / (middle - low)) / _DECILE, skew, 0.01), 1.5)
+    return float(middle + (high - middle) * np.expm1(skew * _FENCE) / np.expm1(skew * _DECILE))
+
+
+def _highest_honest(values: Floats) -> float:
+    """Of sorted values. Strays lie past the fence of the rest, and past a gap wider than all of the rest."""
+    most = max(int(_MOST_STRAYS * len(values)), min(5, len(values) // 5))
+    edges = np.arange(len(values) - 1 - most, len(values) - 1)
+    widths = np.minimum(np.sqrt(len(values) - 1 - edges), 3)  # The more people beyond it, the wider it must be.
+    gaps = values[edges + 1] - values[edges] > widths * (values[edges] - values[most])
+    return float(next((values[at] for at in edges[gaps] if values[at + 1] > _fence(values[: at + 1])), values[-1]))
+
+
+def _strays(X: Floats) -> Bools:
+    ordered, strays = np.sort(X, axis=0), np.full(X.shape, False)
+    if len(X) < FEWEST_VALUES:
+        return strays
+    low, high = _quantiles(ordered, 0.25, 0.75)
+    for at in np.flatnonzero(np.fmax.reduce(np.diff(ordered, axis=0)) > high - low):
+        values = ordered[~np.isnan(ordered[:, at]), at]
+        if len(values) >= FEWEST_VALUES and np.any((values > values[0]) & (values < values[-1])):
+            strays[:, at] = (X[:, at] > _highest_honest(values)) | (X[:, at] < -_highest_honest(-values[::-1]))
+    return strays
+
+
+def _groups(X: Floats, task: Ints, tasks: int) -> list[tuple[Ints, Ints, Floats]]:
+    """The cells to judge together, as (rows, columns, values). A task that has other units is a group of its own."""
+    every_row, every_column = np.arange(len(X)), np.arange(X.shape[1])
+    large = [rows for rows in rows_of_each(task, tasks) if len(rows) >= FEWEST_IN_BATCH]
+    if tasks == 1 or not large:
+        return [(every_row, every_column, X)]
+    # The gap between a task's middle half and that of all rows, against the narrower of the two.
+    low, high = _quantiles(np.sort(X, axis=0), 0.25, 0.75)
+    groups, pooled = [], X.copy()
+    for rows in large:
+        own_low, own_high = _quantiles(np.sort(X[rows], axis=0), 0.25, 0.75)
+        narrower = np.minimum(high - low, own_high - own_low)
+        is_apart = np.maximum(own_low - high, low - own_high) > 2 * narrower
+        is_narrow = (narrower > 0) & (high - low > 8 * narrower) & (len(rows) >= 2 * FEWEST_VALUES)
+        columns = np.flatnonzero(is_apart | is_narrow)
+        groups.append((rows, columns, X[np.ix_(rows, columns)]))
+        pooled[np.ix_(rows, columns)] = np.nan
+    return [(every_row, every_column, pooled), *(group for group in groups if len(group[1]))]
+
+
+def _column_blocks(X: Floats) -> list[slice]:
+    step = max(_CELLS_AT_A_TIME // max(len(X), 1), 1)
+    return [slice(start, start + step) for start in range(0, X.shape[1], step)]
+
+
+def find_strays(X: Floats, task: Ints) -> Bools:
+    """(rows, features): the values that cannot belong with their column, such as a birth year among ages."""
+    strays = np.full(X.shape, False)
+    for block in _column_blocks(X):
+        for rows, columns, values in _groups(X[:, block], task, int(task.max()) + 1):
+            if (found := _strays(values)).any():
+                strays[:, block][np.ix_(rows, columns)] |= found
+    return strays
+
+
+def _padded(values: Floats) -> Floats:
+    """(2, columns), NaN for too few values. It is rounded outward so coarsely that it gives no value back."""
+    least, middle, most = _quantiles(np.sort(values, axis=0), 0, 0.5, 1)
+    width = np.where((most > least) & (np.sum(~np.isnan(values), axis=0) >= FEWEST_VALUES), most - least, np.nan)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        skew = (most - middle) / (middle - least)
+        low, high = least - width * np.clip(1 / skew, 1, 3), most + width * np.clip(skew, 1, 3)
+        step = 10 ** np.floor(np.log10(width))
+        low, high = np.floor(low / step) * step, np.ceil(high / step) * step
+        # Where values keep well clear of zero, a tiny one is in other units.
+        fraction = 10 ** np.floor(np.log10(least / 3))
+        return np.array([np.where(8 * least > most, np.fmax(low, fraction), low), high])
+
+
+def plausible_range(X: Floats, task: Ints, otherwise: Range) -> Range:
+    """The training values' range, widened by its own width, or by three on the side of a long tail.
+
+    Where there are too few values to tell, it is `otherwise`, which `range_from_moments` gives.
+    """
+    limits = np.empty((2, *otherwise.low.shape))
+    for block in _column_blocks(X):
+        for rows, columns, values in _groups(X[:, block], task, len(otherwise.low)):
+            tasks = np.unique(task[rows]) if len(rows) < len(X) else np.arange(len(otherwise.low))
+            limits[:, :, block][np.ix_([0, 1], tasks, columns)] = _padded(values)[:, None]
+    return Range(*np.where(np.isnan(limits).any(axis=0), otherwise, limits))
+
+
+def _log_normal(mean: Floats, spread: Floats, z: float) -> Floats:
+    """The value at a normal score of z, for positive values with this mean and spread."""
+    size = np.maximum(np.abs(mean), 1e-3 * spread)
+    variance = np.log1p((spread / size) ** 2)
+    return np.asarray(size * np.exp(z * np.sqrt(variance) - variance / 2))
+
+
+def range_from_moments(mean: Floats, spread: Floats) -> Range:
+    """For a model that knows nothing else. It allows for a long tail away from zero, and for a rare flag."""
+    short = 8 * spread
+    long = np.clip(_log_normal(mean, spread, _FENCE) - np.abs(mean), short, 30 * spread)
+    low, high = mean - np.where(mean < 0, long, short), mean + np.where(mean < 0, short, long)
+    may_be_flag = (mean >= 0) & (mean <= 1) & (spread**2 > mean * (1 - mean) / 4)
+    return Range(np.where(may_be_flag, np.minimum(low, 0), low), np.where(may_be_flag, np.maximum(high, 1), high))
+
+
+def shifted_columns(X: Floats, task: Ints, outside: Bools, mean: Floats, spread: Floats) -> Bools:
+    """(tasks, features): where most new values are `outside` the range, or else rare, as they are in other units."""
+    shifted = np.full(mean.shape, False)
+    high = np.maximum(mean + 4 * spread, _log_normal(mean, spread, 3.5))
+    tiny = np.where(spread < 0.7 * mean, _log_normal(mean, spread, -4.5), 0)
+    for m, rows in enumerate(rows_of_each(task, len(mean))):
+        values = X[rows]
+        rare = (values > high[m]) | (values < mean[m] - 4 * spread[m]) | ((values > 0) & (values < tiny[m]))
+        odd = np.count_nonzero(outside[rows] | (rare & (values != 0) & (values != 1)), axis=0)
+        known = np.count_nonzero(~np.isnan(values), axis=0)
+        shifted[m] = (2 * odd > known) & (known >= FEWEST_IN_BATCH)
+    known = np.count_nonzero(~np.isnan(X), axis=0)
+    most_outside = (2 * outside.sum(axis=0) > known) & (known >= FEWEST_IN_BATCH)
+    return np.asarray(shifted | most_outside)
