@@ -13,7 +13,8 @@ from fmlada.data.study import rows_of_each
 FEWEST_VALUES = 10  # With fewer, nothing can be called unusual, and a range would come close to somebody's value.
 FEWEST_IN_BATCH = 5
 _MOST_STRAYS = 0.1  # A larger share of a column is a group of people, and no slip.
-_DECILE, _FENCE = 1.28, 6.0  # Normal scores: of the ninth decile, and of a value that chance does not give.
+_DECILE, _FENCE = 1.28, 5.0  # Normal scores: of the ninth decile, and of a value that chance does not give.
+_OTHER_UNITS = 3
 _CELLS_AT_A_TIME = 2_000_000
 
 
@@ -50,14 +51,15 @@ def _fence(rest: Floats) -> float:
     if high == middle:
         return float(low + _FENCE * (rest[-1] - low))
     skew = min(max(np.log((high - middle) / (middle - low)) / _DECILE, skew, 0.01), 1.5)
-    return float(middle + (high - middle) * np.expm1(skew * _FENCE) / np.expm1(skew * _DECILE))
+    reach = (high - middle) * np.expm1(skew * _FENCE) / np.expm1(skew * _DECILE)
+    return float(middle + min(reach, 25 * (rest[-1] - low)))  # Few values can show a skew that is not there.
 
 
 def _highest_honest(values: Floats) -> float:
     """Of sorted values. Strays lie past the fence of the rest, and past a gap wider than all of the rest."""
     most = max(int(_MOST_STRAYS * len(values)), min(5, len(values) // 5))
     edges = np.arange(len(values) - 1 - most, len(values) - 1)
-    widths = np.minimum(np.sqrt(len(values) - 1 - edges), 3)  # The more people beyond it, the wider it must be.
+    widths = np.clip(np.sqrt(len(values) - 1 - edges), 1.5, 2.5)  # The more people beyond it, the wider it must be.
     gaps = values[edges + 1] - values[edges] > widths * (values[edges] - values[most])
     return float(next((values[at] for at in edges[gaps] if values[at + 1] > _fence(values[: at + 1])), values[-1]))
 
@@ -80,15 +82,13 @@ def _groups(X: Floats, task: Ints, tasks: int) -> list[tuple[Ints, Ints, Floats]
     large = [rows for rows in rows_of_each(task, tasks) if len(rows) >= FEWEST_IN_BATCH]
     if tasks == 1 or not large:
         return [(every_row, every_column, X)]
-    # The gap between a task's middle half and that of all rows, against the narrower of the two.
-    low, high = _quantiles(np.sort(X, axis=0), 0.25, 0.75)
-    groups, pooled = [], X.copy()
+    (middle,), groups, pooled = _quantiles(np.sort(X, axis=0), 0.5), [], X.copy()
     for rows in large:
-        own_low, own_high = _quantiles(np.sort(X[rows], axis=0), 0.25, 0.75)
-        narrower = np.minimum(high - low, own_high - own_low)
-        is_apart = np.maximum(own_low - high, low - own_high) > 2 * narrower
-        is_narrow = (narrower > 0) & (high - low > 8 * narrower) & (len(rows) >= 2 * FEWEST_VALUES)
-        columns = np.flatnonzero(is_apart | is_narrow)
+        low, high = _quantiles(np.sort(X[rows], axis=0), 0.25, 0.75)
+        # Its middle half is several times smaller, or larger, than the median of all.
+        near, far = np.minimum(np.abs(low), np.abs(high)), np.maximum(np.abs(low), np.abs(high))
+        is_apart = (_OTHER_UNITS * far < np.abs(middle)) | (near > _OTHER_UNITS * np.abs(middle))
+        columns = np.flatnonzero(is_apart & (low * high > 0))
         groups.append((rows, columns, X[np.ix_(rows, columns)]))
         pooled[np.ix_(rows, columns)] = np.nan
     return [(every_row, every_column, pooled), *(group for group in groups if len(group[1]))]
@@ -146,7 +146,7 @@ def _log_normal(mean: Floats, spread: Floats, z: float) -> Floats:
 def range_from_moments(mean: Floats, spread: Floats) -> Range:
     """For a model that knows nothing else. It allows for a long tail away from zero, and for a rare flag."""
     short = 8 * spread
-    long = np.clip(_log_normal(mean, spread, _FENCE) - np.abs(mean), short, 30 * spread)
+    long = np.clip(_log_normal(mean, spread, 6) - np.abs(mean), short, 30 * spread)
     low, high = mean - np.where(mean < 0, long, short), mean + np.where(mean < 0, short, long)
     may_be_flag = (mean >= 0) & (mean <= 1) & (spread**2 > mean * (1 - mean) / 4)
     return Range(np.where(may_be_flag, np.minimum(low, 0), low), np.where(may_be_flag, np.maximum(high, 1), high))
