@@ -7,11 +7,12 @@ from scipy.special import expit
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix
 
-from fmlada.clinic import findings, handout, setting
+from fmlada.clinic import findings, setting
 from fmlada.clinic.decisions import Risks, tasks_with_both_outcomes
 from fmlada.clinic.evidence import load
+from fmlada.clinic.handout import handout
 from fmlada.clinic.measurements import strongest
-from fmlada.clinic.words import outcome_names, words_for
+from fmlada.clinic.words import outcome_in, words_for
 from fmlada.comparison.summary import COLUMNS, MEAN
 from fmlada.data.samples import load_sample
 from fmlada.evaluation.metrics import score_per_task
@@ -23,7 +24,7 @@ WORDS = words_for("heart", HEART)
 
 _rng = np.random.default_rng(0)
 _log_odds = _rng.normal(-0.7, 1.5, 200)
-SEEDED = Risks(_log_odds, _rng.random(200) < expit(_log_odds))
+SEEDED = Risks(_log_odds, _rng.random(200) < expit(_log_odds), rarer_people=67)
 
 
 def table_with(gap, together=(0.8, 0.7, 0.9)):
@@ -47,7 +48,7 @@ def test_net_benefit_agrees_with_dcurves(prevalence, model, everybody):
 
 
 def test_the_hundred_are_the_confusion_matrix_in_percent():
-    risks = Risks(SEEDED.log_odds[:100], SEEDED.case[:100])
+    risks = replace(SEEDED, log_odds=SEEDED.log_odds[:100], case=SEEDED.case[:100])
     cleared, alarms, missed, found = confusion_matrix(risks.case, expit(risks.log_odds) >= 0.3).ravel()
     assert risks.hundred(30, risks.percent_cases) == (found, missed, alarms, cleared)
 
@@ -127,18 +128,13 @@ def test_the_words_suit_the_study():
     assert "real wines, 2 colours" in setting.who(wine, words_for("wine", wine))
     assert "Repeated records." in setting.limits(wine, words_for("wine", wine))
     assert "Repeated records." not in setting.limits(depression, words_for("depression", depression))
-    assert outcome_names(depression, 0) == ("Minimal", "Mild")
+    assert outcome_in(depression, 0) == "“Mild”"
     single = replace(HEART, task=0 * HEART.task, tasks=("All",))
     assert "nobody to join" in findings.joining(single, words_for("upload", single), table_with((0.05, 0.01, 0.1)))[0]
 
 
 def test_names_reach_the_handout_as_text():
     study = replace(HEART, tasks=tuple(f"<u>{m}" for m in range(4)), features=("<u>",) * len(HEART.features))
-    table = table_of(study, STORED)
-    sections = [
-        handout.joining_section(study, WORDS, table),
-        handout.measurements_section(study, table, strongest(study, STORED.refits.weights)),
-    ]
-    page = handout.handout(study, WORDS, sections)
+    page = handout(study, WORDS, table_of(study, STORED), strongest(study, STORED.refits.weights), None)
     assert "&lt;u&gt;2" in page
     assert "<u>" not in page

@@ -36,11 +36,12 @@ class Risks:
 
     log_odds: Floats
     case: Bools
+    rarer_people: int  # How many people have the rarer outcome. Repeated records add nothing to it.
 
     @classmethod
     def of(cls, study: Study, held_out: HeldOut, task: int) -> Self:
         rows = study.task == task
-        return cls(held_out.scores[rows], study.y[rows] > 0)
+        return cls(held_out.scores[rows], study.y[rows] > 0, int(study.class_counts()[task].min()))
 
     @property
     def percent_cases(self) -> int:

@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from fmlada.clinic.decisions import Hundred, Risks
+from fmlada.clinic.decisions import Risks
 from fmlada.clinic.measurements import FEW, Measurement
-from fmlada.clinic.words import Words, short, some_of
+from fmlada.clinic.words import Words, short_names, some_of
 from fmlada.comparison.summary import MEAN
 from fmlada.comparison.wording import entry
 from fmlada.data.study import Study
+from fmlada.text import number, with_interval
 
 SCORE = (
     "The score is how often, in 100 pairs of one with the outcome and one without, the right one gets the higher risk."
@@ -20,10 +21,9 @@ FATES = ("found", "missed", "falsely flagged", "rightly cleared")  # In the orde
 def points(table: pd.DataFrame, approach: str, metric: str = "auc", task: str = MEAN) -> str:
     """A score out of 100 with its range, or a difference between two."""
     value, low, high = 100 * np.array(entry(table, approach, metric, task))
-    form = ".1f" if metric == "auc" else "+.1f"
-    return (
-        "cannot be scored" if np.isnan(value) else f"{value:{form}} ({low:{form}} to {high:{form}})".replace("-", "−")
-    )
+    if np.isnan(value):
+        return "cannot be scored"
+    return with_interval(value, low, high, signed=metric != "auc", places=1).replace("-", "−")
 
 
 def change(table: pd.DataFrame, against: str, task: str = MEAN) -> str:
@@ -41,7 +41,9 @@ def joining(study: Study, words: Words, table: pd.DataFrame) -> tuple[str, str]:
     together, alone = (100 * entry(table, approach, "auc")[0] for approach in ("fmlada", "local"))
     if np.isnan(together):
         return f"We cannot tell: no {words.group} has enough of both outcomes to be scored.", ""
-    guessing = " It is not clearly better than guessing." * (not _beats_guessing(table))
+    if (rarer := study.class_counts().sum(axis=0).min()) < FEW:
+        return _too_few(rarer), f"The average score is {together:.1f} together and {alone:.1f} alone."
+    guessing = "" if _beats_guessing(table) else " It is not clearly better than guessing."
     if len(study.tasks) == 1:
         answer = f"With one {words.group} there is nobody to join. The model scores {points(table, 'fmlada')}."
         return answer + guessing, "Any gap between the three comes from the kind of model, not from joining."
@@ -50,9 +52,9 @@ def joining(study: Study, words: Words, table: pd.DataFrame) -> tuple[str, str]:
     answer += ", a gap that could be chance." if change(table, "local") == "unclear" else "."
     details = [f"The gap is {points(table, 'fmlada', 'auc_minus_local')} points."]
     # A bootstrap of a handful of people can give a range of no width at all.
-    large = [task for task, counts in zip(study.tasks, study.class_counts(), strict=True) if counts.min() >= FEW]
+    large, short = np.flatnonzero(study.class_counts().min(axis=1) >= FEW), short_names(study.tasks)
     for kind, verb in (("better", "helps"), ("worse", "harms")):
-        if names := [task for task in large if change(table, "local", task) == kind]:
+        if names := [short[m] for m in large if change(table, "local", study.tasks[m]) == kind]:
             details.append(f"Joining clearly {verb} {some_of(names)}.")
     pooling = {"better": "does worse than", "worse": "does better than", "unclear": "is not clearly different from"}
     details.append(f"Pooling all the records {pooling[change(table, 'pooled')]} working together.")
@@ -71,31 +73,24 @@ def what_matters(study: Study, table: pd.DataFrame, measurements: list[Measureme
     return f"{count} steady{', led by' if len(steady) > 3 else ':'} {some_of(steady[:3])}."
 
 
-def of_hundred(counts: Hundred, words: Words, outcome: str) -> str:
-    cases, alarms = counts.found + counts.missed, counts.false_alarms
-    return (
-        f"Of 100 {words.people}, {cases} would count as “{short(outcome)}”. The model finds {counts.found} and "
-        f"misses {counts.missed}, with {alarms} false alarm{'s' * (alarms != 1)}."
-    )
+def _too_few(rarer: int) -> str:
+    return f"With only {rarer} of the rarer outcome, there are too few to tell."
 
 
 def on_calibration(risks: Risks) -> str:
-    if (rarer := min(risks.case.sum(), (~risks.case).sum())) < FEW:
-        return f"With {rarer} of the rarer outcome, there are too few records to tell."
+    if risks.rarer_people < FEW:
+        return _too_few(risks.rarer_people)
     bands = risks.calibration()
     close = sum(band.low <= band.predicted <= band.high for band in bands)
     return f"In {close} of {len(bands)} bands, what happened matches the predicted risk, allowing for chance."
 
 
 def on_benefit(risks: Risks, threshold: int, cases: int) -> str:
+    if risks.rarer_people < FEW:
+        return _too_few(risks.rarer_people)
     curves = risks.net_benefit(np.array([threshold / 100]), cases / 100)
-    model, everybody = (round(100 * curve[0], 1) + 0.0 for curve in curves)  # Adding 0 turns -0.0 into 0.0.
+    model, everybody = (round(100 * curve[0], 1) for curve in curves)
     rival, best = ("all", everybody) if everybody > 0 else ("none", 0.0)
     verdict = "better than" if model > best else "worse than" if model < best else "no better than"
-    said = f"Cases found per 100, less a charge for false alarms: {model:.1f}, {verdict} flagging {rival} ({best:.1f})."
-    return said.replace("-", "−")
-
-
-def outcome_in_general(study: Study) -> str:
-    assert study.classes
-    return "the outcome named at the top" if study.stages else f"“{short(study.classes[1])}”"
+    compared = f"{number(model, 1)}, {verdict} flagging {rival} ({number(best, 1)})".replace("-", "−")
+    return f"Cases found per 100, less a charge for false alarms: {compared}."

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fmlada.arrays import Floats
+from fmlada.clinic.words import short_names
 from fmlada.data.study import Study
 
 STEADY = 0.9  # The share of refits that must agree.
@@ -14,7 +15,8 @@ UP, DOWN, UNSURE, UNMEASURED = "▲", "▼", "?", "×"
 
 @dataclass(frozen=True)
 class Measurement:
-    name: str
+    feature: int
+    name: str  # Short, and unlike that of any other feature.
     strength: float  # The mean size of its weights, as a share of the strongest measurement's.
     kept: int  # In how many refits.
     directions: tuple[str, ...]  # One mark for each task.
@@ -44,8 +46,9 @@ def strongest(study: Study, weights: Floats) -> list[Measurement]:
         [UNMEASURED, UNSURE, UP, DOWN],
         UNSURE,
     )
+    names = short_names(study.features)
     return [
-        Measurement(study.features[j], strength[j] / strength.max(), int(kept[j]), tuple(marks[j].tolist()))
+        Measurement(int(j), names[j], strength[j] / strength.max(), int(kept[j]), tuple(marks[j].tolist()))
         for j in np.argsort(-strength, kind="stable")
         if strength[j]
     ]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fmlada.clinic.measurements import FEW
-from fmlada.clinic.words import Words, short
+from fmlada.clinic.words import Words, short_names, some_of
 from fmlada.data.study import Study
 
 
@@ -63,9 +63,9 @@ def limits(study: Study, words: Words) -> dict[str, str]:
         f"The model was tested on {words.people} it had not seen, but from the same study. Elsewhere it may do worse."
     )
     rarer = study.class_counts().min(axis=1)
-    if rarer.min() < FEW:
-        name = short(study.tasks[rarer.argmin()])
-        found["Small numbers."] = f"“{name}” has {rarer.min()} with the rarer outcome, so its results are shaky."
+    if small := [name for name, count in zip(short_names(study.tasks), rarer, strict=True) if count < FEW]:
+        count = rarer.min() if len(small) == 1 else f"fewer than {FEW}"
+        found["Small numbers."] = f"Results are shaky for {some_of(small, 2)}, with {count} of the rarer outcome."
     if (missing := np.isnan(study.X).mean()) >= 0.01:
         found["Missing values."] = f"{missing:.0%} of the values were missing, and were filled in or left out."
     if len(study.y) > study.class_counts().sum():

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from fmlada.comparison.wording import class_name
 from fmlada.data.study import Study
+from fmlada.text import shortened
 
 NOTICE = "This is a research demonstration, not a diagnostic device."
+_LONGEST_NAME = 32
 
 
 @dataclass(frozen=True)
@@ -58,20 +61,26 @@ def words_for(name: str, study: Study) -> Words:
         return Words(
             f"{who} Each category of the outcome is a question of its own.", "people", "category", "categories"
         )
-    return Words(who)
+    return Words(f"{who} The question is who counts as {outcome_in(study, 0)}." if study.classes else who)
 
 
-def outcome_names(study: Study, task: int) -> tuple[str, str]:
-    """The names of no and yes in one task. Where tasks are stages, yes is the stage itself."""
+def short_names(names: Sequence[str]) -> tuple[str, ...]:
+    return shortened(tuple(names), _LONGEST_NAME)
+
+
+def outcome_in(study: Study, task: int) -> str:
+    """What counts as yes in one task, in quotation marks. Where tasks are stages, it is the stage itself."""
     assert study.classes
-    return study.classes[0], study.tasks[task] if study.stages else study.classes[1]
+    return class_name(study, short_names(study.tasks)[task] if study.stages else short_names(study.classes)[1])
+
+
+def outcome_in_general(study: Study) -> str:
+    return "the outcome in question" if study.stages else outcome_in(study, 0)
 
 
 def some_of(names: Sequence[str], most: int = 3) -> str:
     """Like “A” and “B”, or “A”, “B”, “C” and 4 more."""
-    shown = [f"“{short(name)}”" for name in names[:most]] + [f"{len(names) - most} more"] * (len(names) > most)
+    shown = [f"“{name}”" for name in names[:most]]
+    if len(names) > most:
+        shown.append(f"{len(names) - most} more")
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
-
-
-def short(name: str, longest: int = 32) -> str:
-    return name if len(name) <= longest else name[: longest - 1] + "…"

@@ -35,6 +35,16 @@ def entry(table: pd.DataFrame, method: str, metric: str, task: str = MEAN) -> En
     return entries(table, method, metric)[task]
 
 
+def class_name(study: Study, name: str) -> str:
+    """A class of the outcome, in quotation marks."""
+    return f"“{name}”"
+
+
+def upward(study: Study) -> str:
+    """What a positive weight points to."""
+    return class_name(study, study.classes[1]) if study.classes else "a higher outcome"
+
+
 def verdict(low: float, high: float) -> str:
     """On a difference, by its interval."""
     return "better than" if low > 0 else "worse than" if high < 0 else "not clearly different from"

@@ -5,7 +5,8 @@ import numpy as np
 from fmlada.arrays import Floats
 from fmlada.data.study import Study
 from fmlada.evaluation.metrics import chance_level
-from fmlada.figures.style import Figure, axis, figure, line, named_axis, note, plain, task_markers
+from fmlada.figures.style import Figure, axis, figure, labels, line, named_axis, note, task_markers
+from fmlada.text import UNDEFINED
 
 MOST_NAMED_TASKS = 12
 
@@ -13,7 +14,7 @@ MOST_NAMED_TASKS = 12
 def counted_tasks(study: Study) -> list[str]:
     """Each task's name, with its smaller class count, on which its AUC rests."""
     counts = [f" ({count})" if study.classes else "" for count in study.class_counts().min(axis=1)]
-    return [plain(task, 16) + count for task, count in zip(study.tasks, counts, strict=True)]
+    return [task + count for task, count in zip(labels(study.tasks, 16), counts, strict=True)]
 
 
 def auc_figure(study: Study, auc: Floats) -> Figure:
@@ -33,5 +34,5 @@ def auc_figure(study: Study, auc: Floats) -> Figure:
         xaxis=axis("for choosing settings only", range=[np.nanmin([chance, *auc]) - 0.05, 1.02], nticks=4),
         yaxis=named_axis(names if named else [], range=[len(tasks) - 0.5, -0.5], showgrid=True),
         shapes=[line("x", chance)],
-        annotations=[note("undefined", 0.5, int(m), yref="y") for m in np.flatnonzero(np.isnan(auc)) if named],
+        annotations=[note(UNDEFINED, 0.5, int(m), yref="y") for m in np.flatnonzero(np.isnan(auc)) if named],
     )

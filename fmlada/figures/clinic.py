@@ -14,15 +14,36 @@ from fmlada.comparison.summary import MEAN
 from fmlada.comparison.wording import entry
 from fmlada.data.study import Study
 from fmlada.figures.comparison import method_marker
-from fmlada.figures.style import BLUE, FAINT, GREY, ORANGE, TEAL, Figure, Trace, axis, figure, line, named_axis, plain
+from fmlada.figures.style import (
+    BLUE,
+    FAINT,
+    GREY,
+    ORANGE,
+    TEAL,
+    Figure,
+    Trace,
+    axis,
+    figure,
+    labels,
+    line,
+    named_axis,
+    plain,
+    when_narrow,
+)
+from fmlada.text import shortened
 from fmlada.tuning.stability import RESAMPLES
 
-TYPE_SIZE = 17
+TYPE_SIZE, _PHONE_TYPE_SIZE = 17, 12
 MOST_COLUMNS = 6
 
 
-def large(traces: list[Trace], **layout: Any) -> Figure:
+def large(traces: list[Trace], narrow: dict[str, Any] | None = None, **layout: Any) -> Figure:
+    """`narrow` is for a chart that has a whole page's width, and so has little only on a phone."""
     drawn = figure(traces, dragmode=False, **layout)
+    if narrow is not None:
+        small = {"font": {"size": _PHONE_TYPE_SIZE}}
+        axes = {name: {"title": small} | narrow.get(name, {}) for name in layout if name.startswith("xaxis")}
+        drawn["layout"]["meta"] = when_narrow(**small | narrow | axes)
     drawn["layout"]["font"]["size"] = TYPE_SIZE
     return drawn
 
@@ -38,9 +59,9 @@ def _rows_axis(names: list[str]) -> dict[str, Any]:
 def people_figure(study: Study, words: Words) -> Figure:
     assert study.classes
     counts = study.class_counts()
-    names = (study.classes[0], f"This {words.group}") if study.stages else study.classes
+    names = labels((study.classes[0], f"This {words.group}") if study.stages else study.classes, 32)
     bars: list[Trace] = [
-        {"type": "bar", "orientation": "h", "x": counts[:, kind].tolist(), "name": plain(names[kind], 32)}
+        {"type": "bar", "orientation": "h", "x": counts[:, kind].tolist(), "name": names[kind]}
         | {"marker": {"color": colour}, "width": 0.6, "hoverinfo": "x"}
         for kind, colour in ((1, ORANGE), (0, BLUE))
     ]
@@ -49,12 +70,14 @@ def people_figure(study: Study, words: Words) -> Figure:
         "textposition": "outside",
         "cliponaxis": False,
     }
+    most = counts.sum(axis=1).max()
     drawn = large(
         bars,
+        narrow={"xaxis": {"range": [0, 2.2 * most]}, "yaxis": {"ticktext": labels(study.tasks, 16)}},
         barmode="stack",
         showlegend=True,
-        xaxis=large_axis(f"number of {words.people}", range=[0, 1.3 * counts.sum(axis=1).max()]),
-        yaxis=_rows_axis([plain(task, 28) for task in study.tasks]),
+        xaxis=large_axis(f"number of {words.people}", range=[0, 1.3 * most]),
+        yaxis=_rows_axis(labels(study.tasks, 28)),
     )
     drawn["layout"]["legend"]["traceorder"] = "normal"
     return drawn
@@ -75,16 +98,20 @@ def joining_figure(study: Study, table: pd.DataFrame) -> Figure:
     tasks = [*study.tasks, MEAN] if len(study.tasks) > 1 else study.tasks
     scores = [_ranges(table, key, "auc", tasks, 0.26 * (place - 1)) for place, key in enumerate(APPROACHES)]
     gap = _ranges(table, "fmlada", "auc_minus_local", tasks, 0) | {"xaxis": "x2", "showlegend": False}
-    names = [plain(task, 26) or "<b>Average</b>" for task in tasks]
-    names = [name + " (no score)" * bool(np.isnan(score)) for name, score in zip(names, scores[0]["x"], strict=True)]
+
+    def names(longest: int) -> list[str]:
+        named = zip([*labels(study.tasks, longest), "<b>Average</b>"], scores[0]["x"], strict=False)
+        return [f"{name} (no score)" if np.isnan(score) else name for name, score in named]
+
     stripe = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "fillcolor": FAINT, "opacity": 0.5, "layer": "below"}
     stripes = [stripe | {"y0": row - 0.5, "y1": row + 0.5, "line": {"width": 0}} for row in range(0, len(tasks), 2)]
     return large(
         [*scores, gap],
+        narrow={"yaxis": {"ticktext": names(16)}},
         showlegend=True,
         xaxis=large_axis("score (50 is guessing, 100 is perfect)", domain=[0, 0.6]),
         xaxis2=large_axis("← alone is better · together is better →", domain=[0.66, 1], rangemode="tozero"),
-        yaxis=_rows_axis(names),
+        yaxis=_rows_axis(names(26)),
         shapes=[*stripes, line("x", 0, xref="x2", line={"color": GREY, "width": 2})],
     )
 
@@ -110,14 +137,21 @@ def measurements_figure(study: Study, measurements: Sequence[Measurement]) -> Fi
     others = {"type": "scatter", "mode": "text", "xaxis": "x2", "x": columns, "y": rows, "hoverinfo": "skip"}
     others["text"] = ["" if mark in (UP, DOWN) else mark for mark in marks]
     letters = 66 // len(tasks)  # What fits on one line of a column's heading.
-    names = ["<br>".join(map(plain, wrap(task, letters, max_lines=2, placeholder="…"))) for task in tasks]
+    names = ["<br>".join(map(plain, wrap(task, letters))) for task in shortened(study.tasks, 2 * letters - 4)]
+    features = [one.feature for one in measurements]
+    headings = {"ticktext": labels(study.tasks, 16)[: len(tasks)], "tickfont": {"size": _PHONE_TYPE_SIZE}}
     return large(
         [bars, *arrows, others],
+        narrow={
+            "xaxis": {"domain": [0, 0.42], "range": [0, 3.2]},
+            "xaxis2": headings | {"domain": [0.44, 1]},
+            "yaxis": {"ticktext": labels(study.features, 20, features), "ticklabelstandoff": 3},
+        },
         xaxis=large_axis(
-            "strength, and times chosen", domain=[0, 0.32], range=[0, 1.45], side="top", tickvals=[], showgrid=False
+            "strength, and times chosen", domain=[0, 0.32], range=[0, 1.6], side="top", tickvals=[], showgrid=False
         ),
         xaxis2=named_axis(
-            names, domain=[0.34, 1], range=[-0.5, len(tasks) - 0.5], side="top", tickfont={"size": 15}, tickangle=0
+            names[: len(tasks)], domain=[0.34, 1], range=[-0.5, len(tasks) - 0.5], side="top", tickfont={"size": 15}
         ),
-        yaxis=_rows_axis([plain(one.name, 32) for one in measurements]) | {"showgrid": False},
+        yaxis=_rows_axis(labels(study.features, 32, features)) | {"showgrid": False},
     )

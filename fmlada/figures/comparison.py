@@ -11,7 +11,8 @@ from fmlada.comparison.methods import METHODS
 from fmlada.comparison.summary import MEAN
 from fmlada.data.study import Study
 from fmlada.figures.auc import counted_tasks
-from fmlada.figures.style import GREY, TEAL, Figure, Trace, axis, figure, line, named_axis, note, plain
+from fmlada.figures.style import GREY, TEAL, Figure, Trace, axis, figure, labels, line, named_axis, note
+from fmlada.text import UNDEFINED
 
 # Ours and the two references stand out; the others are context.
 _LOOKS = {"fmlada": (TEAL, "circle"), "local": ("#b5a521", "square"), "pooled": ("#7c70d8", "diamond")}
@@ -46,7 +47,7 @@ def metric_figure(table: pd.DataFrame, metric: str, task: str, methods: Sequence
         xaxis=axis(nticks=5, automargin=False),
         yaxis=named_axis(names, range=[len(names) - 0.5, -0.5], showticklabels=named, showgrid=True),
         shapes=[line("x", rate) for rate in majority],
-        annotations=[note("undefined", 0.5, y, yref="y") for y in undefined],
+        annotations=[note(UNDEFINED, 0.5, y, yref="y") for y in undefined],
         margin={"l": 8, "r": 10, "t": 4, "b": 22},
     )
 
@@ -61,10 +62,10 @@ def forest_figure(study: Study, table: pd.DataFrame, method: str, metric: str, l
     undefined = table[(table.method == method) & (table.metric == metric) & table.value.isna()].task
     return figure(
         traces,
-        xaxis=axis(f"← worse     difference in {label}     better →"),
+        xaxis=axis(f"← worse · difference in {label} · better →"),
         yaxis=named_axis(names, range=[len(names) - 0.5, -0.5]),
         shapes=[line("x", 0)],
-        annotations=[note("undefined", 0.5, (*study.tasks, MEAN).index(task), yref="y") for task in undefined],
+        annotations=[note(UNDEFINED, 0.5, (*study.tasks, MEAN).index(task), yref="y") for task in undefined],
         showlegend=True,
     )
 
@@ -86,7 +87,7 @@ def roc_figure(curves: Mapping[str, Floats]) -> Figure:
 
 
 def confusion_figure(names: Sequence[str], counts: Ints) -> Figure:
-    labels = [plain(name, 16) for name in names]
+    stages = labels(names, 16)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     cells = {"type": "heatmap", "z": shares, "zmin": 0, "zmax": 1, "xgap": 2, "ygap": 2, "showscale": False}
     cells |= {
@@ -102,8 +103,8 @@ def confusion_figure(names: Sequence[str], counts: Ints) -> Figure:
         "mode": "text",
         "hoverinfo": "skip",
     }
-    xaxis = named_axis(labels, "predicted", range=[-0.5, len(names) - 0.5])
-    return figure([cells, numbers], xaxis=xaxis, yaxis=named_axis(labels, "true", range=[len(names) - 0.5, -0.5]))
+    xaxis = named_axis(stages, "predicted", range=[-0.5, len(names) - 0.5])
+    return figure([cells, numbers], xaxis=xaxis, yaxis=named_axis(stages, "true", range=[len(names) - 0.5, -0.5]))
 
 
 def shuffle_figure(shuffles: Sequence[float], real: float | None) -> Figure:

@@ -4,7 +4,8 @@ import numpy as np
 
 from fmlada.arrays import Floats
 from fmlada.data.study import Study
-from fmlada.figures.style import Figure, figure, named_axis, note, plain
+from fmlada.figures.style import Figure, figure, labels, named_axis, note, plain, when_narrow
+from fmlada.text import number
 
 _MOST_NUMBERED_TASKS, _MOST_NAMED_TASKS = 10, 25
 _MOST_HOVERED_TASKS = 150  # Every pair of names is sent to the browser.
@@ -16,21 +17,23 @@ def likeness_figure(study: Study, cosines: Floats) -> Figure:
     hovered = list(map(plain, study.tasks)) if tasks <= _MOST_HOVERED_TASKS else []
     gap = 2 if tasks <= _MOST_NAMED_TASKS else 0
     cells = {
-        **{"type": "heatmap", "z": cosines, "zmin": -1, "zmax": 1, "colorscale": _SCALE, "xgap": gap, "ygap": gap},
+        **{"type": "heatmap", "z": cosines, "coloraxis": "coloraxis", "xgap": gap, "ygap": gap},
         "text": [[f"{one}<br>{other}" for other in hovered] for one in hovered],
-        "hovertemplate": "%{text}<br>" * bool(hovered) + "cosine %{z:.2f}<extra></extra>",
+        "hovertemplate": ("%{text}<br>" if hovered else "") + "cosine %{z:.2f}<extra></extra>",
         "hoverongaps": False,
-        "colorbar": {"thickness": 8, "len": 0.6, "outlinewidth": 0, "tickvals": [-1, 0, 1]}
-        | {"ticktext": ["−1 opposite", "0 unrelated", "1 alike"]},
     }
+    key = {"thickness": 8, "len": 0.6, "outlinewidth": 0, "tickvals": [-1, 0, 1]}
+    key |= {"ticktext": ["−1 opposite", "0 unrelated", "1 alike"]}
     numbers = [
-        note("none" if np.isnan(value) else f"{value:.2f}", x, y, xref="x", yref="y")
+        note("none" if np.isnan(value) else number(value, 2), x, y, xref="x", yref="y")
         for (y, x), value in np.ndenumerate(cosines if tasks <= _MOST_NUMBERED_TASKS else [])
     ]
-    names = named_axis([plain(name, 24) for name in study.tasks], most=_MOST_NAMED_TASKS, constrain="domain")
+    names = named_axis(labels(study.tasks, 24), most=_MOST_NAMED_TASKS, constrain="domain")
     return figure(
         [cells],
         xaxis=names | {"range": [-0.5, tasks - 0.5]},
         yaxis=names | {"range": [tasks - 0.5, -0.5], "scaleanchor": "x"},
+        coloraxis={"cmin": -1, "cmax": 1, "colorscale": _SCALE, "colorbar": key},
         annotations=numbers,
+        meta=when_narrow(font={"size": 10}, coloraxis={"colorbar": {"ticktext": ["−1", "0", "1"]}}),
     )

@@ -16,8 +16,8 @@ from fmlada.figures.style import (
     Trace,
     axis,
     figure,
+    labels,
     note,
-    plain,
     task_marker,
     task_markers,
 )
@@ -52,8 +52,8 @@ def _traces(study: Study, projection: Projection, panel: Panel, by_task: bool) -
     listed = sum(len(name) + 7 for name in names) <= _LEGEND_LETTERS
     return [
         _cloud(panel.points[rows[group[rows] == value]], task_marker(value) if by_task else CLASS_MARKERS[value], out)
-        | {"name": plain(name), "legendgroup": str(value), "showlegend": listed and not out}
-        for value, name in enumerate(names)
+        | {"name": name, "legendgroup": str(value), "showlegend": listed and not out}
+        for value, name in enumerate(labels(names, _LEGEND_LETTERS))
         for out, rows in split.items()
     ]
 

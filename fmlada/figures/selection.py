@@ -13,6 +13,7 @@ from fmlada.figures.style import (
     Figure,
     axis,
     figure,
+    labels,
     lam_axis,
     line,
     named_axis,
@@ -46,7 +47,7 @@ def path_figure(study: Study, ratios: Floats, path: Floats, ratio: float) -> Fig
     ]
     heights = _spread_out(norms[-1, named], top / 14)
     notes = [
-        note(plain(study.features[j], 26), np.log10(ratios[-1]), norms[-1, j], xref="x", yref="y", xanchor="right")
+        note(name, np.log10(ratios[-1]), norms[-1, j], xref="x", yref="y", xanchor="right")
         | {
             "showarrow": True,
             "arrowhead": 0,
@@ -56,7 +57,7 @@ def path_figure(study: Study, ratios: Floats, path: Floats, ratio: float) -> Fig
             "ay": height,
             "ayref": "y",
         }
-        for j, height in zip(named, heights, strict=True)
+        for j, name, height in zip(named, labels(study.features, 26, named), heights, strict=True)
     ]
     yaxis = axis("row norm", range=[0, 1.05 * heights.max(initial=top)], side="right")
     return figure(
@@ -81,5 +82,5 @@ def stability_figure(study: Study, rates: Floats, kept: np.ndarray) -> Figure:
     return figure(
         [bars | {"hovertemplate": "%{x:.0%}<extra></extra>"}],
         xaxis=axis("share of half-samples that keep it", range=[0, 1.02], tickformat=".0%"),
-        yaxis=named_axis([plain(study.features[j], 26) for j in rows], range=[len(rows) - 0.5, -0.5]),
+        yaxis=named_axis(labels(study.features, 26, rows), range=[len(rows) - 0.5, -0.5]),
     )

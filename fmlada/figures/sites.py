@@ -17,9 +17,9 @@ from fmlada.figures.style import (
     Figure,
     Trace,
     axis,
+    labels,
     line,
     named_axis,
-    plain,
 )
 
 _COLOURS = {"none": GREY, "scale": TEAL, "coral": TASK_COLOURS[3]}
@@ -48,8 +48,8 @@ def distribution_figure(study: Study, held: AlignedRows, feature: int, align: st
     before, after = held.aligned["none"][:, feature], held.aligned[align][:, feature]
     both = [-1, 1, *before, *after]
     names = [
-        plain(name, 24) + (" (no values)" if np.isnan(before[task == m]).all() else "")
-        for m, name in enumerate(study.tasks)
+        name + (" (no values)" if np.isnan(before[task == m]).all() else "")
+        for m, name in enumerate(labels(study.tasks, 24))
     ]
     xaxis = {"range": [1.1 * np.nanmin(both), 1.1 * np.nanmax(both)], "title": axis("standard deviations")["title"]}
     yaxis = named_axis(names, most=MOST_NAMED_TASKS, range=[len(names) - 0.5, -0.5])

@@ -4,8 +4,10 @@ Orange is the positive class and whatever points to it; blue is the opposite. Ta
 its own marker. Grey is context.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
+
+from fmlada.text import shortened
 
 Figure = dict[str, Any]
 Trace = dict[str, Any]
@@ -33,9 +35,20 @@ UNMEASURED_TICKS = {"ticklabeloverflow": "allow"}
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "&#36;", "%": "&#37;"})
 
 
-def plain(text: str, longest: int = 200) -> str:
+def plain(text: str) -> str:
     """Text that Plotly shows as it is, with no tag, formula or template."""
-    return (text if len(text) <= longest else text[: longest - 1] + "…").translate(_ENTITIES)
+    return text.translate(_ENTITIES)
+
+
+def labels(names: Sequence[str], longest: int, chosen: Iterable[int] | None = None) -> list[str]:
+    """Short, distinct and `plain` labels for all the names, or for those at the `chosen` places."""
+    short = shortened(tuple(names), longest)
+    return [plain(short[place]) for place in (range(len(names)) if chosen is None else chosen)]
+
+
+def when_narrow(**layout: Any) -> dict[str, Any]:
+    """A figure's `meta`: what changes in its layout where the dashboard has little width. See labels.js."""
+    return {"narrow": layout}
 
 
 def task_marker(m: int) -> dict[str, str]:

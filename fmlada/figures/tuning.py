@@ -4,12 +4,13 @@ import numpy as np
 
 from fmlada.arrays import Floats
 from fmlada.evaluation.metrics import Tally
-from fmlada.figures.style import GREY, TEAL, Figure, Trace, axis, figure, lam_axis, line, named_axis
+from fmlada.figures.style import GREY, TEAL, Figure, Trace, axis, figure, lam_axis, line, named_axis, when_narrow
 from fmlada.settings import Settings
 from fmlada.tuning.grid import Grid
 from fmlada.tuning.tuner import Tuning
 
 _SCORE_SCALE = [[0, "rgba(31,154,139,0.04)"], [1, "rgba(31,154,139,0.85)"]]
+_OUTLINE = "#d97b00"  # It shows against every shade of the scale, on a light page and on a dark one.
 
 
 def cell_at(grid: Grid, x: float, y: float) -> Settings:
@@ -26,20 +27,24 @@ def map_figure(tuning: Tuning, current: Settings, score_name: str) -> Figure:
     def table(values: np.ndarray) -> np.ndarray:
         return values.reshape(-1, len(grid.ratios))[:, ::-1]
 
-    marks = np.where(tuning.converged, "", " !").astype(object)
-    marks[tuning.sparsest], marks[tuning.best] = marks[tuning.sparsest] + " ◇", marks[tuning.best] + " ★"
+    marks = np.where(tuning.converged, "", "!").astype(object)
+    marks[tuning.sparsest] += "◇"
+    marks[tuning.best] += "★"
     scores = np.nan_to_num(tuning.score)
     cells = {
-        **{"type": "heatmap", "z": table(tuning.score).tolist(), "xgap": 3, "ygap": 3, "colorscale": _SCORE_SCALE},
-        **{"zmin": min(np.percentile(scores, 10), scores.max() - 0.01), "zmax": scores.max()},
+        **{"type": "heatmap", "z": table(tuning.score).tolist(), "xgap": 3, "ygap": 3, "coloraxis": "coloraxis"},
         "hovertemplate": f"{score_name} %{{z:.3f}}<br>Click to use these settings<extra></extra>",
+    }
+    colours = {
+        **{"cmin": min(np.percentile(scores, 10), scores.max() - 0.01), "cmax": scores.max()},
+        "colorscale": _SCORE_SCALE,
         "colorbar": {
             "thickness": 8,
             "outlinewidth": 0,
             "title": {"text": f"cross-validated {score_name}", "side": "right"},
         },
     }
-    counts = [f"{kept}{mark}" for kept, mark in zip(tuning.kept, marks, strict=True)]
+    counts = [f"{mark}<br>{kept}" if mark else str(kept) for kept, mark in zip(tuning.kept, marks, strict=True)]
     labels = {"type": "scatter", "x": x, "y": y, "text": counts, "mode": "text", "hoverinfo": "skip"}
     edge = np.array([[-1, 1, 1, -1, -1, np.nan], [-1, -1, 1, 1, -1, np.nan]]) * 0.46
 
@@ -54,8 +59,9 @@ def map_figure(tuning: Tuning, current: Settings, score_name: str) -> Figure:
 
     here = outline(np.array([cell == current for cell in grid.settings]), "#b04fa3", 3.5)
     names = [f"sharing {sharing:g},  p = {p:.2f}" for sharing in grid.sharings for p in grid.ps]
+    brief = [f"{sharing:g}, {p:.2f}" for sharing in grid.sharings for p in grid.ps]
     return figure(
-        [cells, outline(tuning.within_one_error, "#0b6a5f", 2), here, labels],
+        [cells, outline(tuning.within_one_error, _OUTLINE, 2), here, labels],
         xaxis=named_axis(
             [f"{ratio:g}" for ratio in grid.ratios[::-1]],
             "λ / λmax",
@@ -64,6 +70,12 @@ def map_figure(tuning: Tuning, current: Settings, score_name: str) -> Figure:
         ),
         yaxis=named_axis(names, range=[len(names) - 0.5, -0.5], fixedrange=True),
         shapes=[line("y", block * len(grid.ps) - 0.5) for block in range(1, len(grid.sharings))],
+        coloraxis=colours,
+        meta=when_narrow(
+            font={"size": 10},
+            yaxis=axis("sharing, p", ticktext=brief),
+            coloraxis={"colorbar": {"orientation": "h", "y": 1, "ypad": 2, "title": {"side": "top"}}},
+        ),
     )
 
 

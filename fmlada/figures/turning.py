@@ -6,7 +6,7 @@ from fmlada.arrays import Floats, Ints
 from fmlada.data.study import Study
 from fmlada.evaluation.turning import STRENGTHS, in_two_classes
 from fmlada.figures.marks import curve, dots, panels, plot
-from fmlada.figures.style import CLASS_MARKERS, GREY, TEAL, Figure, Trace, axis, line, plain
+from fmlada.figures.style import CLASS_MARKERS, GREY, TEAL, Figure, Trace, axis, labels, line
 
 _REACH = 4.0  # In standard deviations. Rows further out are drawn at the edge.
 
@@ -19,8 +19,8 @@ def training_figure(study: Study, rows: Ints, before: Floats, after: Floats) -> 
     def cloud(scores: Floats) -> list[Trace]:
         x = scores.clip(-_REACH, _REACH).round(2)
         return [
-            dots(x[some], height[some], "", plain(name, 30), size=5, opacity=0.7, **marker) | {"hoverinfo": "skip"}
-            for some, name, marker in zip(groups, labelled.classes or (), CLASS_MARKERS, strict=True)
+            dots(x[some], height[some], "", name, size=5, opacity=0.7, **marker) | {"hoverinfo": "skip"}
+            for some, name, marker in zip(groups, labels(labelled.classes or (), 30), CLASS_MARKERS, strict=True)
         ]
 
     xaxis = {"range": [-_REACH - 0.2, _REACH + 0.2], "showgrid": False, "title": axis("training score")["title"]}

@@ -16,6 +16,7 @@ from fmlada.figures.style import (
     Trace,
     axis,
     figure,
+    labels,
     named_axis,
     note,
     plain,
@@ -96,33 +97,26 @@ def weights_figure(study: Study, G: Floats, measured: Bools, limit: float) -> Fi
         marker = {"symbol": "diamond", "color": TEAL, "size": 7}
         traces.append(_marks(np.zeros(len(true)), true, "planted", marker, xaxis="x2", cliponaxis=False))
 
-    labels = [plain(study.features[j], 26) for j in rows]
-    labels = [
+    row_labels = [
         label if norm else f"<span style='color:{GREY}'>{label}</span>"
-        for label, norm in zip(labels, norms, strict=True)
+        for label, norm in zip(labels(study.features, 26, rows), norms, strict=True)
     ]
     slots, many = min(len(G), MOST_NAMED_ROWS), len(G) > MOST_NAMED_ROWS
-    left = 10 + 5.6 * min(max(map(len, study.features)), 26)
-    longest = min(max(map(len, study.tasks)), 16)
-    slant = 0 if tasks * longest < 26 else 35 if tasks <= 8 else 90
-    # Margins are worked out here, since Plotly's automatic ones draw the chart twice.
-    margin = {"l": left, "r": 18, "t": 22 + 5.6 * longest * np.sin(np.radians(slant)), "b": 40}
+    # Room for any feature's name, so that the chart keeps still as rows come and go.
+    margin = {"l": 10 + 5.2 * min(max(map(len, study.features)), 26), "r": 18, "t": 22, "b": 40}
     layout: dict[str, Any] = {
         "xaxis": named_axis(
-            [plain(name, 16) for name in study.tasks],
+            labels(study.tasks, 16),
             most=16,
             domain=[0, 0.72 if many else 0.84],
             range=[-0.5, tasks - 0.5],
             side="top",
-            automargin=False,
-            tickangle=-slant,
         ),
         "xaxis2": axis(domain=[0.75, 0.86] if many else [0.87, 1], range=[0, limit * tasks**0.5], visible=False),
         "yaxis": named_axis(
-            labels,
+            row_labels,
             range=[slots - 0.5, -0.5],
-            automargin=False,
-            tickfont={"size": 11.5 if slots < 30 else 10.5},
+            tickfont={"size": 11.5},
         ),
         "annotations": [note("norm", 0.75 if many else 0.87, 1, xanchor="left", yanchor="bottom")],
         "shapes": [
@@ -136,9 +130,9 @@ def weights_figure(study: Study, G: Floats, measured: Bools, limit: float) -> Fi
         layout["xaxis3"] = axis(domain=[0.9, 1], range=[-0.5, tasks - 0.5], visible=False, anchor="y3", fixedrange=True)
         layout["yaxis3"] = axis(range=[len(G) - 0.5, -0.5], visible=False, anchor="x3", fixedrange=True)
         layout["annotations"].append(note("all", 0.95, 1, xanchor="center", yanchor="bottom"))
-    key = ["× not measured"] * (not measured.all()) + [f"<span style='color:{TEAL}'>◆</span> planted"] * (
-        study.truth is not None
-    )
+    key = [] if measured.all() else ["× not measured"]
+    if study.truth is not None:
+        key.append(f"<span style='color:{TEAL}'>◆</span> planted")
     layout["annotations"].append(
         note("<br>".join(key), 0, 0, xanchor="right", yanchor="top", xshift=-14, yshift=-6, align="left")
     )

@@ -37,6 +37,11 @@ class Network:
     def bytes_at_home(self) -> list[int]:
         return [NUMBER * (holding.X.size + holding.y.size) for holding in self.holdings.values()]
 
+    def excused(self, what: str) -> list[str]:
+        """The sites that the simulation lets off a rule, by `what` their notes say that a real site would do."""
+        opening = f"A real site would {what}"
+        return [site for site, notes in self.notes.items() if any(note.startswith(opening) for note in notes)]
+
     def without(self, *folds: int) -> Prepared:
         return prepare(self.study, ALIGN, ~np.isin(self.fold, folds))
 

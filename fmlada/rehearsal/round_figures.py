@@ -7,9 +7,10 @@ import numpy as np
 
 from fmlada.arrays import Floats
 from fmlada.figures.marks import plot
-from fmlada.figures.style import FAINT, GREY, TEAL, Figure, Trace, axis, figure, line, named_axis, note, plain
+from fmlada.figures.style import FAINT, GREY, TEAL, Figure, Trace, axis, figure, labels, line, named_axis, note, plain
 from fmlada.figures.style import task_markers as markers
 from fmlada.rehearsal.words import size
+from fmlada.text import truncated
 
 MOST_NAMED_SITES = 6
 _HOME = "rgba(134,143,154,0.45)"
@@ -53,10 +54,10 @@ def network_figure(sites: Sequence[str], patients: Sequence[int], sent: Floats, 
     )
     at = {"xref": "x", "yref": "y"}
     notes = [note("<b>Coordinator</b><br>has no rows", 0, 0, **at)]
-    for site, text, z in zip(sites, about, ring, strict=True) if named else ():
+    for site, text, z in zip(labels(sites, 18), about, ring, strict=True) if named else ():
         side = {"yanchor": "bottom", "yshift": 13} if z.imag > 0.1 else {"yanchor": "top", "yshift": -13}
         text = text if count <= 4 else text.split("<br>")[0]
-        notes.append(note(f"<b>{plain(site, 18)}</b><br>{text}", z.real, z.imag, font={"size": 11.5}, **at | side))
+        notes.append(note(f"<b>{site}</b><br>{text}", z.real, z.imag, font={"size": 11.5}, **at | side))
     key = f"<span style='color:{GREY}'>■</span> request  <span style='color:{TEAL}'>■</span> reply"
     key += "" if named else f"  <span style='color:{GREY}'>●</span> {count:,} sites"
     notes.append(note(key, 0.5, 0, yanchor="top"))
@@ -70,7 +71,7 @@ def network_figure(sites: Sequence[str], patients: Sequence[int], sent: Floats, 
 
 
 def _site_axis(sites: Sequence[str], most: int = 16) -> dict[str, Any]:
-    return named_axis([plain(site, 18) for site in sites], most=most, range=[len(sites) - 0.5, -0.5])
+    return named_axis(labels(sites, 18), most=most, range=[len(sites) - 0.5, -0.5])
 
 
 def _bars(sites: Sequence[str], values: Floats, colour: str, **options: Any) -> Trace:
@@ -83,8 +84,8 @@ def _bars(sites: Sequence[str], values: Floats, colour: str, **options: Any) -> 
 
 
 def by_site_figure(sites: Sequence[str], values: Floats, title: str) -> Figure:
-    labels = {"texttemplate": "%{x:,.3~f}", "textposition": "outside", "cliponaxis": False}
-    bars = _bars(sites, values, TEAL, width=0.4, **labels if len(sites) <= 16 else {})
+    written = {"texttemplate": "%{x:,.3~f}", "textposition": "outside", "cliponaxis": False}
+    bars = _bars(sites, values, TEAL, width=0.4, **written if len(sites) <= 16 else {})
     xaxis, margin = axis(title, hoverformat=",.3~f"), {"l": 8, "r": 30, "t": 8, "b": 8}
     return figure([bars], xaxis=xaxis, yaxis=_site_axis(sites), margin=margin)
 
@@ -103,7 +104,7 @@ def grades_figure(sites: Sequence[str], grades: Floats, metric: str) -> Figure:
     trace |= {"marker": {"color": TEAL, "size": 9 if few else 3}, "hovertext": list(map(plain, sites))}
     trace |= {"hovertemplate": "%{hovertext}: %{x:.3f}<extra></extra>"}
     notes = [note("not scored", 0.5, int(m), yref="y") for m in np.flatnonzero(np.isnan(value)) if len(sites) <= 16]
-    xaxis = axis(f"held-out {plain(metric, 12)}")
+    xaxis = axis(f"held-out {plain(truncated(metric, 12))}")
     return figure([trace], xaxis=xaxis, yaxis=_site_axis(sites), annotations=notes)
 
 

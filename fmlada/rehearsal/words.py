@@ -5,8 +5,9 @@ from typing import NamedTuple
 from fmlada.alignment import FEWEST_PEOPLE
 from fmlada.federation.messages import FOLDS
 from fmlada.federation.record import Record
-from fmlada.federation.rules import SMALLEST_CELL
-from fmlada.intake.errors import counted
+from fmlada.federation.rules import PEOPLE_PER_FEATURE, PEOPLE_PER_FEATURE_IN_A_FOLD, SMALLEST_CELL
+from fmlada.intake.errors import counted, listed
+from fmlada.rehearsal.network import Network
 from fmlada.rehearsal.replay import Replay
 
 
@@ -77,7 +78,9 @@ _STORIES = {
 RULES = (
     f"A site needs {FEWEST_PEOPLE} patients, and {SMALLEST_CELL} in each class of the outcome. It splits them into "
     f"{FOLDS} fixed groups, called folds, and sets aside any value that would single out fewer than {SMALLEST_CELL} "
-    "patients of a fold. The coordinator cannot change these rules."
+    "patients of a fold. A real site also needs "
+    f"{PEOPLE_PER_FEATURE} patients for each feature to take part, and {PEOPLE_PER_FEATURE_IN_A_FOLD} in every fold to "
+    "be scored; this simulation goes on without them. The coordinator cannot change these rules."
 )
 PROTECTS = (
     "No row is sent. A site answers only a few kinds of request, with sums, weights and scores.",
@@ -86,6 +89,7 @@ PROTECTS = (
 )
 LEAKS = (
     "Summaries can leak. Someone who knows all patients of a fold but one can work out that one from the sums.",
+    "Where a fold has about as few patients as features, the replies give its whole rows away.",
     "Many rounds reveal about as much as opting in to send X'X. A tuned fit reveals it in its first rounds.",
     "It is not differential privacy: no noise is added, and the coordinator sees each site's own numbers.",
 )
@@ -100,20 +104,38 @@ def size(count: float) -> str:
     return f"{count:.3g} GB"
 
 
+def unlike_a_real_run(network: Network) -> str:
+    """What the simulation shows that real sites would refuse to send. Empty if there is nothing."""
+    if absent := network.excused("take no part"):
+        return (
+            f"Only a simulation can run this. With under {PEOPLE_PER_FEATURE} patients a feature, the replies could "
+            f"give rows away, so {listed(absent, 3)} would take no part in a real run."
+        )
+    if unscored := network.excused("not be scored"):
+        return (
+            f"A real run would not score {listed(unscored, 3)}: with under {PEOPLE_PER_FEATURE_IN_A_FOLD} patients a "
+            "feature in a fold, the replies could give rows away. Here they are scored."
+        )
+    return ""
+
+
 def result(record: Record) -> str:
     return f"Mean held-out {record.metric}: {record.mean}." if record.mean else "No site could be scored."
 
 
-def story(replay: Replay, place: int, classes: tuple[str, str] | None) -> Story:
+def story(replay: Replay, place: int, positive: str) -> Story:
+    """`positive` is what a positive weight points to."""
     (act, sent, model), record = replay.frames[place], replay.record
     facts = {
         "features": counted(record.features, "measurement"),
         "kept": model.any(axis=1).sum(),
         "apart": abs(sent - model).max() if act == "step" else 0,
-        "positive": f"“{classes[1]}”" if classes else "a higher outcome",
+        "positive": positive,
         "folds": FOLDS,
         "metric": record.metric,
-        "result": result(record),
+        "result": result(record)
+        if model.any()
+        else "It gives everybody at a site the same score, so it tells nothing.",
     }
     if act == "summarise" and record.solver == "descent":
         act = "products"

@@ -6,6 +6,7 @@ from fmlada.arrays import Floats
 from fmlada.data.study import Study
 from fmlada.evaluation.likeness import cosines
 from fmlada.figures.likeness import likeness_figure
+from fmlada.text import number, shortened
 from fmlada.ui import results
 from fmlada.ui.choices import Choices
 from fmlada.ui.explore import lam_slider, weights_chart
@@ -17,7 +18,8 @@ def _extremes(study: Study, alike: Floats) -> str:
     pairs = np.argwhere(compared)[np.argsort(alike[compared], kind="stable")]
     if not len(pairs):
         return "Fewer than two tasks have any weights, so there is nothing to compare."
-    least, most = (f"{study.tasks[m]} and {study.tasks[k]} ({alike[m, k]:.2f})" for m, k in pairs[[0, -1]])
+    names = shortened(study.tasks, 32)
+    least, most = (f"{names[m]} and {names[k]} ({number(alike[m, k], 2)})" for m, k in pairs[[0, -1]])
     return f"Most alike: {most}. Least: {least}." if len(pairs) > 1 else f"The one pair: {most}."
 
 

@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from fmlada.data.study import Study
 from fmlada.evaluation.crossval import FOLDS
 from fmlada.evaluation.metrics import chance_level, mean_of_defined, score_name
 from fmlada.evaluation.sites import AlignedRows, alignments_for, held_out_rows
 from fmlada.figures.sites import differences_figure, distribution_figure, held_out_figure, scores_figure
 from fmlada.settings import Settings
+from fmlada.text import number, shortened
 from fmlada.ui import options, results
 from fmlada.ui.cache import per_study
 from fmlada.ui.choices import Choices
@@ -25,10 +24,6 @@ _NAMES = dict(options.ALIGN.names)
 def _held_out(study: Study) -> AlignedRows:
     with working_on("Aligning the held-out rows"):
         return held_out_rows(study, results.projection(study, "scale").held_out)
-
-
-def three_places(score: float) -> str:
-    return "undefined" if np.isnan(score) else f"{score:.3f}"
 
 
 def _rows_chart(study: Study, align: str, choices: Choices) -> Chart:
@@ -54,7 +49,7 @@ def _feature_chart(study: Study, align: str, rank: int) -> Chart:
     return Chart(
         "distribution",
         distribution_figure(study, _held_out(study), feature, align),
-        study.features[feature][:70],
+        shortened(study.features, 70)[feature],
         "One feature in the same held-out rows, without its missing values. A box holds the middle half of a task.",
         f"In the same rows and task colours. Rank {rank:,} of {len(study.features):,}: the slider picks another.",
         HALF_HEIGHT,
@@ -97,7 +92,7 @@ def score_chart(choices: Choices) -> Chart:
         f"Held-out {score_name(study)}",
         f"The mean over tasks, from {FOLDS} folds at the default settings. The alignment and the model are learned "
         "anew inside each fold. Small differences may be noise.",
-        f"{three_places(scores['none'])} before, and {three_places(scores[align])} after {_NAMES[align]}.",
+        f"{number(scores['none'])} before, and {number(scores[align])} after {_NAMES[align]}.",
         HALF_HEIGHT,
         zoom=study.tasks,
         slow=True,

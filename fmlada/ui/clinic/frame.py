@@ -4,10 +4,10 @@ from html import escape
 
 import streamlit as st
 
-from fmlada.clinic.handout import tag
 from fmlada.clinic.setting import holder
 from fmlada.clinic.words import NOTICE, Words
 from fmlada.data.study import Study
+from fmlada.markup import tag
 from fmlada.ui import controls, shell, stepping
 from fmlada.ui.clinic_options import SCENE
 

@@ -1,12 +1,13 @@
 """The step with sliders: what happens to 100 people of one task."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import streamlit as st
 
-from fmlada.clinic import findings, handout
+from fmlada.clinic import findings
 from fmlada.clinic.decisions import Risks, tasks_with_both_outcomes
-from fmlada.clinic.words import Words, outcome_names, short, words_for
+from fmlada.clinic.scenario import Scenario
+from fmlada.clinic.words import short_names, words_for
 from fmlada.data.study import Study
 from fmlada.figures import clinic_decisions as figures
 from fmlada.ui import controls, live, options, state
@@ -20,35 +21,19 @@ from fmlada.ui.results import study_of
 _HALF = "calc(var(--screen) / 2 - 0.35rem)"
 
 
-@dataclass(frozen=True)
-class _Scenario:
-    words: Words
-    task: int
-    risks: Risks
-    threshold: int
-    cases: int
-    sentence: str
-    basis: str
-
-
-def _scenario(choices: Choices) -> _Scenario | None:
+def scenario(choices: Choices) -> Scenario | None:
+    """As the sliders are, or were left."""
     study, evidence = study_of(choices), evidence_for(choices)
     if not evidence or not study.classes or not (usable := tasks_with_both_outcomes(study)):
         return None
     task = choices[GROUP] - 1 if choices[GROUP] - 1 in usable else usable[0]
     words, risks = words_for(choices[options.DATA], study), Risks.of(study, evidence.held_out["fmlada"], task)
     threshold, cases = (choices[dial] or risks.percent_cases for dial in (FLAG_FROM, PREVALENCE))
-    no, yes = outcome_names(study, task)
-    sentence = findings.of_hundred(risks.hundred(threshold, cases), words, yes)
-    where = f"“{short(yes)}” against “{short(no)}”" if study.stages else short(study.tasks[task])
-    basis = (
-        f"{where}: estimated from {risks.case.sum():,} records with the outcome and {(~risks.case).sum():,} without."
-    )
-    return _Scenario(words, task, risks, threshold, cases, sentence, basis)
+    return Scenario(study, words, task, risks, threshold, cases)
 
 
 def view(choices: Choices) -> list[Part]:
-    if choices[SCENE] != "hundred" or not (now := _scenario(choices)):
+    if choices[SCENE] != "hundred" or not (now := scenario(choices)):
         return []
     risks = now.risks
     return [
@@ -56,7 +41,7 @@ def view(choices: Choices) -> list[Part]:
         Slider(replace(PREVALENCE, default=risks.percent_cases)),
         Chart(
             "hundred",
-            figures.hundred_figure(risks.hundred(now.threshold, now.cases), now.words.human),
+            figures.hundred_figure(now.counts, now.words.human),
             now.sentence,
             "The risks are those of the model built together, for records that it had never seen. The counts are "
             "rounded estimates.",
@@ -91,11 +76,11 @@ def _back_to_study() -> None:
 
 
 def show(study: Study, parts: dict[str, Part]) -> None:
-    if not (now := _scenario(state.choices())):
+    if not (now := scenario(state.choices())):
         say("No group has both outcomes, so there is nothing to count.")
         return
     with st.sidebar:
-        names = {task + 1: study.tasks[task] for task in sorted(tasks_with_both_outcomes(study))}
+        names = {task + 1: short_names(study.tasks)[task] for task in sorted(tasks_with_both_outcomes(study))}
         controls.task_menu(GROUP, now.words.group.capitalize(), names, now.task + 1)
         st.button("Reset the sliders", on_click=_back_to_study, width="stretch")
     left, right = st.columns([4, 3])
@@ -107,11 +92,3 @@ def show(study: Study, parts: dict[str, Part]) -> None:
     with right:
         live.show(parts["calibration"])
         live.show(parts["benefit"])
-
-
-def handout_section(choices: Choices) -> str:
-    """As the sliders were left."""
-    if not (now := _scenario(choices)):
-        return ""
-    text = f"Flagging from a risk of {now.threshold}%. {now.sentence} {now.basis}"
-    return handout.hundred_section(now.words, now.risks.hundred(now.threshold, now.cases), text)

@@ -2,13 +2,15 @@
 
 import streamlit as st
 
-from fmlada.clinic import findings, handout, setting
+from fmlada.clinic import findings, setting
 from fmlada.clinic.evidence import Evidence
-from fmlada.clinic.handout import headed, tag
+from fmlada.clinic.handout import handout
 from fmlada.clinic.measurements import STEADY, UNMEASURED, strongest
-from fmlada.clinic.words import Words, short
+from fmlada.clinic.words import Words, outcome_in_general
 from fmlada.data.study import Study
 from fmlada.figures import clinic as figures
+from fmlada.markup import bullets, headed_bullets, tag
+from fmlada.text import truncated
 from fmlada.tuning.stability import RESAMPLES
 from fmlada.ui import live, state
 from fmlada.ui.clinic import hundred
@@ -32,7 +34,7 @@ def who(study: Study, words: Words) -> None:
         figures.people_figure(study, words),
         f"How many {words.people} have the outcome, in orange",
         "The outcome is what the model looks for. A short stretch of either colour leaves little to learn from.",
-        f"Source: {short(study.about.source, 200)}.",
+        f"Source: {truncated(study.about.source, 200)}.",
         _height(len(study.tasks), 2),
     )
     live.show(chart)
@@ -45,11 +47,10 @@ def privacy(study: Study, words: Words) -> None:
         "Leaves →": setting.what_leaves(study, words),
         "← Comes back": setting.what_returns(words),
     }
-    drawn = "".join(
-        f"<section>{tag('h3', title)}<ul>{''.join(tag('li', item) for item in items)}</ul></section>"
-        for title, items in cards.items()
+    drawn = "".join(tag("section", tag("h3", title), bullets(items)) for title, items in cards.items())
+    st.html(
+        f"<div class='fm-cards'>{drawn}</div><div class='fm-points'>{headed_bullets(setting.PRIVACY_CAUTIONS)}</div>"
     )
-    st.html(f"<div class='fm-cards'>{drawn}</div><div class='fm-points'>{headed(setting.PRIVACY_CAUTIONS)}</div>")
 
 
 def joining(study: Study, words: Words, evidence: Evidence) -> None:
@@ -78,32 +79,27 @@ def measurements(study: Study, words: Words, evidence: Evidence) -> None:
     if not found:
         return
     shown = found[:_MOST_MEASUREMENTS]
-    cut = f", in the first {figures.MOST_COLUMNS} {words.groups}" * (len(study.tasks) > figures.MOST_COLUMNS)
+    cut = f", in the first {figures.MOST_COLUMNS} {words.groups}" if len(study.tasks) > figures.MOST_COLUMNS else ""
+    cross = " A cross means not measured there." if any(UNMEASURED in one.directions for one in shown) else ""
     chart = Chart(
         "measurements",
         figures.measurements_figure(study, shown),
         f"The strongest {len(shown)}, and which way they point{cut}",
         "Each direction holds with the other measurements kept the same. Related measurements take turns, so each can "
         "look unsteady. This is the best single model; the scores in other steps are from a blend of several.",
-        f"When it is higher or present, {findings.outcome_in_general(study)} is ▲ more likely or ▼ less likely. "
+        f"When it is higher or present, {outcome_in_general(study)} is ▲ more likely or ▼ less likely. "
         f"A question mark means no steady direction, or too few {words.people} to tell. Grey bars are not steady."
-        + " A cross means not measured there."
-        * any(UNMEASURED in one.directions for one in shown),
+        + cross,
         _height(len(shown), 1.6),
     )
     live.show(chart)
 
 
 def limits(study: Study, words: Words, evidence: Evidence) -> None:
-    table = table_of(study, evidence)
-    sections = [
-        handout.joining_section(study, words, table),
-        handout.measurements_section(study, table, strongest(study, evidence.refits.weights)),
-        hundred.handout_section(state.choices()),
-    ]
-    page = handout.handout(study, words, sections)
+    found = strongest(study, evidence.refits.weights)
+    page = handout(study, words, table_of(study, evidence), found, hundred.scenario(state.choices()))
     left, right = st.columns([4, 5], gap="medium")
-    left.html(f"<div class='fm-points'>{headed(setting.limits(study, words))}</div>")
+    left.html(f"<div class='fm-points'>{headed_bullets(setting.limits(study, words))}</div>")
     with right, st.container(key="handout"):
         st.iframe(page, height=480)
         st.download_button("Download the one-page handout", page, "handout.html", "text/html", on_click="ignore")

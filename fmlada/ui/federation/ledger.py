@@ -18,7 +18,7 @@ def chart(record: Record, height: str, now: int | None = None) -> Chart:
         ledger_figure(sent, received, now),
         "The ledger",
         "The size of all sites' messages in each round: their content, without the wrapping that a network adds.",
-        f"The sites sent {size(sent[:now].sum())} and got {size(received[:now].sum())}{' so far' * bool(now)}.",
+        f"The sites sent {size(sent[:now].sum())} and got {size(received[:now].sum())}{' so far' if now else ''}.",
         height,
         zoom=len(sent),
     )

@@ -18,6 +18,7 @@ from fmlada.ui import jobs, live, results, state
 from fmlada.ui.cache import per_study
 from fmlada.ui.choices import Choices
 from fmlada.ui.federation import frame
+from fmlada.ui.federation.caution import caution
 from fmlada.ui.federation_options import DROPS, STRAGGLERS
 from fmlada.ui.parts import Chart, Part, Slider
 from fmlada.ui.waiting import wait_for
@@ -114,6 +115,7 @@ def show(study: Study) -> None:
         method_race.check_raceable(network)
     except ValueError as refusal:
         frame.refuse(str(refusal))
+    caution(network)
     pieces = list(map(_piece, [*_REFERENCES, *entrants_for(network)]))
     with st.container():
         quick = len(study.tasks) * len(study.features) <= _QUICK_WEIGHTS

@@ -7,11 +7,13 @@ import numpy as np
 import streamlit as st
 
 from fmlada.arrays import Floats
+from fmlada.comparison.wording import upward
 from fmlada.data.study import Study
-from fmlada.federation.site import PEOPLE_PER_FEATURE
+from fmlada.federation.rules import PEOPLE_PER_FEATURE
 from fmlada.figures.style import Figure
 from fmlada.figures.weights import weights_figure
 from fmlada.intake.errors import counted
+from fmlada.markup import bullets
 from fmlada.rehearsal import words
 from fmlada.rehearsal.ledger import grades, sizes
 from fmlada.rehearsal.network import Network
@@ -20,6 +22,7 @@ from fmlada.rehearsal.round_figures import by_site_figure, grades_figure, networ
 from fmlada.ui import controls, live, results, state
 from fmlada.ui.choices import Choices
 from fmlada.ui.federation import frame, ledger
+from fmlada.ui.federation.caution import caution
 from fmlada.ui.federation_options import OPT_IN, ROUND
 from fmlada.ui.parts import Chart, Part, Slider
 
@@ -52,7 +55,7 @@ def _replies(network: Network, run: Replay, place: int, limit: float) -> Figure:
 def view(choices: Choices) -> list[Part]:
     network, run = frame.network(results.study_of(choices)), _replay(choices)
     record, now = run.record, min(choices[ROUND], len(run.frames))
-    story, (sent, received) = words.story(run, now - 1, network.study.classes), sizes(record)
+    story, (sent, received) = words.story(run, now - 1, upward(results.study_of(choices))), sizes(record)
     final = np.abs(run.frames[-1].model)
     limit = float(f"{np.quantile(final[final > 0], 0.98):.1g}") if final.any() else 1.0
     at_home = network.bytes_at_home
@@ -92,7 +95,7 @@ def _rules(network: Network) -> None:
         scored = "scored" if network.holdings[site].scored else "too small for folds, so trained on but not scored"
         entries.append(
             f"<details><summary>{escape(site)} <span>· {scored} · {counted(len(notes), 'note')}</span></summary>"
-            f"{frame.bullets(notes or ['Nothing was set aside.'])}</details>"
+            f"{bullets(notes or ['Nothing was set aside.'])}</details>"
         )
     st.html(
         f"<div class='fm-words'><h3>What each site's rules did</h3><p>{escape(words.RULES)}</p>"
@@ -109,6 +112,7 @@ def show(study: Study) -> None:
             st.caption(f"No X'X is sent here, since not every site has {PEOPLE_PER_FEATURE} patients a feature.")
         st.caption("This is one fit, at these settings. A tuned one tries many at once, in far larger messages.")
         st.caption("No row is sent, but summaries can leak. What is protected, and what is not, is said below.")
+    caution(network)
     with st.container(key="round"):
         live.show(parts["round"])
     with st.container(key="told"):

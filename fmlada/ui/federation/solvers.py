@@ -14,6 +14,7 @@ from fmlada.ui import live, results
 from fmlada.ui.cache import per_study
 from fmlada.ui.choices import Choices
 from fmlada.ui.federation import frame
+from fmlada.ui.federation.caution import caution
 from fmlada.ui.parts import Chart, Part
 
 _NAMES = {"admm": "ADMM", "irls": "IRLS", "descent": "Descent"}
@@ -35,7 +36,7 @@ def _verdict(lines: Lines, wording: Callable[[float], str]) -> str:
             far.append(f"{_NAMES[key]} ends {gap[-1]:.2%} above the best.")
         else:
             near.append(f"{_NAMES[key]} {wording(spent[place])}")
-    return " ".join([f"Within {CLOSE:.2%} of the best: {', '.join(near)}."] * bool(near) + far)
+    return " ".join([f"Within {CLOSE:.2%} of the best: {', '.join(near)}.", *far] if near else far)
 
 
 def view(choices: Choices) -> list[Part]:
@@ -58,6 +59,7 @@ def show(study: Study) -> None:
         st.caption("At p = 1 all three approach one minimum. Below it they may stop at different ones.")
         if not frame.network(study).may_opt_in:
             st.caption("Descent is left out, since not every site has the patients to send X'X.")
+    caution(frame.network(study))
     with st.container(key="verdicts"):
         frame.side_by_side(*parts.values())
     left, right = st.columns(2)

@@ -49,9 +49,14 @@ def _within_chart() -> Chart:
     )
 
 
+def _weight(value: float) -> str:
+    """Only a zero is written as zero."""
+    return f"{value:.2f}" if value >= 0.01 else f"{value:.1g}"
+
+
 def _outcome(p: float, pull: float) -> str:
     row_2 = ball.touch(p, pull)[1]
-    return "dropped" if row_2 == 0 else f"kept, at {row_2:.2g}"
+    return "dropped" if row_2 == 0 else f"kept, at {_weight(row_2)}"
 
 
 def across_chart(p: float, pull: float) -> Chart:
@@ -82,7 +87,7 @@ def _space_chart(p: float, pull: float) -> Chart:
         "space",
         _to_scale([t | {"hoverinfo": "skip"} for t in traces], *[axis(visible=False)] * 2, annotations=names),
         "All three weights",
-        f"The contour, now a sphere, touches at ({', '.join(f'{weight:.2f}' for weight in touch)}): {where}.",
+        f"The contour, now a sphere, touches at ({', '.join(map(_weight, touch))}): {where}.",
         "The slice across rows, spun about the axis of row 2. On its rim row 2 is zero, and at its tips row 1 is. "
         "The grey circle is the outline of the sphere, which passes in front of the ball.",
     )

@@ -31,11 +31,12 @@ def _parabola_chart(p: float, iteration: int) -> Chart:
             dots(then, then**p, colour, symbol="circle-open"),
         ]
         moves.append(f"{name} goes from {now:.3g} to {then[0]:.3g}" if len(then) else f"{name} ends at {now:.3g}")
+    key = "A dot is now, and a ring is next." if iteration + 1 < len(norms) else "This is the last iteration."
     return chart(
         "parabola",
         plot(traces, axis("norm of the row", range=[-0.05, reach]), axis("normᵖ", range=[-0.04, 1.3 * reach**p])),
         "The touching parabola",
-        f"Row {', and '.join(moves)}. A dot is now, and a ring is next.",
+        f"Row {', and '.join(moves)}. {key}",
         "Each parabola touches the penalty at the row's present norm and is nowhere below it. So whatever lowers "
         "loss plus parabolas lowers the true objective too.",
     )

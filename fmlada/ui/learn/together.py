@@ -35,9 +35,9 @@ STEP = Step(
     "What does one p do to all three?",
     "The ball of step 2, the threshold of step 3, and a fit to real patients: heart disease at four hospitals (UCI "
     f"Heart Disease), at λ = {Settings.lam_ratio:g} λmax.",
-    "Start at p = 1, where the diamond and the soft threshold already empty some rows. As p falls the ball caves "
-    "in, the threshold opens a jump, and rows leave abruptly while the strong ones are shrunk less. Fewer features "
-    "need not predict better: check that on Explore.",
+    "Start at p = 1. The heart fit already has empty rows, although the ball and the threshold keep the one row that "
+    "they show. As p falls the ball caves in and drops its row, the threshold opens a jump, and the fit's rows leave "
+    "abruptly. Fewer features need not predict better: check that on Explore.",
     view,
     (3, 3, 4.4),
     data="real",
