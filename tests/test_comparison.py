@@ -142,3 +142,21 @@ def test_the_roc_curve_has_the_area_of_its_scores_and_plotly_accepts_the_figures
         figures.shuffle_figure([0.4, 0.6], 0.8),
     ]
     assert all(go.Figure(figure).data for figure in drawn)
+
+
+def test_a_task_with_one_case_has_no_interval_and_cannot_swing_the_mean():
+    cases = np.flatnonzero((SMALL.task == 2) & (SMALL.y > 0))
+    table = compare(SMALL.take(np.delete(np.arange(180), cases[1:])), methods=["pooled"])
+    value, *interval = entry(table, "pooled", "auc", "Site 3")
+    assert np.isfinite(value)
+    assert np.isnan(interval).all()
+    assert np.isfinite(entry(table, "pooled", "specificity", "Site 3")).all()
+    others = np.mean([entry(table, "pooled", "auc", f"Site {m}")[0] for m in (1, 2)])
+    assert entry(table, "pooled", "auc")[0] == pytest.approx(others, abs=0.02)
+
+
+@pytest.mark.parametrize("rows", [10, 30])
+def test_a_small_even_study_has_an_auc_and_a_majority_rate_of_one_half(rows):
+    table = compare(simulate(rows=rows, noise=3), methods=["pooled"])
+    assert entry(table, "pooled", "majority_rate")[0] == 0.5
+    assert np.isfinite([entry(table, "pooled", "auc", f"Site {m}")[0] for m in range(1, 5)]).all()

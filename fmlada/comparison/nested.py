@@ -49,6 +49,8 @@ def nested(
 ) -> HeldOut:
     """The folds depend only on the study and the seed, so every method gets the same ones. `procedure` is FMLADA's."""
     learn = procedure.learn if method == OURS else METHODS[method].learn
+    if study.classes:  # AUC needs a case and a control in one fold, which a tiny study has only with fewer folds.
+        folds = min(folds, max(int(study.class_counts().min(axis=1).max()), 2))
     fold, scores, base_odds = assign_folds(study, folds, seed), np.empty(len(study.y)), []
     by_every_task = np.empty((len(study.y), len(study.tasks))) if study.stages else None
     for k in range(fold.max() + 1):

@@ -13,12 +13,14 @@ from fmlada.arrays import Floats, Ints
 from fmlada.comparison.methods import REFERENCES
 from fmlada.comparison.nested import HeldOut
 from fmlada.data.study import Study
-from fmlada.evaluation.metrics import mean_of_defined, ratio, reweighable, score_key
+from fmlada.evaluation.metrics import ratio, reweighable, score_key
 from fmlada.evaluation.resampling import interval, row_weights
 
 MEAN = ""  # In place of a task's name, for the mean over tasks.
 COLUMNS = ["method", "task", "metric", "value", "low", "high"]
 _METRICS = ("accuracy", "sensitivity", "specificity", "auc", "majority_rate", "r2", "rmse")  # In the table's order.
+
+FEWEST_FOR_INTERVAL = 5  # People. A bootstrap of fewer shows little of how far the truth may lie.
 
 Draws = dict[str, Floats]  # By metric: (1 + DRAWS, tasks), the study as it is and then each resample.
 
@@ -39,7 +41,8 @@ def _errors(study: Study, held_out: HeldOut) -> Callable[[Floats], Draws]:
 def _rates(study: Study, held_out: HeldOut, threshold: str) -> Callable[[Floats], Draws]:
     ill, shape = study.y > 0, (len(study.tasks), 2, 2, 2)
     right = held_out.positive(study.task, threshold) == ill
-    majority_right = (held_out.base_odds[held_out.fold, study.task] > 0) == ill
+    # Over all of a task's rows. In an even task, the training folds' commoner class is the held-out fold's rarer one.
+    majority_right = (np.bincount(study.task, study.y, len(study.tasks)) > 0)[study.task] == ill
     kind = np.ravel_multi_index((study.task, majority_right, ill, right), shape)
 
     def metrics(weights: Floats) -> Draws:
@@ -67,20 +70,33 @@ def bootstrap(study: Study, held_out: HeldOut, threshold: str) -> Draws:
     return {metric: np.vstack([block[metric] for block in blocks]) for metric in _METRICS if metric in blocks[0]}
 
 
-def _rows(tasks: tuple[str, ...], method: str, metric: str, draws: Floats) -> Iterator[tuple[object, ...]]:
-    draws = np.column_stack([draws, mean_of_defined(draws)])
-    lows, highs = interval(draws, metric)
-    for task, value, low, high in zip((*tasks, MEAN), draws[0], lows, highs, strict=True):
+def people_behind(study: Study) -> dict[str, Ints]:
+    """For each metric and task, how many people the figure rests on. For AUC, those of the rarer class."""
+    controls, cases = study.class_counts().T
+    by_class = {"auc": np.minimum(cases, controls), "sensitivity": cases, "specificity": controls}
+    return dict.fromkeys(_METRICS, study.people_per_task()) | by_class
+
+
+def _rows(study: Study, people: Ints, method: str, metric: str, draws: Floats) -> Iterator[tuple[object, ...]]:
+    """A task with too few people for an interval also counts for less in the mean, which it could otherwise swing."""
+    weights = np.minimum(people / FEWEST_FOR_INTERVAL, 1) ** 2 * ~np.isnan(draws)
+    draws = np.column_stack([draws, ratio(np.nansum(weights * draws, axis=1), weights.sum(axis=1))])
+    enough = np.append(people, people[~np.isnan(draws[0, :-1])].sum()) >= FEWEST_FOR_INTERVAL
+    lows, highs = np.where(enough, interval(draws, metric), np.nan)
+    for task, value, low, high in zip((*study.tasks, MEAN), draws[0], lows, highs, strict=True):
         yield method, task, metric, value, low, high
 
 
 def summarise(study: Study, draws: Mapping[str, Draws]) -> pd.DataFrame:
     """One row per method, task and metric. Differences are metrics too, named like `auc_minus_local`."""
     rows: list[tuple[object, ...]] = []
+    people = people_behind(study)
     for method, metrics in draws.items():
         for metric, values in metrics.items():
-            rows += _rows(study.tasks, method, metric, values)
+            rows += _rows(study, people[metric], method, metric, values)
             for other in REFERENCES:
                 if other in draws and other != method and metric != "majority_rate":
-                    rows += _rows(study.tasks, method, f"{metric}_minus_{other}", values - draws[other][metric])
+                    rows += _rows(
+                        study, people[metric], method, f"{metric}_minus_{other}", values - draws[other][metric]
+                    )
     return pd.DataFrame(rows, columns=COLUMNS)

@@ -63,6 +63,10 @@ class Study:
         every = rows_of_each(self.task, len(self.tasks))
         return every if among is None else [rows[among[rows]] for rows in every]
 
+    def people_per_task(self) -> Ints:
+        pairs = np.unique(self.subject * len(self.tasks) + self.task)
+        return np.bincount(pairs % len(self.tasks), minlength=len(self.tasks))
+
     def class_counts(self) -> Ints:
         """(tasks, 2): how many people are of each class in each task."""
         pairs = np.sort(self.subject * 2 * len(self.tasks) + 2 * self.task + (self.y > 0))
