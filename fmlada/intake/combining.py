@@ -12,7 +12,7 @@ from fmlada.arrays import Ints
 from fmlada.intake import limits, names
 from fmlada.intake.column import TEXT, Column
 from fmlada.intake.errors import IntakeError, counted, listed
-from fmlada.intake.table import SOURCE, Places, Table, heading_key, tally, unused
+from fmlada.intake.table import SOURCE, LeftOut, Places, Table, heading_key, tally, unused
 
 
 def shared_columns(first: Table, second: Table) -> float:
@@ -83,7 +83,7 @@ def _join(tables: Sequence[Table], join: Sequence[str], log: list[str]) -> Table
     unmatched, moved, left_out = {}, {}, []
     for table in tables:
         found = matched if table is base else places(ids[table], ids[base].filter(matched)) >= 0
-        left_out.append(("an id that is not in every table", int((~found).sum())))
+        left_out.append(LeftOut("an id that is not in every table", int((~found).sum()), lost=True))
         if not found.all():
             unmatched[table.name] = tuple(ids[table].filter(~found).drop_null().unique().to_pylist())
             log.append(f"“{table.name}”: left out {counted((~found).sum(), 'row')} whose id is not in every table.")
@@ -95,7 +95,7 @@ def _join(tables: Sequence[Table], join: Sequence[str], log: list[str]) -> Table
                 f"“{table.name}” has several rows for one id in {listed(keys)}. "
                 "Keep one row for each id, or join by the visit's column too."
             )
-        left_out.append((f"joined to a row of “{base.name}”", int(found.sum())))
+        left_out.append(LeftOut(f"joined to a row of “{base.name}”", int(found.sum())))
         origin = table.places.take(rows)
         for name in (name for name in table.columns if name not in keys):
             column = table[name].take(rows)
@@ -128,7 +128,11 @@ def combine(tables: Sequence[Table], use: Sequence[str] = (), join: Sequence[str
         whole = _join(used, join, log)
     elif len(used) > 1:
         whole = Table(f"{whole.name} and others", (), _stack(used, log), Places.stacked([each.places for each in used]))
-    unused_rows = [(f"in “{table.name}”, which is not used", table.rows_read) for table in tables if table not in used]
+    unused_rows = [
+        LeftOut(f"in “{table.name}”, which is not used", table.rows_read, table.rows > 10)
+        for table in tables
+        if table not in used
+    ]
     left_out = tally([*(each for table in used for each in table.left_out), *unused_rows, *whole.left_out])
     files = tuple(dict.fromkeys(file for table in used for file in table.files))
     return replace(whole, files=files, log=tuple(log), left_out=left_out)

@@ -16,7 +16,7 @@ from fmlada.intake.delimited import read_text
 from fmlada.intake.errors import IntakeError, counted, listed
 from fmlada.intake.matlab import read_matlab
 from fmlada.intake.sheet import Sheet
-from fmlada.intake.table import Places, Table, tally, unused
+from fmlada.intake.table import LeftOut, Places, Table, tally, unused
 
 File = str | PathLike[str] | tuple[str, bytes] | pd.DataFrame | tuple[str, pd.DataFrame]
 
@@ -76,7 +76,7 @@ def _table(name: str, file: str, sheet: Sheet) -> Table:
     )
     places = Places.within(f"“{file}”" if sheet.name == file else f"sheet “{sheet.name}” in “{file}”", sheet.numbers)
     log = (*(f"“{name}”: {note}" for note in notes), *bounds)
-    return Table(name, (file,), columns, places, log, left_out=tally(sheet.left_out))
+    return Table(name, (file,), columns, places, log, left_out=tally(LeftOut(*each) for each in sheet.left_out))
 
 
 def _read(file: File, decimal: str | None, encoding: str | None) -> tuple[str, list[Sheet]]:

@@ -26,14 +26,15 @@ def heading_key(name: str) -> str:
 class LeftOut(NamedTuple):
     reason: str  # Reads on from "12 rows: ", as in "totals or notes".
     rows: int
+    lost: bool = False  # Whether they are records that the study goes without.
 
 
-def tally(counts: Iterable[tuple[str, int]]) -> tuple[LeftOut, ...]:
+def tally(counts: Iterable[LeftOut]) -> tuple[LeftOut, ...]:
     """Each reason once, and none that has no rows."""
-    totals: Counter[str] = Counter()
-    for reason, rows in counts:
-        totals[reason] += int(rows)
-    return tuple(LeftOut(reason, rows) for reason, rows in totals.items() if rows)
+    totals: Counter[tuple[str, bool]] = Counter()
+    for reason, rows, lost in counts:
+        totals[reason, lost] += int(rows)
+    return tuple(LeftOut(reason, rows, lost) for (reason, lost), rows in totals.items() if rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +87,7 @@ class Table:
         places = self.moved.get(column or "", self.places)
         return f"row {places.number[row]} of {places.sources[places.source[row]]}"
 
-    def take(self, rows: Ints | Bools, reason: str) -> "Table":
+    def take(self, rows: Ints | Bools, reason: str, lost: bool = True) -> "Table":
         """Only these rows, given as a mask or as distinct positions. The others are counted under `reason`."""
         if rows.dtype == bool:
             if rows.all():
@@ -97,7 +98,7 @@ class Table:
             self,
             columns={name: column.take(rows) for name, column in self.columns.items()},
             places=taken[self.places],
-            left_out=tally([*self.left_out, (reason, self.rows - len(rows))]),
+            left_out=tally([*self.left_out, LeftOut(reason, self.rows - len(rows), lost)]),
             moved={name: taken[places] for name, places in self.moved.items()},
         )
 
