@@ -33,23 +33,20 @@ from fmlada.figures.style import (
 from fmlada.text import shortened
 from fmlada.tuning.stability import RESAMPLES
 
-TYPE_SIZE, _PHONE_TYPE_SIZE = 17, 12
+TYPE_SIZE, _SMALL_TYPE_SIZE = 17, 12
 MOST_COLUMNS = 6
 
 
-def large(traces: list[Trace], narrow: dict[str, Any] | None = None, **layout: Any) -> Figure:
-    """`narrow` is for a chart that has a whole page's width, and so has little only on a phone."""
+def large(traces: list[Trace], narrow: dict[str, Any] | None = None, under: int = 560, **layout: Any) -> Figure:
+    """At a width `under` so many pixels, the type is small after all, and the layout changes by `narrow`."""
     drawn = figure(traces, dragmode=False, **layout)
-    if narrow is not None:
-        small = {"font": {"size": _PHONE_TYPE_SIZE}}
-        axes = {name: {"title": small} | narrow.get(name, {}) for name in layout if name.startswith("xaxis")}
-        drawn["layout"]["meta"] = when_narrow(**small | narrow | axes)
+    drawn["layout"]["meta"] = when_narrow(under, font={"size": _SMALL_TYPE_SIZE}, **narrow or {})
     drawn["layout"]["font"]["size"] = TYPE_SIZE
     return drawn
 
 
 def large_axis(title: str = "", **options: Any) -> dict[str, Any]:
-    return axis(**options) | {"title": {"text": title, "standoff": 6, "font": {"size": TYPE_SIZE - 1}}}
+    return axis(**options) | {"title": {"text": title, "standoff": 6}}
 
 
 def _rows_axis(names: list[str]) -> dict[str, Any]:
@@ -107,7 +104,11 @@ def joining_figure(study: Study, table: pd.DataFrame) -> Figure:
     stripes = [stripe | {"y0": row - 0.5, "y1": row + 0.5, "line": {"width": 0}} for row in range(0, len(tasks), 2)]
     return large(
         [*scores, gap],
-        narrow={"yaxis": {"ticktext": names(16)}},
+        narrow={
+            "xaxis": {"title": {"text": "score"}},
+            "xaxis2": {"title": {"text": "gain from joining"}},
+            "yaxis": {"ticktext": names(16)},
+        },
         showlegend=True,
         xaxis=large_axis("score (50 is guessing, 100 is perfect)", domain=[0, 0.6]),
         xaxis2=large_axis("← alone is better · together is better →", domain=[0.66, 1], rangemode="tozero"),
@@ -139,11 +140,11 @@ def measurements_figure(study: Study, measurements: Sequence[Measurement]) -> Fi
     letters = 66 // len(tasks)  # What fits on one line of a column's heading.
     names = ["<br>".join(map(plain, wrap(task, letters))) for task in shortened(study.tasks, 2 * letters - 4)]
     features = [one.feature for one in measurements]
-    headings = {"ticktext": labels(study.tasks, 16)[: len(tasks)], "tickfont": {"size": _PHONE_TYPE_SIZE}}
+    headings = {"ticktext": labels(study.tasks, 16)[: len(tasks)], "tickfont": {"size": _SMALL_TYPE_SIZE}}
     return large(
         [bars, *arrows, others],
         narrow={
-            "xaxis": {"domain": [0, 0.42], "range": [0, 3.2]},
+            "xaxis": {"domain": [0, 0.42], "range": [0, 3.2], "title": {"text": "strength"}},
             "xaxis2": headings | {"domain": [0.44, 1]},
             "yaxis": {"ticktext": labels(study.features, 20, features), "ticklabelstandoff": 3},
         },

@@ -8,8 +8,9 @@ from fmlada.arrays import Floats
 from fmlada.clinic.decisions import Band, Hundred, Risks
 from fmlada.clinic.findings import FATES
 from fmlada.figures.clinic import large, large_axis
-from fmlada.figures.style import BLUE, CLEAR, GREY, ORANGE, TEAL, Figure, line
+from fmlada.figures.style import BLUE, CLEAR, GREY, LEGEND_BELOW, ORANGE, TEAL, Figure, line
 
+_HALF_NARROW = 370  # For the charts that have under half of the page.
 _THRESHOLDS = np.arange(1, 100)
 _TURN = np.exp(1j * np.linspace(0, 2 * np.pi, 17))
 _GAP = [complex(np.nan, np.nan)]
@@ -39,6 +40,8 @@ def hundred_figure(counts: Hundred, human: bool) -> Figure:
         )
     return large(
         icons + legend,
+        narrow={"legend": LEGEND_BELOW, "margin": {"r": 0, "b": 56}},
+        under=400,
         showlegend=True,
         legend={"x": 1, "y": 0.5, "yanchor": "middle", "itemclick": False, "itemdoubleclick": False},
         margin={"l": 0, "r": 190, "t": 8, "b": 4, "autoexpand": False},
@@ -60,6 +63,7 @@ def calibration_figure(bands: Sequence[Band]) -> Figure:
     scale = {"range": [-0.04 * top, top], "ticksuffix": "%", "nticks": 6}
     return large(
         [perfect | {"line": {"color": GREY, "dash": "dot"}, "hoverinfo": "skip"}, dots],
+        under=_HALF_NARROW,
         showlegend=True,
         legend={"x": 1, "y": 0, "xanchor": "right", "yanchor": "bottom"},
         xaxis=large_axis("predicted risk", **scale),
@@ -82,6 +86,7 @@ def benefit_figure(risks: Risks, threshold: int, cases: int) -> Figure:
     here = {"type": "scatter", "mode": "markers", "x": [threshold], "y": [100 * model[threshold - 1]]}
     return large(
         [*traces, here | {"marker": {"color": TEAL, "size": 12}, "showlegend": False, "hoverinfo": "skip"}],
+        under=_HALF_NARROW,
         showlegend=True,
         xaxis=large_axis("flag from a risk of", range=[0, 100], ticksuffix="%"),
         yaxis=large_axis("net benefit", range=[-0.2 * cases, 1.1 * cases], nticks=5),

@@ -48,7 +48,8 @@ def metric_figure(table: pd.DataFrame, metric: str, task: str, methods: Sequence
         yaxis=named_axis(names, range=[len(names) - 0.5, -0.5], showticklabels=named, showgrid=True),
         shapes=[line("x", rate) for rate in majority],
         annotations=[note(UNDEFINED, 0.5, y, yref="y") for y in undefined],
-        margin={"l": 8, "r": 10, "t": 4, "b": 22},
+        margin={"l": 8, "r": 10, "t": 4, "b": 24},
+        meta={"stacked": {"yaxis": {"showticklabels": True}}},  # It no longer stands beside a named chart.
     )
 
 

@@ -5,7 +5,19 @@ from typing import Any
 import numpy as np
 
 from fmlada.arrays import Ints
-from fmlada.figures.style import FAINT, GREY, TEAL, UNMEASURED_TICKS, Figure, Trace, axis, figure, line, note
+from fmlada.figures.style import (
+    FAINT,
+    GREY,
+    TEAL,
+    UNMEASURED_TICKS,
+    Figure,
+    Trace,
+    axis,
+    figure,
+    line,
+    note,
+    when_narrow,
+)
 from fmlada.solvers.solution import Solution
 
 
@@ -28,8 +40,17 @@ def _by_iteration(solution: Solution, replayed: int, traces: list[Trace], yaxis:
         f"<span style='color:{trace['line']['color']}'>■</span> {trace['name']}" for trace in traces if "name" in trace
     ]
     notes.append(note("  ".join(key), 1, 1, xanchor="right", yanchor="bottom"))
-    margin = {"l": 40, "r": 16, "t": 22, "b": 36}
-    return figure(traces, xaxis=xaxis, yaxis=yaxis, shapes=shapes, annotations=notes, hovermode="x", margin=margin)
+    margin = {"l": 42, "r": 16, "t": 22, "b": 39}
+    return figure(
+        traces,
+        xaxis=xaxis,
+        yaxis=yaxis,
+        shapes=shapes,
+        annotations=notes,
+        hovermode="x",
+        margin=margin,
+        meta=when_narrow(240, font={"size": 10}),
+    )
 
 
 def objective_figure(solution: Solution, replayed: int) -> Figure:

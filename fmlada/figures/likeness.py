@@ -35,5 +35,5 @@ def likeness_figure(study: Study, cosines: Floats) -> Figure:
         yaxis=names | {"range": [tasks - 0.5, -0.5], "scaleanchor": "x"},
         coloraxis={"cmin": -1, "cmax": 1, "colorscale": _SCALE, "colorbar": key},
         annotations=numbers,
-        meta=when_narrow(font={"size": 10}, coloraxis={"colorbar": {"ticktext": ["−1", "0", "1"]}}),
+        meta=when_narrow(520, font={"size": 10}, coloraxis={"colorbar": {"ticktext": ["−1", "0", "1"]}}),
     )

@@ -20,6 +20,7 @@ from fmlada.figures.style import (
     note,
     task_marker,
     task_markers,
+    when_narrow,
 )
 
 _LEGEND_LETTERS = 70  # What fits on a line.
@@ -93,5 +94,6 @@ def scatter_figure(study: Study, projection: Projection, turned: list[Panel], by
         showlegend=True,
         legend=LEGEND_BELOW | {"itemsizing": "constant"},
         margin=margin,
+        meta=when_narrow(460, font={"size": 10.5}, margin={"b": 70}),
         **layout,
     )

@@ -46,9 +46,9 @@ def labels(names: Sequence[str], longest: int, chosen: Iterable[int] | None = No
     return [plain(short[place]) for place in (range(len(names)) if chosen is None else chosen)]
 
 
-def when_narrow(**layout: Any) -> dict[str, Any]:
-    """A figure's `meta`: what changes in its layout where the dashboard has little width. See labels.js."""
-    return {"narrow": layout}
+def when_narrow(under: int, **layout: Any) -> dict[str, Any]:
+    """For a figure's `meta`, which labels.js reads: what changes in its layout at a width `under` so many pixels."""
+    return {"under": under, "narrow": layout}
 
 
 def task_marker(m: int) -> dict[str, str]:
@@ -62,7 +62,8 @@ def task_markers(tasks: Iterable[int]) -> dict[str, list[str]]:
 
 
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
-    look = {"gridcolor": FAINT, "linecolor": FAINT, "zeroline": False, "ticks": "", "automargin": True}
+    look: dict[str, Any] = {"gridcolor": FAINT, "linecolor": FAINT, "zeroline": False, "ticks": "", "automargin": True}
+    look["ticklabelstandoff"] = 3  # Or the first labels of the two axes would touch in the corner.
     # Even an empty title has Plotly measure every label.
     return look | ({"title": {"text": title, "standoff": 5, "font": {"size": 12}}} if title else {}) | options
 
@@ -73,7 +74,7 @@ def named_axis(names: list[str], title: str = "", most: int = 1000, **options: A
     Of more than `most` names, only every second, third and so on is drawn.
     """
     every = -(-len(names) // most) or 1
-    ticks = {"tickvals": list(range(0, len(names), every)), "ticktext": names[::every], "ticklabelstandoff": 3}
+    ticks = {"tickvals": list(range(0, len(names), every)), "ticktext": names[::every]}
     return axis(title, showgrid=False) | ticks | UNMEASURED_TICKS | options
 
 

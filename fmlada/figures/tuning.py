@@ -9,8 +9,7 @@ from fmlada.settings import Settings
 from fmlada.tuning.grid import Grid
 from fmlada.tuning.tuner import Tuning
 
-_SCORE_SCALE = [[0, "rgba(31,154,139,0.04)"], [1, "rgba(31,154,139,0.85)"]]
-_OUTLINE = "#d97b00"  # It shows against every shade of the scale, on a light page and on a dark one.
+_SCORE_SCALE = [[0, "rgba(31,154,139,0.04)"], [1, "rgba(31,154,139,0.7)"]]
 
 
 def cell_at(grid: Grid, x: float, y: float) -> Settings:
@@ -44,7 +43,7 @@ def map_figure(tuning: Tuning, current: Settings, score_name: str) -> Figure:
             "title": {"text": f"cross-validated {score_name}", "side": "right"},
         },
     }
-    counts = [f"{mark}<br>{kept}" if mark else str(kept) for kept, mark in zip(tuning.kept, marks, strict=True)]
+    counts = [f"{kept}{mark}" for kept, mark in zip(tuning.kept, marks, strict=True)]
     labels = {"type": "scatter", "x": x, "y": y, "text": counts, "mode": "text", "hoverinfo": "skip"}
     edge = np.array([[-1, 1, 1, -1, -1, np.nan], [-1, -1, 1, 1, -1, np.nan]]) * 0.46
 
@@ -57,11 +56,12 @@ def map_figure(tuning: Tuning, current: Settings, score_name: str) -> Figure:
             "line": {"color": colour, "width": width},
         } | corners
 
+    near_best = outline(tuning.within_one_error, "#1d2630", 1.3) | {"uid": "ink"}  # A page draws it in its text colour.
     here = outline(np.array([cell == current for cell in grid.settings]), "#b04fa3", 3.5)
     names = [f"sharing {sharing:g},  p = {p:.2f}" for sharing in grid.sharings for p in grid.ps]
     brief = [f"{sharing:g}, {p:.2f}" for sharing in grid.sharings for p in grid.ps]
     return figure(
-        [cells, outline(tuning.within_one_error, _OUTLINE, 2), here, labels],
+        [cells, near_best, here, labels],
         xaxis=named_axis(
             [f"{ratio:g}" for ratio in grid.ratios[::-1]],
             "λ / λmax",
@@ -72,6 +72,7 @@ def map_figure(tuning: Tuning, current: Settings, score_name: str) -> Figure:
         shapes=[line("y", block * len(grid.ps) - 0.5) for block in range(1, len(grid.sharings))],
         coloraxis=colours,
         meta=when_narrow(
+            520,
             font={"size": 10},
             yaxis=axis("sharing, p", ticktext=brief),
             coloraxis={"colorbar": {"orientation": "h", "y": 1, "ypad": 2, "title": {"side": "top"}}},

@@ -23,8 +23,12 @@ def training_figure(study: Study, rows: Ints, before: Floats, after: Floats) -> 
             for some, name, marker in zip(groups, labels(labelled.classes or (), 30), CLASS_MARKERS, strict=True)
         ]
 
-    xaxis = {"range": [-_REACH - 0.2, _REACH + 0.2], "showgrid": False, "title": axis("training score")["title"]}
-    margin = {"l": 4, "r": 4, "t": 22, "b": 58}
+    xaxis = {
+        "range": [-_REACH - 0.2, _REACH + 0.2],
+        "showgrid": False,
+        "title": axis("training score")["title"] | {"standoff": 18},
+    }
+    margin = {"l": 4, "r": 4, "t": 22, "b": 64}
     clouds = {"Without Q": cloud(before), "After Q": cloud(after)}
     return panels(clouds, xaxis | {"automargin": False}, axis(visible=False), showlegend=True, margin=margin)
 

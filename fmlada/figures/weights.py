@@ -20,6 +20,7 @@ from fmlada.figures.style import (
     named_axis,
     note,
     plain,
+    when_narrow,
 )
 
 MOST_NAMED_ROWS = 36
@@ -59,22 +60,29 @@ def _overview(study: Study, G: Floats, limit: float) -> list[Trace]:
     return traces
 
 
-def weights_figure(study: Study, G: Floats, measured: Bools, limit: float) -> Figure:
+def _row_labels(study: Study, rows: Ints, norms: Floats, longest: int) -> tuple[list[str], float]:
+    """And a margin with room for any feature's name, so that the chart keeps still as rows come and go."""
+    named = zip(labels(study.features, longest, rows), norms, strict=True)
+    greyed = [label if norm else f"<span style='color:{GREY}'>{label}</span>" for label, norm in named]
+    return greyed, 10 + 5.2 * min(max(map(len, study.features)), longest)
+
+
+def weights_figure(study: Study, G: Floats, measured: Bools, limit: float, quantity: str = "weight") -> Figure:
     """`limit` is the weight that gets the full colour. Keep it fixed, so that colours compare across settings."""
     rows, tasks = _named_rows(G), len(study.tasks)
     norms = np.linalg.norm(G[rows], axis=1)
     features, task_names = [plain(study.features[j]) for j in rows], [plain(name) for name in study.tasks]
     scale_key = {
         **{"orientation": "h", "x": 1, "xanchor": "right", "y": 0, "yanchor": "top", "ypad": 4, "len": 0.86},
-        **{"thickness": 7, "outlinewidth": 0, "tickvals": [-limit, 0, limit], "tickangle": 0},
-        "ticktext": [f"≤ −{limit:g}", "weight", f"≥ {limit:g}"],
+        **{"thickness": 7, "outlinewidth": 0, "tickvals": [-limit, limit, 0], "tickangle": 0},
+        "ticktext": [f"≤ −{limit:g}", f"≥ {limit:g}", quantity],  # The last gives way if there is no room.
     }
     traces = [
         _cells(
             G[rows] if len(rows) else np.zeros((1, tasks)),
             limit,
             text=[[f"{feature}<br>{task}" for task in task_names] for feature in features],
-            hovertemplate="%{text}<br>weight %{z:.3~f}<extra></extra>",
+            hovertemplate=f"%{{text}}<br>{quantity} %{{z:.3~f}}<extra></extra>",
             xgap=2 if tasks < 30 else 0,
             ygap=2,
             colorbar=scale_key | UNMEASURED_TICKS,
@@ -97,13 +105,10 @@ def weights_figure(study: Study, G: Floats, measured: Bools, limit: float) -> Fi
         marker = {"symbol": "diamond", "color": TEAL, "size": 7}
         traces.append(_marks(np.zeros(len(true)), true, "planted", marker, xaxis="x2", cliponaxis=False))
 
-    row_labels = [
-        label if norm else f"<span style='color:{GREY}'>{label}</span>"
-        for label, norm in zip(labels(study.features, 26, rows), norms, strict=True)
-    ]
-    slots, many = min(len(G), MOST_NAMED_ROWS), len(G) > MOST_NAMED_ROWS
-    # Room for any feature's name, so that the chart keeps still as rows come and go.
-    margin = {"l": 10 + 5.2 * min(max(map(len, study.features)), 26), "r": 18, "t": 22, "b": 40}
+    most, many = min(len(G), MOST_NAMED_ROWS), len(G) > MOST_NAMED_ROWS
+    slots = most // 2 if many and len(rows) <= most // 2 else most
+    (row_labels, left), (brief_labels, brief_left) = (_row_labels(study, rows, norms, n) for n in (26, 15))
+    margin = {"l": left, "r": 18, "t": 22, "b": 42}
     layout: dict[str, Any] = {
         "xaxis": named_axis(
             labels(study.tasks, 16),
@@ -118,7 +123,9 @@ def weights_figure(study: Study, G: Floats, measured: Bools, limit: float) -> Fi
             range=[slots - 0.5, -0.5],
             tickfont={"size": 11.5},
         ),
-        "annotations": [note("norm", 0.75 if many else 0.87, 1, xanchor="left", yanchor="bottom")],
+        "meta": {"rows": most}
+        | when_narrow(290, font={"size": 10}, yaxis={"ticktext": brief_labels}, margin={"l": brief_left}),
+        "annotations": [note("norm", 0.73 if many else 0.85, 1, xanchor="left", yanchor="bottom", borderpad=0)],
         "shapes": [
             {"type": "rect", "layer": "below", "line": {"color": FAINT, "width": 1}}
             | {"x0": 0, "x1": 1, "y0": 0, "y1": 1, "xref": f"x{n} domain", "yref": f"y{n} domain"}
@@ -129,7 +136,7 @@ def weights_figure(study: Study, G: Floats, measured: Bools, limit: float) -> Fi
         traces += _overview(study, G, limit)
         layout["xaxis3"] = axis(domain=[0.9, 1], range=[-0.5, tasks - 0.5], visible=False, anchor="y3", fixedrange=True)
         layout["yaxis3"] = axis(range=[len(G) - 0.5, -0.5], visible=False, anchor="x3", fixedrange=True)
-        layout["annotations"].append(note("all", 0.95, 1, xanchor="center", yanchor="bottom"))
+        layout["annotations"].append(note("all", 1, 1, xanchor="center", yanchor="bottom", borderpad=0))
     key = [] if measured.all() else ["× not measured"]
     if study.truth is not None:
         key.append(f"<span style='color:{TEAL}'>◆</span> planted")

@@ -7,7 +7,21 @@ import numpy as np
 
 from fmlada.arrays import Floats
 from fmlada.figures.marks import plot
-from fmlada.figures.style import FAINT, GREY, TEAL, Figure, Trace, axis, figure, labels, line, named_axis, note, plain
+from fmlada.figures.style import (
+    FAINT,
+    GREY,
+    TEAL,
+    Figure,
+    Trace,
+    axis,
+    figure,
+    labels,
+    line,
+    named_axis,
+    note,
+    plain,
+    when_narrow,
+)
 from fmlada.figures.style import task_markers as markers
 from fmlada.rehearsal.words import size
 from fmlada.text import truncated
@@ -57,7 +71,7 @@ def network_figure(sites: Sequence[str], patients: Sequence[int], sent: Floats, 
     for site, text, z in zip(labels(sites, 18), about, ring, strict=True) if named else ():
         side = {"yanchor": "bottom", "yshift": 13} if z.imag > 0.1 else {"yanchor": "top", "yshift": -13}
         text = text if count <= 4 else text.split("<br>")[0]
-        notes.append(note(f"<b>{site}</b><br>{text}", z.real, z.imag, font={"size": 11.5}, **at | side))
+        notes.append(note(f"<b>{site}</b><br>{text}", z.real, z.imag, **at | side))
     key = f"<span style='color:{GREY}'>■</span> request  <span style='color:{TEAL}'>■</span> reply"
     key += "" if named else f"  <span style='color:{GREY}'>●</span> {count:,} sites"
     notes.append(note(key, 0.5, 0, yanchor="top"))
@@ -66,6 +80,7 @@ def network_figure(sites: Sequence[str], patients: Sequence[int], sent: Floats, 
     hidden = {"visible": False, "fixedrange": True}
     return figure(
         traces, annotations=notes, shapes=[hub], margin={"l": 0, "r": 0, "t": 0, "b": 20},
+        meta=when_narrow(250, font={"size": 10}, xaxis={"range": [-1.25 * across, 1.25 * across]}),
         xaxis=hidden | {"range": [-across, across]}, yaxis=hidden | {"range": [-up, up], "scaleanchor": "x"},
     )  # fmt: skip
 

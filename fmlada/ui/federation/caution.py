@@ -10,4 +10,4 @@ from fmlada.rehearsal.words import unlike_a_real_run
 
 def caution(network: Network) -> None:
     if said := unlike_a_real_run(network):
-        st.sidebar.html(f"<div class='fm-notice fm-warning'>{escape(said)}</div>")
+        st.html(f"<div class='fm-notice fm-warning'>{escape(said)}</div>")

@@ -34,10 +34,7 @@ def _replay(choices: Choices) -> Replay:
 
 
 def _heatmap(network: Network, G: Floats, limit: float, name: str = "weight") -> Figure:
-    drawn = weights_figure(network.study, G, network.prepared.alignment.measured, limit)
-    cells = drawn["data"][0]
-    cells["colorbar"]["ticktext"][1], cells["hovertemplate"] = name, cells["hovertemplate"].replace("weight", name)
-    return drawn
+    return weights_figure(network.study, G, network.prepared.alignment.measured, limit, name)
 
 
 def _replies(network: Network, run: Replay, place: int, limit: float) -> Figure:

@@ -32,5 +32,5 @@ def chart(key: str, figure: Figure, title: str, result: str, help: str) -> Chart
 def heatmap(study: Study, G: Floats, limit: float = 1.0, left: int = 66) -> Figure:
     """The left margin has room for the key, which is wider than the names of these features."""
     drawn = weights_figure(study, G, np.ones(G.T.shape, dtype=bool), limit)
-    drawn["layout"]["margin"]["l"] = left
+    drawn["layout"]["margin"]["l"] = drawn["layout"]["meta"]["narrow"]["margin"]["l"] = left
     return drawn

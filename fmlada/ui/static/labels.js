@@ -1,7 +1,10 @@
 // Keeps a chart's labels apart at the size that it really has. `fitted` makes room before Plotly draws, and
 // `thinOut` hides what still collides afterwards.
+//
+// A figure can help through `layout.meta`. Its `narrow` is laid over the layout at widths below `under`, and its
+// `stacked` on a phone. `rows` keeps room for that many names, however few there are at present.
 
-const NARROW = 520; // Under this width, a figure's `meta.narrow` is laid over its layout.
+const STACKED = matchMedia("(max-width: 640px)"); // Streamlit puts columns under one another.
 const SMALLEST_TYPE = 9;
 const LINE = 1.1; // The height that a line of text needs, in ems.
 const SLANTS = [35, 60, 90];
@@ -41,7 +44,7 @@ const lengthOf = (axis, { width, margin }) => shareOf(axis) * (width - margin.l 
 // Plotly's automatic margins would draw the chart twice.
 function makeRoomBeside(axis, layout) {
   axis.automargin = Boolean(axis.title);
-  layout.margin.l = Math.max(layout.margin.l, widest(axis, layout) + (axis.ticklabelstandoff ?? 0) + 6);
+  layout.margin.l = Math.max(layout.margin.l, widest(axis, layout) + axis.ticklabelstandoff + 6);
 }
 
 // Names above columns lie flat if they can, and otherwise at the least slant that keeps them apart and on the chart.
@@ -52,15 +55,17 @@ function slant(axis, layout) {
   const fits = (turn) => slot * Math.sin(turn) > 1.3 * size * lines && longest * Math.cos(turn) + size < toTheRight;
   const angle = longest + 4 < slot ? 0 : (SLANTS.find((degrees) => fits((degrees * Math.PI) / 180)) ?? 90);
   const turn = (angle * Math.PI) / 180;
-  Object.assign(axis, { tickangle: -angle, automargin: false });
+  const tickfont = { ...axis.tickfont, size: angle ? Math.max(Math.min(size, slot / LINE / lines), SMALLEST_TYPE) : size };
+  Object.assign(axis, { tickangle: -angle, tickfont, automargin: false });
   layout.margin.t = Math.max(layout.margin.t, 8 + longest * Math.sin(turn) + 1.3 * size * lines * Math.cos(turn));
 }
 
 function wrapTitle({ title }, room, { font }) {
+  title.font = { size: font.size, ...title.font };
   const lines = [];
   for (const word of title.text.split(" ")) {
     const longer = `${lines.at(-1)} ${word}`;
-    if (lines.length && widthOf(longer, title.font?.size ?? font.size, font.family) < room) lines[lines.length - 1] = longer;
+    if (lines.length && widthOf(longer, title.font.size, font.family) < room) lines[lines.length - 1] = longer;
     else lines.push(word);
   }
   title.text = lines.join("<br>");
@@ -70,7 +75,7 @@ function wrapTitle({ title }, room, { font }) {
 function fitRows(axis, layout, plot) {
   const below = axesOf(layout, "x").some((each) => each.automargin && each.side !== "top" && each.visible !== false) ? 36 : 0;
   const around = layout.margin.t + layout.margin.b + below + (layout.showlegend ? 24 : 0);
-  plot.style.minHeight = `${Math.ceil(around + slotsOf(axis) * SMALLEST_TYPE * LINE)}px`;
+  plot.style.minHeight = `${Math.ceil(around + (layout.meta?.rows ?? slotsOf(axis)) * SMALLEST_TYPE * LINE)}px`;
   const size = Math.floor((2 * (plot.clientHeight - around)) / slotsOf(axis) / LINE) / 2;
   axis.tickfont = { ...axis.tickfont, size: Math.min(typeOf(axis, layout), size) };
 }
@@ -80,16 +85,18 @@ export function fitted(plot, figure) {
   const { layout } = figure;
   if (!plot.clientWidth) return figure;
   layout.width = plot.clientWidth;
-  if (layout.width < NARROW) overlay(layout, layout.meta?.narrow ?? {});
+  if (layout.width < layout.meta?.under) overlay(layout, layout.meta.narrow);
+  if (STACKED.matches) overlay(layout, layout.meta?.stacked ?? {});
   const rows = axesOf(layout, "y").find(isNamed);
   if (rows) makeRoomBeside(rows, layout);
   for (const axis of axesOf(layout, "x")) {
     if (isNamed(axis) && axis.side === "top") slant(axis, layout);
-    if (axis.title?.text) wrapTitle(axis, lengthOf(axis, layout) + 2 * layout.margin.r, layout);
+    if (axis.title?.text) wrapTitle(axis, lengthOf(axis, layout) + (axis.domain ? 0 : 2 * layout.margin.r), layout);
   }
   if (rows) fitRows(rows, layout, plot);
   else plot.style.minHeight = "";
   layout.height = plot.clientHeight;
+  for (const axis of axesOf(layout, "y")) if (axis.title?.text) wrapTitle(axis, layout.height - 2 * layout.margin.t, layout);
   return figure;
 }
 
