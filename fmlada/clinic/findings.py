@@ -6,7 +6,7 @@ import pandas as pd
 from fmlada.clinic.decisions import Risks
 from fmlada.clinic.measurements import FEW, Measurement
 from fmlada.clinic.words import Words, short_names, some_of
-from fmlada.comparison.summary import MEAN
+from fmlada.comparison.summary import FEWEST_FOR_INTERVAL, MEAN
 from fmlada.comparison.wording import entry
 from fmlada.data.study import Study
 from fmlada.text import number, with_interval
@@ -61,6 +61,19 @@ def joining(study: Study, words: Words, table: pd.DataFrame) -> tuple[str, str]:
     if study.stages and len(study.stages.names) == len(study.tasks):
         details.append(f"One pooled rule cannot tell the {words.groups} apart.")
     return answer + guessing, " ".join(details)
+
+
+def on_small_groups(study: Study, words: Words, table: pd.DataFrame) -> str:
+    """Why a group has no score, or no range. Empty if all have both."""
+    scores, lows, _ = np.transpose([entry(table, "fmlada", "auc", task) for task in study.tasks])
+    said = []
+    if np.isnan(scores).any():
+        said.append(f"A {words.group} with no score had no such pair to test, and is left out of the average.")
+    if (np.isnan(lows) & ~np.isnan(scores)).any():
+        said.append(
+            f"A {words.group} with under {FEWEST_FOR_INTERVAL} of the rarer outcome has no range, and counts less."
+        )
+    return " ".join(said)
 
 
 def what_matters(study: Study, table: pd.DataFrame, measurements: list[Measurement]) -> str:

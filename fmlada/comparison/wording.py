@@ -5,9 +5,12 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from fmlada.comparison.summary import MEAN
+from fmlada.arrays import Bools, Floats
+from fmlada.comparison.summary import FEWEST_FOR_INTERVAL, MEAN, people_behind
 from fmlada.data.study import Study
 from fmlada.evaluation.metrics import score_key, score_name
+from fmlada.intake.errors import listed
+from fmlada.text import shortened
 from fmlada.text import with_interval as with_interval
 
 Entry = tuple[float, float, float]
@@ -43,6 +46,34 @@ def class_name(study: Study, name: str) -> str:
 def upward(study: Study) -> str:
     """What a positive weight points to."""
     return class_name(study, study.classes[1]) if study.classes else "a higher outcome"
+
+
+def _tasks(study: Study, chosen: Bools) -> str:
+    if chosen.all():
+        return "every task" if len(chosen) > 1 else "this study"
+    return listed(np.array(shortened(study.tasks, 32))[chosen].tolist(), most=3)
+
+
+def why_undefined(study: Study, scores: Floats) -> str:
+    """For the AUC or R^2 of each task. Empty if all are defined."""
+    undefined = np.isnan(scores)
+    if not undefined.any():
+        return ""
+    cause = "no held-out fold has both a case and a control" if study.classes else "the outcome does not vary"
+    left_out = "" if undefined.all() else " The mean is of the other tasks."
+    return f"{score_name(study)} is undefined for {_tasks(study, undefined)}, where {cause}.{left_out}"
+
+
+def caveats(study: Study, table: pd.DataFrame, method: str) -> str:
+    """Why some of a method's figures are undefined, or have no interval."""
+    found = entries(table, method, score_key(study))
+    scores = np.array([found[task][0] for task in study.tasks])
+    said = [why_undefined(study, scores)]
+    if (few := (people_behind(study)[score_key(study)] < FEWEST_FOR_INTERVAL) & ~np.isnan(scores)).any():
+        who = "of the rarer class" if study.classes else "subjects"
+        weight = "" if few.all() else ", and less weight in the mean"
+        said.append(f"With under {FEWEST_FOR_INTERVAL} {who}, there is no interval for {_tasks(study, few)}{weight}.")
+    return " ".join(filter(None, said))
 
 
 def verdict(low: float, high: float) -> str:

@@ -12,7 +12,7 @@ from fmlada.comparison.summary import MEAN
 from fmlada.data.study import Study
 from fmlada.figures.auc import counted_tasks
 from fmlada.figures.style import GREY, TEAL, Figure, Trace, axis, figure, labels, line, named_axis, note
-from fmlada.text import UNDEFINED
+from fmlada.text import UNDEFINED, with_interval
 
 # Ours and the two references stand out; the others are context.
 _LOOKS = {"fmlada": (TEAL, "circle"), "local": ("#b5a521", "square"), "pooled": ("#7c70d8", "diamond")}
@@ -29,8 +29,8 @@ def _intervals(rows: pd.DataFrame, heights: ArrayLike, method: str, name: str) -
         **{"type": "scatter", "x": rows.value.to_numpy(), "y": heights, "mode": "markers", "name": name},
         "marker": method_marker(method),
         "error_x": bars | {"color": method_marker(method)["color"], "thickness": 1.5, "width": 0},
-        "customdata": rows[["low", "high"]].to_numpy().tolist(),
-        "hovertemplate": "%{x:.3f} (%{customdata[0]:.3f} to %{customdata[1]:.3f})<extra></extra>",
+        "hovertext": list(map(with_interval, rows.value, rows.low, rows.high)),
+        "hoverinfo": "text",
     }
 
 

@@ -10,14 +10,15 @@ from fmlada.comparison.nested import SHUFFLE_FOLDS, SHUFFLES, HeldOut, chance_ch
 from fmlada.comparison.roc import roc_curves
 from fmlada.comparison.staging import confusion
 from fmlada.comparison.summary import MEAN, Draws, bootstrap, summarise
-from fmlada.comparison.wording import entry, main_metric, metrics_of, verdict, with_interval
+from fmlada.comparison.wording import caveats, entry, main_metric, metrics_of, verdict
 from fmlada.data.study import Study
 from fmlada.evaluation.metrics import mean_of_defined, ratio
 from fmlada.figures import comparison as figures
+from fmlada.text import with_interval
 from fmlada.ui.cache import per_study
 from fmlada.ui.parts import Chart
 from fmlada.ui.progress import working_on
-from fmlada.ui.text import literal
+from fmlada.ui.text import literal, literal_names
 
 _MEANINGS = {
     "auc": "How often a case scores above a control of the same task. 0.5 is chance.",
@@ -45,6 +46,8 @@ def table_of(study: Study, done: Mapping[str, HeldOut], threshold: str) -> pd.Da
 
 
 def headline(study: Study, table: pd.DataFrame, method: str, task: str) -> str:
+    if not (table.method == method).any():
+        return f"**{METHODS[method].name} has no result yet.** The charts show only the methods that have finished."
     metric, name = main_metric(study)
     where = "" if task == MEAN else f" for {literal(task)}"
     parts = [f"**{METHODS[method].name}{where}: {name} {with_interval(*entry(table, method, metric, task))}.**"]
@@ -54,6 +57,8 @@ def headline(study: Study, table: pd.DataFrame, method: str, task: str) -> str:
             parts.append(
                 f"It is {verdict(low, high)} {METHODS[other].name.lower()}: {with_interval(value, low, high, True)}."
             )
+    if why := caveats(study, table, method):
+        parts.append(literal_names(why))
     return " ".join(parts)
 
 
@@ -79,7 +84,7 @@ def forest_chart(study: Study, table: pd.DataFrame, method: str) -> Chart:
         "Does it help each task?",
         "Paired differences on the same held-out subjects. Where an interval crosses zero, the data cannot tell. "
         "With many tasks, about one in twenty will miss zero by luck.",
-        f"{METHODS[method].name}." + " In brackets: subjects in the smaller class." * bool(study.classes),
+        f"{METHODS[method].name}." + (" In brackets: subjects in the smaller class." if study.classes else ""),
         f"{max(23, 8 + 1.4 * len(study.tasks))}rem",
     )
 

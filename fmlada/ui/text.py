@@ -15,3 +15,8 @@ def literal(text: str) -> str:
         return text
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}"
+
+
+def literal_names(sentence: str) -> str:
+    """For a sentence of ours that has the user's names in quotation marks: all from the first to the last of them."""
+    return re.sub("“.*”", lambda names: literal(names[0]), sentence, flags=re.DOTALL)

@@ -12,7 +12,8 @@ _SURVEY = """() => [...document.querySelectorAll(".fm-plot")].flatMap((plot) => 
       const box = text.getBBox(), spare = 0.25 * parseFloat(getComputedStyle(text).fontSize);
       const ink = new DOMRect(box.x, box.y + spare, box.width, box.height - 2 * spare);
       const hidden = !text.checkVisibility({ visibilityProperty: true, opacityProperty: true });
-      return { name: text.textContent, ink, hidden, toScreen: text.getScreenCTM(), outer: text.getBoundingClientRect() };
+      const [toScreen, outer] = [text.getScreenCTM(), text.getBoundingClientRect()];
+      return { name: text.textContent, ink, hidden, toScreen, outer };
     });
   const points = ({ ink, toScreen }) => [0.02, 0.5, 0.98].flatMap((down) =>
     Array.from({ length: Math.ceil(ink.width / 2) }, (_, n) =>

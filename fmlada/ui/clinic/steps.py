@@ -62,7 +62,8 @@ def joining(study: Study, words: Words, evidence: Evidence) -> None:
         f"Tested on {words.people} the model had never seen",
         "Statisticians call this score AUC, and the test nested cross-validation. Where a line on the right crosses "
         "zero, the study cannot tell which is better. About one such line in twenty misses zero by luck.",
-        f"{findings.SCORE} Lines are 95% ranges. {findings.APPROACHES_EXPLAINED}",
+        f"{findings.SCORE} Lines are 95% ranges. {findings.APPROACHES_EXPLAINED} "
+        + findings.on_small_groups(study, words, table),
         _height(len(study.tasks) + 1, 2.7),
     )
     live.show(chart)
