@@ -83,7 +83,8 @@ async def student(host: str, exercise: Exercise, seed: int, seconds: int, times:
                 start = time.monotonic()
                 await asyncio.to_thread(drag, http, token, {key: value})
                 times["drag"].append(time.monotonic() - start)
-            state.json_value, start = json.dumps({"move": {"values": {key: value}, "number": second}}), time.monotonic()
+            move = {"token": token, "values": {key: value}, "number": second + 1}
+            state.json_value, start = json.dumps({"move": move}), time.monotonic()
             await rerun(socket, asked)
             times["release"].append(time.monotonic() - start)
 

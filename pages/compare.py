@@ -12,7 +12,6 @@ from fmlada.ui import compare, controls, jobs, live, options, pieces, state
 from fmlada.ui.waiting import wait_for
 
 study = controls.study_picker()
-live.follow()
 methods, choices = methods_for(study), state.choices()
 method = choices[options.METHOD] if choices[options.METHOD] in methods else options.METHOD.default
 threshold = choices[options.THRESHOLD]

@@ -3,10 +3,8 @@
 import streamlit as st
 
 from fmlada.figures.tuning import cell_at
-from fmlada.ui import controls, jobs, live, pieces, results, state, tune
+from fmlada.ui import controls, jobs, live, pieces, pins, state, tune
 from fmlada.ui.waiting import wait_for
-
-MOST_PINS = 3
 
 study = controls.study_picker()
 parts = live.follow(tune.view)
@@ -25,22 +23,12 @@ with left:
         for remark in tuning.remarks():
             st.info(remark)
 
-pins = [pin for pin in st.session_state.get("pins", []) if results.study_of(pin) is study]
 with right:
     live.show(parts["weights"])
-    with st.container(horizontal=True):
-        if st.button("Pin this run", help=f"Keep up to {MOST_PINS} runs side by side, just below."):
-            pins = st.session_state.pins = [*(pin for pin in pins if pin.settings != choices.settings), choices][
-                -MOST_PINS:
-            ]
-        if st.button("Clear pins", disabled=not pins):
-            st.session_state.pins = []
-            st.rerun()
+    pins.buttons()
 
 with st.container():
-    for number, (column, pin) in enumerate(zip(st.columns(MOST_PINS) if pins else [], pins, strict=False)):
-        with column:
-            live.show(wait_for(tune.pinned_chart, number, pin))
+    pins.show()
 
 if tuning:
     for column, chart in zip(st.columns([3, 2]), wait_for(tune.line_charts, study, choices.settings), strict=True):

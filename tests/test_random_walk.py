@@ -56,7 +56,7 @@ class Visitor:
         return [data for part in self.app.get("bidi_component") if "key" in (data := json.loads(part.proto.json))]
 
     def choose(self, choices):
-        self.visit.choices, self.visit.touched = choices, True
+        self.visit.choices = choices
 
     def change_study(self):
         study = self.rng.choice(self.studies)
@@ -74,7 +74,7 @@ class Visitor:
         low, high = slider["low"], slider["high"]
         between = low * (high / low) ** self.rng.random() if slider["log"] else self.rng.uniform(low, high)
         moved = {slider["key"]: str(self.rng.choice([low, high, between]))}
-        self.app.session_state["follower"].parts_at(moved)
+        self.visit.follower.parts_at(moved)
         self.choose(self.visit.choices.with_texts(moved))
         return moved
 
@@ -125,7 +125,7 @@ class Visitor:
         if page in ("explore", "tune", "alignment"):  # Nothing is stale: a copy of the study has no cached result.
             choices = self.visit.choices
             copy = Choices(choices.changed | {"data": options.UPLOAD}, replace(results.study_of(choices)))
-            for part in self.app.session_state["follower"].view(copy):
+            for part in self.visit.follower.view(copy):
                 assert not isinstance(part, Chart) or part.json == charts[part.key]["figure"], part.key
 
     def walk(self, pages, steps):

@@ -127,7 +127,8 @@ def test_a_slider_that_is_too_slow_waits_for_its_release_until_the_study_changes
     assert follower.parts_at({"p": "0.7"})
     assert follower.parts_at({"p": "0.8"}) is None
     assert follower.parts_at({"p": "0.8", "iteration": "1"})
-    follower.show(explore.view, uploading(small()))
+    follower.turn_to("", uploading(small()))
+    follower.view = explore.view
     assert follower.parts_at({"p": "0.8"})
 
 

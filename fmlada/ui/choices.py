@@ -28,12 +28,17 @@ class Choices:
         kept = {key: old for key, old in self.changed.items() if key not in dropped}
         return replace(self, changed=kept if value == option.default else kept | {option.key: value})
 
-    def with_texts(self, texts: Mapping[str, str]) -> "Choices":
+    def with_texts(self, texts: Mapping[str, str | float]) -> "Choices":
         """Apply, in order, values named by a browser."""
         choices = self
         for key, text in texts.items():
-            choices = choices.with_value(OPTIONS[key], OPTIONS[key].parse(text))
+            choices = choices.with_value(OPTIONS[key], OPTIONS[key].parse(str(text)))
         return choices
+
+    @property
+    def stamp(self) -> dict[str, Any]:
+        """Sent with all that is drawn, so that the browser can tell what is out of date."""
+        return self.changed | {"upload": id(self.upload) if self.upload else None}
 
     @property
     def continuous(self) -> bool:

@@ -12,6 +12,7 @@ from fmlada.intake.errors import counted
 from fmlada.settings import AS_PUBLISHED, Settings
 from fmlada.tuning.grid import Grid
 from fmlada.ui import jobs, live, options, pieces, results, state
+from fmlada.ui.choices import Choices
 from fmlada.ui.options import Dial, Menu
 from fmlada.ui.parts import Part, Slider
 
@@ -76,7 +77,7 @@ def study_picker() -> Study:
     size = " · ".join(map(counted, (subjects, len(study.features), len(study.tasks)), ("subject", "feature", "task")))
     st.html(
         f"<div class='fm-study'><h2>{escape(study.about.title)}</h2>{badge(study.about)}"
-        f"<small>{size}</small><p>{escape(study.about.description)} "
+        f"<small class='fm-size'>{size}</small><p>{escape(study.about.description)} "
         f"<small>Source: {escape(study.about.source)}.</small></p></div>"
     )
     if state.choices()[options.DATA] == "dials":
@@ -87,36 +88,54 @@ def study_picker() -> Study:
     return study
 
 
-def _recommended(study: Study) -> Settings | None:
-    tuning = jobs.results(study).get(Grid())
+def _recommended(study: Study, grid: Grid) -> Settings | None:
+    tuning = jobs.results(study).get(grid)
     return tuning and tuning.grid.settings[tuning.best]
 
 
-def _presets(study: Study, now: Settings) -> None:
+def _published(now: Settings) -> Settings:
+    return replace(AS_PUBLISHED, p=now.p, lam_ratio=now.lam_ratio)
+
+
+def _publish() -> None:
+    state.put_settings(_published(state.choices().settings))
+
+
+def _recommend() -> None:
+    jobs.stop("recommend")
+    st.session_state.recommending = state.choices()
+
+
+def _presets(choices: Choices) -> None:
+    study, now = results.study_of(choices), choices.settings
+    published = _published(now)
+    grid = Grid() if now == published else choices.grid  # The paper's lack of alignment was not the visitor's choice.
+    work = [pieces.tuning(grid)]
+
     def look(preset: Settings | None) -> dict[str, Any]:
         return {"type": "primary" if preset == now else "secondary", "width": "stretch"}
 
     left, right = st.columns(2)
-    help = "The p, λ and sharing that do best in cross-validation on this study: the ★ of the Tune page."
-    if left.button("Recommended", help=help, **look(_recommended(study))):
-        st.session_state.recommending = (study, now)
-        jobs.start("recommend", study, [pieces.tuning(Grid())])
-    published = replace(AS_PUBLISHED, p=now.p, lam_ratio=now.lam_ratio)
+    help = (
+        "The p, λ and sharing that do best in cross-validation on this study, with your alignment and loss: the ★ of "
+        "the Tune page. After “As published”, it also brings back the default alignment."
+    )
+    left.button("Recommended", help=help, on_click=_recommend, **look(_recommended(study, grid)))
     help = (
         "The paper as we read it: IRLS with full rotation, no sharing and no alignment, stopped after 10 "
         "iterations. Left to converge, it keeps one feature whatever λ is."
     )
-    right.button("As published", help=help, on_click=state.put_settings, args=(published,), **look(published))
+    right.button("As published", help=help, on_click=_publish, **look(published))
 
-    # The wish lapses if the visitor changes anything while the tuning runs.
-    wish = st.session_state.pop("recommending", None)
-    if wish == (study, now):
-        if jobs.run("recommend", study, [pieces.tuning(Grid())], "Resume tuning") and (best := _recommended(study)):
-            state.put_settings(best)
-            st.rerun()
-        st.session_state.recommending = wish
-    else:
+    wish = st.session_state.get("recommending")
+    if not wish or results.study_of(wish) is not study or wish.settings != now:
+        # The wish lapses if the visitor changes anything while the tuning runs.
+        st.session_state.recommending = None
         jobs.stop("recommend")
+    elif jobs.run("recommend", study, work, "Resume tuning", at_once=True) and (best := _recommended(study, grid)):
+        st.session_state.recommending = None
+        state.put_settings(best)
+        st.rerun()
 
 
 def settings_picker(lam: Part) -> None:
@@ -128,4 +147,4 @@ def settings_picker(lam: Part) -> None:
         menu(options.SOLVER, as_buttons=True)
         menu(options.LOSS, state.choices().settings.loss, as_buttons=True, disabled=not state.choices().allows_logistic)
         live.show(Slider(options.MAX_ITER))
-        _presets(results.study_of(state.choices()), state.choices().settings)
+        _presets(state.choices())

@@ -12,18 +12,25 @@ from starlette.responses import JSONResponse, Response
 
 from fmlada.ui import options
 from fmlada.ui.choices import Choices
-from fmlada.ui.parts import View
+from fmlada.ui.parts import Part, View
+from fmlada.ui.registry import OPTIONS
 
 TOO_SLOW = 1.0  # Seconds of a core. A slider whose steps take longer is solved on release instead,
 _REST = 20  # for this many times as long as a step took.
+_MENUS = [option for option in OPTIONS.values() if isinstance(option, options.Menu)]
+
+
+def _no_parts(_: Choices) -> list[Part]:
+    return []
 
 
 @dataclass
 class Follower:
     """What one visitor's page shows. Only that page knows the token, and it goes when the session goes."""
 
-    view: View = lambda _: []
+    view: View = _no_parts
     choices: Choices = field(default_factory=Choices)
+    page: str | None = None
     token: str = field(default_factory=secrets.token_urlsafe)
     resting: dict[str, float] = field(default_factory=dict)  # Until when, for each slider.
     was_slow: bool = False
@@ -31,13 +38,16 @@ class Follower:
     def __post_init__(self) -> None:
         _FOLLOWERS[self.token] = self
 
-    def show(self, view: View, choices: Choices) -> None:
+    def turn_to(self, page: str, choices: Choices) -> None:
+        """Call as a run begins. Another page or menu may bring another view, which the page sets later in the run."""
+        if page != self.page or any(choices[menu] != self.choices[menu] for menu in _MENUS):
+            self.view = _no_parts
         kinds = (options.DATA, options.SOLVER, options.LOSS)  # With another of these, it may be quick again.
         if choices.upload is not self.choices.upload or any(choices[kind] != self.choices[kind] for kind in kinds):
             self.resting = {}
-        self.view, self.choices = view, choices
+        self.page, self.choices = page, choices
 
-    def parts_at(self, texts: dict[str, str]) -> list[dict[str, Any]] | None:
+    def parts_at(self, texts: dict[str, str | float]) -> list[dict[str, Any]] | None:
         """The slider being moved is named last. None if it must wait for its release."""
         choices, moved, begin = self.choices.with_texts(texts), [*texts][-1], time.thread_time()
         if time.monotonic() < self.resting.get(moved, 0):

@@ -1,20 +1,21 @@
 """Long work in the background. It outlasts a change of page, can be cancelled, and ends when its visitor goes."""
 
 import threading
+import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import CancelledError, Future, wait
 from dataclasses import dataclass
 from typing import Any
-from weakref import WeakSet
 
 import streamlit as st
 
 from fmlada.data.study import Study
 from fmlada.tuning.search import Tick
 from fmlada.ui.cache import per_study
-from fmlada.ui.progress import Progress, holding
+from fmlada.ui.progress import Lease, Progress, holding
 
 _POLL = 0.3  # Seconds.
+GRACE = 10  # Seconds that work goes on without a connection, in case it comes back.
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,13 @@ class Piece:
 @dataclass(frozen=True, eq=False)
 class _Job:
     study: Study
-    keys: list[Hashable]
+    pieces: list[Piece]
     progress: Progress
     future: Future[None]
+
+    @property
+    def keys(self) -> list[Hashable]:
+        return [piece.key for piece in self.pieces]
 
     def finished(self) -> int:
         return sum(key in results(self.study) for key in self.keys)
@@ -60,15 +65,15 @@ def _work(study: Study, pieces: list[Piece], progress: Progress) -> None:
         progress.ticks = before + piece.ticks
 
 
-def _stop_all(running: WeakSet[Progress]) -> None:
-    for progress in list(running):
-        progress.stopped.set()
+def _end_soon(lease: Lease) -> None:
+    lease.ends = time.monotonic() + GRACE
 
 
-# Streamlit releases this as soon as the tab is closed or reloaded. The session state can linger for good.
-@st.cache_resource(scope="session", on_release=_stop_all, show_spinner=False)
-def _running() -> WeakSet[Progress]:
-    return WeakSet()
+# Streamlit releases this whenever the connection ends, be it a closed tab or a passing fault of the network.
+# The session state can linger for good.
+@st.cache_resource(scope="session", on_release=_end_soon, show_spinner=False)
+def _connection() -> Lease:
+    return Lease()
 
 
 def _jobs() -> dict[str, _Job]:
@@ -92,12 +97,21 @@ def start(name: str, study: Study, pieces: list[Piece]) -> None:
     """Compute the pieces that are not done yet, in place of this visitor's last job of that name."""
     stop(name)
     missing = [piece for piece in pieces if piece.key not in results(study)]
-    progress = Progress(total=sum(piece.ticks for piece in missing))
-    _running().add(progress)
+    progress = Progress(total=sum(piece.ticks for piece in missing), lease=_connection())
     jobs = _jobs()  # This raises if the visitor has just gone, so it comes after the line above.
     future = progress.start(lambda: _work(study, missing, progress))
-    jobs[name] = _Job(study, [piece.key for piece in pieces], progress, future)
+    jobs[name] = _Job(study, pieces, progress, future)
     wait([future], _POLL)  # Quick work needs no progress bar.
+
+
+def carry_on() -> None:
+    """Call in every run. After a lost connection, this keeps the visitor's work going, or takes it up again."""
+    lease = _connection()
+    for name, job in list(_jobs().items()):
+        job.progress.lease = lease
+        cancelled = job.future.done() and isinstance(job.future.exception(), CancelledError)
+        if cancelled and not job.progress.stopped.is_set():
+            start(name, job.study, job.pieces)
 
 
 def _running_job(name: str) -> _Job | None:

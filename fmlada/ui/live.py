@@ -5,8 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from fmlada.ui import state
-from fmlada.ui.following import Follower
+from fmlada.ui import options, state
 from fmlada.ui.parts import Chart, Part, View
 from fmlada.ui.waiting import wait_for
 
@@ -18,26 +17,35 @@ def _component(name: str) -> Any:
     return st.components.v2.component(f"fmlada_{name}", js=script, isolate_styles=False)
 
 
-def _commit() -> None:
-    move = st.session_state.follow.move
-    state.choose(state.choices().with_texts(move["values"]))
-    state.visit().move = move["number"]
+def connect(page: str) -> None:
+    """Tell the browser the settings of this run. This comes before every page, so a move outlasts a change of page."""
+    choices, visit = state.choices(), state.visit()
+    visit.follower.turn_to(page, choices)
+    data = {
+        "token": visit.follower.token,
+        "page": page,
+        "settings": choices.stamp,
+        "move": visit.move,
+        "simulation": [dial.key for dial in options.SIMULATION],
+    }
+    # A callback is how a value is declared. `state` reads them itself, as Streamlit may cut a callback short.
+    _component("follow")(key=state.BROWSER, data=data, on_move_change=lambda: None, on_history_change=lambda: None)
 
 
 def follow(view: View | None = None) -> dict[str, Part]:
-    """Call once on any page with sliders. During a drag, `view` is called again and its parts are redrawn.
+    """Return the parts of `view`, by key. During a drag, it is called again and they are redrawn.
 
-    It runs outside Streamlit then, so it must only compute. Returns its parts as they are now, by key.
+    It runs outside Streamlit then, so it must only compute. All else on the page is dimmed until the release.
     """
-    follower = st.session_state.setdefault("follower", Follower())
-    follower.show(view or (lambda _: []), state.choices())
-    _component("follow")(key="follow", data={"token": follower.token}, on_move_change=_commit)
-    return {part.key: part for part in wait_for(view, state.choices())} if view else {}
+    if not view:
+        return {}
+    state.visit().follower.view = view
+    return {part.key: part for part in wait_for(view, state.choices())}
 
 
 def show(part: Part, on_click: Callable[[Any, Any], None] | None = None) -> None:
     """`on_click` gets the x and y of a clicked point of a chart."""
-    data = part.data(state.choices()) | {"move": state.visit().move, "clickable": bool(on_click)}
+    data = part.data(state.choices()) | {"clickable": bool(on_click)}
     if not isinstance(part, Chart):
         _component("slider")(key=f"slider_{part.key}", data=data)
         return

@@ -29,7 +29,8 @@ class Chart:
     height: str = "24rem"  # CSS; var(--room) is the height left on the screen.
     zoom: object = None  # The visitor's zoom lasts until this changes.
     views: Menu | None = None  # Buttons in the header.
-    slow: bool = False  # Too slow to follow a drag, so dimmed until the release.
+    slow: bool = False  # Too slow to follow a drag, and the same wherever a slider that `outdates` nothing is.
+    pinned: bool = False  # Drawn for settings of its own, which it names, and so never out of date.
 
     @cached_property
     def json(self) -> str:
@@ -37,7 +38,9 @@ class Chart:
         return PlotlyJSONEncoder(default=_listed, separators=(",", ":")).encode(self.figure | {"layout": layout})
 
     def data(self, choices: Choices) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("key", "title", "help", "subtitle", "height", "slow")} | {
+        fields = ("key", "title", "help", "subtitle", "height", "slow", "pinned")
+        return {name: getattr(self, name) for name in fields} | {
+            "settings": choices.stamp,
             "figure": self.json,
             "views": dict(self.views.names) if self.views else {},
             "view": self.views and choices[self.views],
@@ -49,7 +52,7 @@ class Slider:
     dial: Dial
     aside: str = ""
     playable: bool = False
-    outdates: bool = True  # Whether the slow charts depend on it.
+    outdates: bool = True  # Whether the slow charts and the page's text depend on it.
 
     @property
     def key(self) -> str:
@@ -58,7 +61,8 @@ class Slider:
     def data(self, choices: Choices) -> dict[str, Any]:
         value, whole = choices[self.dial], isinstance(self.dial.default, int)
         shown = {"value": min(value, self.dial.high), "ended": value > self.dial.high, "whole": whole}
-        return vars(self.dial) | shown | {"aside": self.aside, "playable": self.playable, "outdates": self.outdates}
+        own = {"aside": self.aside, "playable": self.playable, "outdates": self.outdates, "settings": choices.stamp}
+        return vars(self.dial) | shown | own
 
 
 Part = Chart | Slider

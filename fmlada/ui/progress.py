@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
@@ -15,19 +17,27 @@ from fmlada.tuning.search import Tick
 Result = TypeVar("Result")
 
 
+@dataclass
+class Lease:
+    """How long somebody may still want some work."""
+
+    ends: float = math.inf  # By `time.monotonic`.
+
+
 @dataclass(eq=False)
 class Progress:
     label: str = ""
     total: int = 0  # How many ticks there will be; 0 if that is not known.
     ticks: int = 0
     stopped: threading.Event = field(default_factory=threading.Event)
+    lease: Lease = field(default_factory=Lease)
 
     @property
     def share(self) -> float:
         return min(self.ticks / self.total, 1.0) if self.total else 0.0
 
     def check(self) -> None:
-        if self.stopped.is_set():
+        if self.stopped.is_set() or time.monotonic() > self.lease.ends:
             raise CancelledError
 
     def tick(self) -> None:

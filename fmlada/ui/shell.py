@@ -4,10 +4,15 @@ from pathlib import Path
 
 import streamlit as st
 
-from fmlada.ui import state, waiting
+from fmlada.ui import jobs, live, state, waiting
 from fmlada.ui.text import literal
 
 STATIC = Path(__file__).parent / "static"
+
+
+@st.fragment(run_every="1h")
+def _rerun_on_reconnecting() -> None:
+    """Streamlit reruns a page when its connection comes back only if the page has a timer."""
 
 
 def show(*pages: st.Page) -> None:
@@ -16,12 +21,14 @@ def show(*pages: st.Page) -> None:
     st.html(STATIC / "style.css")
     page = st.navigation(pages, position="top")
     state.follow_url(page.url_path)
+    with st.container(key="unseen"):
+        live.connect(page.url_path)
+        _rerun_on_reconnecting()
+    jobs.carry_on()
     waiting.reserve_place()
     try:
         page.run()
-    except (
-        ValueError,
-        MemoryError,
-    ) as error:  # The library's way of saying that it cannot take this study at these settings.
+    except (ValueError, MemoryError) as error:
+        # The library's way of saying that it cannot take this study at these settings.
         st.error(literal(str(error)))
         st.button("Start again from the defaults", on_click=state.reset)

@@ -9,29 +9,44 @@ from fmlada.data.study import Study
 from fmlada.settings import Settings
 from fmlada.ui import options
 from fmlada.ui.choices import Choices
+from fmlada.ui.following import Follower
 from fmlada.ui.options import Dial, Menu
 from fmlada.ui.registry import OPTIONS
+
+BROWSER = "follow"  # The key of the component by which follow.js reports.
 
 
 @dataclass
 class Visit:
     choices: Choices = field(default_factory=Choices)
-    move: int = 0  # The number of the last slider move committed.
-    touched: bool = False  # Whether a control caused this run.
+    follower: Follower = field(default_factory=Follower)
+    move: int = 0  # The number of the last slider move taken.
+    history_steps: int = 0  # How often the back and forward buttons have been used.
     page: str | None = None
     url: dict[str, str] = field(default_factory=dict)  # As last written.
+    old_urls: list[dict[str, str]] = field(default_factory=list)  # Those that the browser may still have instead.
 
 
 def visit() -> Visit:
-    return st.session_state.setdefault("visit", Visit())
+    if "visit" not in st.session_state:
+        st.session_state.visit = Visit()
+    return st.session_state.visit
+
+
+def _reported(name: str) -> Any:
+    return st.session_state.get(BROWSER, {}).get(name)
 
 
 def choices() -> Choices:
-    return visit().choices
+    """A slider's move is taken here, so that it comes before any control that was used after it."""
+    now, move = visit(), _reported("move")
+    if move and move["token"] == now.follower.token and move["number"] > now.move:
+        now.choices, now.move = now.choices.with_texts(move["values"]), move["number"]
+    return now.choices
 
 
 def choose(chosen: Choices) -> None:
-    visit().choices, visit().touched = chosen, True
+    visit().choices = chosen
 
 
 def put(option: Dial | Menu, value: Any) -> None:
@@ -65,16 +80,18 @@ def _adopt(url: dict[str, str]) -> None:
 
 def follow_url(page: str) -> None:
     """Take choices from a link or the back button; otherwise write them to the URL."""
-    now, url = visit(), st.query_params.to_dict()
-    # Going to another page empties the URL, which is no choice of the visitor's.
-    if url != now.url and not now.touched and (url or page == now.page):
+    now, url, history_steps = visit(), st.query_params.to_dict(), _reported("history") or 0
+    # Going to another page empties the URL, and a quick visitor acts before it is written. Neither is a choice.
+    behind = url in now.old_urls or (not url and page != now.page)
+    if url != now.url and (history_steps != now.history_steps or not behind):
         _adopt(url)
-    if now.choices[options.DATA] == options.UPLOAD and not now.choices.upload:
+    if choices()[options.DATA] == options.UPLOAD and not choices().upload:
         st.toast(
             "This link was made with an uploaded study. Those are never stored, so bring it again.", duration="long"
         )
         put(options.DATA, options.DATA.default)
-    now.touched, now.page = False, page
-    now.url = {key: str(value) for key, value in now.choices.changed.items()}
+    now.old_urls = [url] if url == now.url else [*now.old_urls, now.url, url]
+    now.page, now.history_steps = page, history_steps
+    now.url = {key: str(value) for key, value in choices().changed.items()}
     if url != now.url:
         st.query_params.from_dict(now.url)

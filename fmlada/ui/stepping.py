@@ -23,17 +23,20 @@ def contents(steps: Menu) -> None:
             )
 
 
+def _turn(steps: Menu, by: int) -> None:
+    if (to := place(steps) + by) in range(len(steps.names)):
+        state.put(steps, list(steps.names)[to])
+
+
 def previous_and_next(steps: Menu) -> None:
-    """Their keys are those that a presenter's clicker sends."""
-    order, at = list(steps.names), place(steps)
+    """Each is named for the key that a presenter's clicker sends, by which clicker.js presses it."""
     with st.container(key="onward", horizontal=True, horizontal_alignment="right", width="content"):
-        for label, key, to in (("Previous", "PageUp", at - 1), ("Next", "PageDown", at + 1)):
+        for label, key, by in (("Previous", "PageUp", -1), ("Next", "PageDown", 1)):
             st.button(
                 label,
-                type="primary" if to > at else "secondary",
+                type="primary" if by > 0 else "secondary",
                 key=f"turn_{key}",
-                shortcut=key,
-                disabled=to not in range(len(order)),
-                on_click=state.put,
-                args=(steps, order[to % len(order)]),
+                disabled=place(steps) + by not in range(len(steps.names)),
+                on_click=_turn,
+                args=(steps, by),
             )

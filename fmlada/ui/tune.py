@@ -15,7 +15,7 @@ from fmlada.settings import Settings
 from fmlada.tuning.search import FITS
 from fmlada.tuning.stability import RESAMPLES, selection_rates
 from fmlada.tuning.tuner import Tuning
-from fmlada.ui import explore, results
+from fmlada.ui import explore, options, results
 from fmlada.ui.cache import per_study
 from fmlada.ui.choices import Choices
 from fmlada.ui.parts import Chart, Part
@@ -53,16 +53,16 @@ def view(choices: Choices) -> list[Part]:
 
 
 def map_chart(study: Study, tuning: Tuning, settings: Settings) -> Chart:
+    yours = "; purple, yours" if settings in tuning.grid.settings else ""
+    unconverged = "" if tuning.converged.all() else " ! did not converge."
     return Chart(
         "map",
         map_figure(tuning, settings, score_name(study)),
         "Which p, λ and sharing? Click a cell",
         f"Each cell is a fit by Descent without rotation, scored on {FOLDS} folds that keep a subject's rows together. "
         "The best of many cells is partly lucky, so these scores are for choosing only. Performance is on Compare.",
-        "Numbers are features kept. ★ best; outlined, within one standard error of it; ◇ the sparsest of those"
-        + "; purple, yours" * (settings in tuning.grid.settings)
-        + ". For choosing settings, not for reporting."
-        + " ! did not converge." * (not tuning.converged.all()),
+        f"Numbers are features kept. ★ best; outlined, within one standard error of it; ◇ the sparsest of those"
+        f"{yours}. For choosing settings, not for reporting.{unconverged}",
         _HEIGHT,
     )
 
@@ -109,9 +109,11 @@ def pinned_chart(number: int, pinned: Choices) -> Chart:
     study, settings = results.study_of(pinned), pinned.settings
     score = float(mean_of_defined(results.cross_validated(study, settings)))
     chart = model_chart(pinned, "32rem")
-    others = [f"{name} {value}" for name, value in vars(settings).items() if value != getattr(Settings, name)]
-    others = [text for text in others if text.split()[0] not in ("p", "lam_ratio", "sharing")]
-    described = ", ".join([f"p {settings.p:g}", f"λ {settings.lam_ratio:g}", f"sharing {settings.sharing:g}", *others])
-    return replace(
-        chart, key=f"pin{number}", subtitle=f"{described}. {score_name(study)} {score:.3f}, for choosing only."
-    )
+    described = [f"p {settings.p:g}", f"λ {settings.lam_ratio:g}", f"sharing {settings.sharing:g}"]
+    for name, value in vars(settings).items():
+        if name not in ("p", "lam_ratio", "sharing") and value != getattr(Settings, name):
+            described.append(f"{name} {value}")
+    if pinned[options.DATA] == "dials":
+        described += [f"{dial.key} {pinned[dial]:g}" for dial in options.SIMULATION if dial.key in pinned.changed]
+    subtitle = f"{', '.join(described)}. {score_name(study)} {score:.3f}, for choosing only."
+    return replace(chart, key=f"pin{number}", subtitle=subtitle, pinned=True)

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from fmlada.cli import main
-from fmlada.ui import alignment_rotation, following, pieces, warm_up
+from fmlada.ui import alignment_rotation, following, jobs, pieces, warm_up
 
 
 def endless(name):
@@ -27,4 +27,5 @@ def endless(name):
 warm_up._first_fits = threading.Event().wait
 pieces.nested, alignment_rotation.score_by_strength = endless("comparison"), endless("rotation")
 following.TOO_SLOW, following._REST = 0, 1e12
+jobs.GRACE = 1
 main()

@@ -35,11 +35,11 @@ def test_explore_works_before_the_solver_is_compiled_and_a_slow_slider_is_solved
     with changing(page, HEATMAP):
         page.mouse.move(170, 400)
     page.mouse.move(270, 400)
-    wait_for(page, ".st-key-chart_weights [data-lag=release]")
+    wait_for(page, ".st-key-chart_weights .fm-on-release")
     with changing(page, HEATMAP):
         page.mouse.up()
     wait_for_chart(page, "auc")
-    expect(page.locator("[data-lag=release]")).to_have_count(0)
+    expect(page.locator(".fm-on-release")).to_have_count(0)
 
 
 def test_work_ends_on_a_move_away_a_reload_and_a_closed_tab(visit, folder):

@@ -72,7 +72,6 @@ def table(head: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
 
 
 def refuse(reason: str, may_deal: bool = False) -> None:
-    live.follow()
     st.html(f"<div class='fm-notice fm-warning'><b>This study cannot be shown here.</b><p>{escape(reason)}</p></div>")
     with st.container(horizontal=True):
         st.button("Show the four heart hospitals", type="primary", on_click=state.put, args=(options.DATA, "heart"))
@@ -86,13 +85,11 @@ def require_sites(study: Study) -> None:
     try:
         check_size(study)
         if (shared := _shared(study)) and state.choices()[SHARED] == "refuse":
-            refuse(
+            reason = (
                 f"Its tasks share people: {shared:,} of {study.subject_count:,} are in more than one. Sites hold out "
                 "patients on their own, so one site would train on a person whom another is testing on."
-                + _SAME_ID
-                * (study is state.choices().upload),
-                may_deal=True,
             )
+            refuse(reason + _SAME_ID if study is state.choices().upload else reason, may_deal=True)
         kept = len(wait_for(network, study).fold)
     except ValueError as refusal:
         refuse(str(refusal))

@@ -1,6 +1,7 @@
 """Open the record of a real run."""
 
 from html import escape
+from typing import NamedTuple
 
 import streamlit as st
 
@@ -13,6 +14,7 @@ from fmlada.rehearsal.ledger import MOST_BYTES, grades, opened, sizes
 from fmlada.rehearsal.round_figures import grades_figure
 from fmlada.ui.federation import frame, ledger
 from fmlada.ui.parts import Chart
+from fmlada.ui.text import literal
 
 _HEIGHT = "max((var(--room) - 5rem) / 2, 15rem)"
 _HOW = """
@@ -26,6 +28,12 @@ fmlada federate demo visits.csv --task site --label diagnosis --out model.json
 Then open `model.record.json` in the sidebar. A record holds the sites' names, sizes, times and scores, and no
 message's content.
 """
+
+
+class _File(NamedTuple):
+    name: str
+    record: Record | None = None
+    fault: str = ""
 
 
 def _by_round(key: str, values: dict[int, float], title: str, help: str, subtitle: str, unit: str) -> Chart:
@@ -64,13 +72,33 @@ def _sites(record: Record) -> None:
     frame.table(("Site", "Patients", f"Held-out {record.metric} (95% interval)", "Sent", "Got"), rows)
 
 
-def show() -> None:
-    file = st.sidebar.file_uploader("The record of a run", key="record", max_upload_size=MOST_BYTES // 10**6)
+def _open(key: str) -> None:
+    """Streamlit empties an uploader that leaves the screen. So the session takes the file, and a new one follows."""
+    file = st.session_state[key]
+    if not file:
+        return
     try:
-        record = opened(file.getvalue()) if file else None
+        st.session_state.record = _File(file.name, opened(file.getvalue()))
     except ValueError as fault:
-        st.html(f"<div class='fm-notice fm-error'>{escape(str(fault))}</div>")
-        record = None
+        st.session_state.record = _File(file.name, fault=str(fault))
+    st.session_state.records_opened = st.session_state.get("records_opened", 0) + 1
+
+
+def _picker() -> _File | None:
+    key = f"record_{st.session_state.get('records_opened', 0)}"
+    st.file_uploader("The record of a run", key=key, max_upload_size=MOST_BYTES // 10**6, on_change=_open, args=(key,))
+    if file := st.session_state.get("record"):
+        with st.container(key="files"):
+            st.button(literal(file.name), icon=":material/close:", on_click=st.session_state.pop, args=("record", None))
+    return file
+
+
+def show() -> None:
+    with st.sidebar:
+        file = _picker()
+    if file and file.fault:
+        st.html(f"<div class='fm-notice fm-error'>{escape(file.fault)}</div>")
+    record = file.record if file else None
     if not record:
         st.container(key="prose").markdown(_HOW)
         return

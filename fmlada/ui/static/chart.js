@@ -6,7 +6,7 @@ await new Promise((onload) => add(document.head, "script", "", { src: "fmlada/pl
 const CONFIG = {
   displaylogo: false,
   showTips: false,
-  modeBarButtons: [["toImage", "resetScale2d"]],
+  doubleClick: false, // Plotly would go back to the axes of the first figure that it drew here.
   toImageButtonOptions: { format: "svg", filename: "fmlada" },
 };
 
@@ -15,7 +15,7 @@ class Chart {
     this.root = add(parent, "section", "fm-panel");
     const head = add(this.root, "header");
     this.title = add(head, "h3", "fm-title");
-    addHelp(head, data.help);
+    this.setHelp = addHelp(head);
     const views = add(head, "span", "fm-views");
     this.buttons = Object.entries(data.views).map(([value, textContent]) =>
       add(views, "button", "", { value, textContent, onclick: () => this.component.setTriggerValue("view", value) }),
@@ -28,32 +28,43 @@ class Chart {
       Plotly.purge(this.plot);
     });
     resized.observe(this.plot);
+    this.resets = 0;
+    const reset = { name: "reset", title: "Reset axes", icon: Plotly.Icons.home, click: () => this.resetZoom() };
+    this.config = { ...CONFIG, modeBarButtons: [["toImage", reset]] };
   }
 
   draw(data) {
-    this.slow = data.slow;
+    const before = this.data;
+    this.data = data;
     this.root.style.height = data.height;
-    this.root.classList.remove("fm-stale");
-    this.lag("");
     setText(this.title, data.title);
     setText(this.subtitle, data.subtitle);
+    this.setHelp(data.help);
     for (const button of this.buttons) button.ariaPressed = String(button.value === data.view);
-    if (data.figure === this.figure) return;
-    const first = !this.figure;
-    this.figure = data.figure;
-    Plotly.react(this.plot, { ...JSON.parse(data.figure), config: CONFIG });
-    if (first && data.clickable) {
+    if (data.figure !== before?.figure) this.paint();
+    if (before) return;
+    this.plot.on("plotly_doubleclick", () => this.resetZoom());
+    if (data.clickable) {
       this.plot.on("plotly_click", ({ points: [{ x, y }] }) => this.component.setTriggerValue("click", { x, y }));
     }
   }
 
-  outdate() {
-    if (this.slow) this.root.classList.add("fm-stale");
+  // Plotly keeps the visitor's zoom until uirevision changes. No zoom carries over to another study.
+  paint() {
+    const { data, layout } = JSON.parse(this.data.figure);
+    const { settings } = this.data;
+    layout.uirevision = [layout.uirevision, settings.data, settings.upload, this.resets].join();
+    Plotly.react(this.plot, data, layout, this.config);
   }
 
-  // Whether the answer to a move is "late", or will only come on "release".
-  lag(how) {
-    if (!this.slow && this.root.dataset.lag !== how) this.root.dataset.lag = how;
+  resetZoom() {
+    this.resets++;
+    this.paint();
+  }
+
+  dim(stale, onRelease) {
+    this.root.classList.toggle("fm-stale", stale);
+    this.root.classList.toggle("fm-on-release", stale && onRelease);
   }
 }
 

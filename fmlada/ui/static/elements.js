@@ -3,9 +3,13 @@ export function add(parent, tag, className = "", properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), { className }, properties));
 }
 
-export function addHelp(parent, text) {
-  const mark = add(parent, "span", "fm-help", { textContent: "?", tabIndex: 0, role: "note", ariaLabel: text });
-  add(mark, "span", "fm-tip", { textContent: text, ariaHidden: "true" });
+// Returns a function that sets the help's text.
+export function addHelp(parent) {
+  const mark = add(parent, "span", "fm-help", { textContent: "?", tabIndex: 0, role: "note" });
+  const tip = add(mark, "span", "fm-tip", { ariaHidden: "true" });
+  return (text) => {
+    if (tip.textContent !== text) mark.ariaLabel = tip.textContent = text;
+  };
 }
 
 export function setText(element, text) {

@@ -1,29 +1,23 @@
 import { add, addHelp, setText } from "./elements.js";
-import { commit, isPending, mount, move } from "./follow.js";
+import { commit, commitAtRest, isPending, mount, move } from "./follow.js";
 
 class Slider {
   constructor(parent, data) {
-    const root = add(parent, "div", data.playable ? "fm-slider fm-playable" : "fm-slider");
+    const root = (this.root = add(parent, "div", data.playable ? "fm-slider fm-playable" : "fm-slider"));
     if (data.playable) this.button = add(root, "button", "fm-play", { textContent: "Play" });
     this.button?.addEventListener("click", () => (this.playing ? this.pause() : this.play()));
     const head = add(root, "div", "fm-slider-head");
     add(head, "span", `fm-label-${data.key}`, { textContent: data.label });
-    addHelp(head, data.help);
+    this.setHelp = addHelp(head);
     this.aside = add(head, "span", "fm-aside");
     this.readout = add(head, "span", "fm-readout");
     this.input = add(root, "input", "", { type: "range", ariaLabel: data.label });
     this.input.setAttribute("aria-description", data.help);
     this.input.onpointerdown = () => this.grab();
-    this.input.onkeydown = (event) => {
-      // On a page of steps, a presenter's clicker must turn the page, not move the slider that was last touched.
-      const button = document.querySelector(`.st-key-turn_${CSS.escape(event.key)} button`);
-      if (!button) return;
-      event.preventDefault();
-      button.click();
-    };
     this.input.oninput = () => {
+      this.stop();
       this.report();
-      if (!this.dragging) commit({ atOnce: false });
+      if (!this.dragging) commitAtRest();
     };
   }
 
@@ -32,10 +26,15 @@ class Slider {
     const position = (value) => (data.log ? Math.log10(value) : value);
     Object.assign(this.input, { min: position(data.low), max: position(data.high), step: data.step });
     setText(this.aside, data.aside);
+    this.setHelp(data.help);
     // The hand on the slider knows better than the server.
     if (this.dragging || (isPending(data.key) && !data.ended)) return;
     if (this.value() !== data.value) this.input.value = position(data.value);
     this.show(data.value);
+  }
+
+  dim(stale) {
+    this.aside.classList.toggle("fm-old", stale);
   }
 
   value() {
@@ -54,17 +53,17 @@ class Slider {
 
   report() {
     this.show(this.value());
-    return move(this.data.key, this.value(), this.data.outdates);
+    return move(this, this.value());
   }
 
   grab() {
-    this.pause();
+    this.stop();
     this.dragging = true;
     const letGo = new AbortController();
     const release = () => {
       letGo.abort();
       this.dragging = false;
-      commit({ atOnce: true });
+      commit();
     };
     for (const event of ["pointerup", "pointercancel"]) window.addEventListener(event, release, { signal: letGo.signal });
   }
@@ -74,26 +73,26 @@ class Slider {
     const turn = (this.playing = Symbol());
     this.button.textContent = "Pause";
     let at = this.value() < this.data.high ? this.value() : this.data.low;
-    while (this.playing === turn && this.input.isConnected) {
+    while (this.playing === turn) {
       this.input.value = at;
       await this.report();
-      if (at >= this.data.high) return this.pause();
+      if (this.playing !== turn) return;
+      if (at >= this.data.high || !this.root.isConnected) return this.pause();
       await new Promise((resolve) => setTimeout(resolve, at < 3 ? 800 : 220));
       at = Math.min(Math.max(at + 1, Math.floor(at * 1.15)), this.data.high);
     }
   }
 
   pause() {
-    if (!this.playing) return;
-    this.playing = null;
-    this.button.textContent = "Play";
-    commit({ atOnce: false });
+    if (this.stop()) commit();
   }
 
-  // Another slider has changed the fit that was being replayed.
-  outdate() {
+  // Returns whether it was playing.
+  stop() {
+    if (!this.playing) return false;
     this.playing = null;
-    if (this.button) this.button.textContent = "Play";
+    this.button.textContent = "Play";
+    return true;
   }
 }
 
