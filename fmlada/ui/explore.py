@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fmlada.comparison.wording import upward
 from fmlada.data.study import Study
 from fmlada.evaluation.crossval import FOLDS
 from fmlada.evaluation.metrics import mean_of_defined, score_name
@@ -13,6 +14,7 @@ from fmlada.figures.scatter import Panel, scatter_figure
 from fmlada.figures.weights import MOST_NAMED_ROWS, weights_figure
 from fmlada.settings import Settings
 from fmlada.solvers.solution import Solution
+from fmlada.text import number
 from fmlada.ui import options, results
 from fmlada.ui.cache import per_study
 from fmlada.ui.choices import Choices
@@ -29,8 +31,7 @@ def lam_slider(choices: Choices) -> Slider:
 
 def weights_chart(study: Study, choices: Choices, G: np.ndarray, height: str) -> Chart:
     kept, settings = G.any(axis=1), choices.settings
-    upward = f"“{study.classes[1]}”" if study.classes else "a higher outcome"
-    subtitle = f"Orange points to {upward}, blue away. Blank is exactly zero."
+    subtitle = f"Orange points to {upward(study)}, blue away. Blank is exactly zero."
     if study.truth is not None:
         true = study.truth.any(axis=1)
         subtitle += f" {np.sum(kept & true)} of {true.sum()} planted found, {np.sum(kept & ~true)} false."
@@ -128,7 +129,7 @@ def auc_chart(choices: Choices) -> Chart:
         f"Cross-validated {score_name(study)}",
         f"{meaning}, over {FOLDS} fixed folds that keep each subject's rows together. Settings picked by this figure "
         "make it optimistic, so do not report it: performance is on the Compare page.",
-        f"Mean {float(mean_of_defined(auc)):.3f}. {key}",
+        f"Mean {number(float(mean_of_defined(auc)))}. {key}",
         _UPPER_ROW,
         zoom=study.tasks,
         slow=True,

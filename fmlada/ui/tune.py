@@ -12,6 +12,7 @@ from fmlada.figures.selection import path_figure, stability_figure
 from fmlada.figures.tuning import curve_figure, map_figure
 from fmlada.fitting import Prepared, fit_path
 from fmlada.settings import Settings
+from fmlada.text import number
 from fmlada.tuning.search import FITS
 from fmlada.tuning.stability import RESAMPLES, selection_rates
 from fmlada.tuning.tuner import Tuning
@@ -105,7 +106,7 @@ def stability_chart(study: Study, settings: Settings) -> Chart:
     )
 
 
-def pinned_chart(number: int, pinned: Choices) -> Chart:
+def pinned_chart(place: int, pinned: Choices) -> Chart:
     study, settings = results.study_of(pinned), pinned.settings
     score = float(mean_of_defined(results.cross_validated(study, settings)))
     chart = model_chart(pinned, "32rem")
@@ -115,5 +116,5 @@ def pinned_chart(number: int, pinned: Choices) -> Chart:
             described.append(f"{name} {value}")
     if pinned[options.DATA] == "dials":
         described += [f"{dial.key} {pinned[dial]:g}" for dial in options.SIMULATION if dial.key in pinned.changed]
-    subtitle = f"{', '.join(described)}. {score_name(study)} {score:.3f}, for choosing only."
-    return replace(chart, key=f"pin{number}", subtitle=subtitle, pinned=True)
+    subtitle = f"{', '.join(described)}. {score_name(study)} {number(score)}, for choosing only."
+    return replace(chart, key=f"pin{place}", subtitle=subtitle, pinned=True)

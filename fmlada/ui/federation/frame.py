@@ -5,6 +5,7 @@ from html import escape
 
 import streamlit as st
 
+from fmlada import markup
 from fmlada.data.study import Study
 from fmlada.rehearsal.network import Network, check_size, dealt_out, network_of, shared_people
 from fmlada.rehearsal.replay import Replay, replay
@@ -57,18 +58,12 @@ def side_by_side(*charts: Part, widths: Iterable[float] = ()) -> None:
             live.show(chart)
 
 
-def bullets(points: Iterable[str]) -> str:
-    return f"<ul>{''.join(f'<li>{escape(point)}</li>' for point in points)}</ul>"
-
-
 def words(title: str, *points: str) -> None:
-    st.html(f"<div class='fm-words'><h3>{escape(title)}</h3>{bullets(points)}</div>")
+    st.html(f"<div class='fm-words'><h3>{escape(title)}</h3>{markup.bullets(points)}</div>")
 
 
 def table(head: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
-    top = "".join(f"<th>{escape(cell)}</th>" for cell in head)
-    body = "".join(f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in row)}</tr>" for row in rows)
-    st.html(f"<div class='fm-list'><table><tr>{top}</tr>{body}</table></div>")
+    st.html(f"<div class='fm-list'>{markup.table(head, rows)}</div>")
 
 
 def refuse(reason: str, may_deal: bool = False) -> None:

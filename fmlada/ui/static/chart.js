@@ -1,5 +1,6 @@
 import { add, addHelp, setText } from "./elements.js";
 import { mount } from "./follow.js";
+import { fitted, thinOut } from "./labels.js";
 
 await new Promise((onload) => add(document.head, "script", "", { src: "fmlada/plotly.min.js", onload }));
 
@@ -23,9 +24,14 @@ class Chart {
     this.subtitle = add(this.root, "div", "fm-subtitle");
     this.plot = add(this.root, "div", "fm-plot");
     const resized = new ResizeObserver(() => {
-      if (this.plot.isConnected) return this.plot.data && Plotly.Plots.resize(this.plot);
-      resized.disconnect();
-      Plotly.purge(this.plot);
+      const { isConnected, clientWidth, clientHeight, layout } = this.plot;
+      if (!isConnected) {
+        resized.disconnect();
+        Plotly.purge(this.plot);
+      } else if (clientWidth && (layout?.width !== clientWidth || layout.height !== clientHeight)) {
+        // Painting may change the size again, which is an error while sizes are being reported.
+        requestAnimationFrame(() => this.plot.isConnected && this.paint());
+      }
     });
     resized.observe(this.plot);
     this.resets = 0;
@@ -43,6 +49,8 @@ class Chart {
     for (const button of this.buttons) button.ariaPressed = String(button.value === data.view);
     if (data.figure !== before?.figure) this.paint();
     if (before) return;
+    thinOut(this.plot);
+    this.plot.on("plotly_afterplot", () => thinOut(this.plot));
     this.plot.on("plotly_doubleclick", () => this.resetZoom());
     if (data.clickable) {
       this.plot.on("plotly_click", ({ points: [{ x, y }] }) => this.component.setTriggerValue("click", { x, y }));
@@ -51,7 +59,7 @@ class Chart {
 
   // Plotly keeps the visitor's zoom until uirevision changes. No zoom carries over to another study.
   paint() {
-    const { data, layout } = JSON.parse(this.data.figure);
+    const { data, layout } = fitted(this.plot, JSON.parse(this.data.figure));
     const { settings } = this.data;
     layout.uirevision = [layout.uirevision, settings.data, settings.upload, this.resets].join();
     Plotly.react(this.plot, data, layout, this.config);
