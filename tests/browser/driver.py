@@ -17,9 +17,9 @@ FIRST_START_MS = 120_000  # It may have to compile.
 
 
 @contextmanager
-def started(*command, **options):
+def started(*command, port=0, **options):
     """Run a command that takes a port as its last argument, and yield its address and its process."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+    with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
     environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | options.pop("env", {})
     server = subprocess.Popen([sys.executable, *command, str(port)], env=environment, **options)

@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from driver import HEATMAP, changing, drag, go_to, press, serving, wait_for, wait_for_chart
+from driver import HEATMAP, changing, drag, go_to, press, serving, wait_for, wait_for_chart, wait_for_rest
 from playwright.sync_api import expect
 
 from fmlada.home import HOME
@@ -52,3 +52,33 @@ def test_work_ends_on_a_move_away_a_reload_and_a_closed_tab(visit, folder):
         wait_until_running(folder, "comparison")
         leave()
         wait_until_running(folder)
+
+
+KEEP_SOCKETS = """
+  const Socket = WebSocket;
+  window.WebSocket = class extends Socket {
+    constructor(...given) {
+      super(...(window.unplugged ? [`${given[0]}/nowhere`] : given));
+      window.socket = this;
+    }
+  };
+"""
+
+
+def test_work_outlasts_a_lost_connection_even_on_another_page(visit, folder):
+    page = visit("about", until=None)
+    page.add_init_script(KEEP_SOCKETS)
+    page.reload()
+    go_to(page, "Compare")
+    press(page, "Run the comparison")
+    wait_until_running(folder, "comparison")
+    go_to(page, "About")
+    expect(page.get_by_text("About fmlada")).to_be_visible()
+    wait_for_rest(page)
+    page.evaluate("window.unplugged = true; socket.close()")
+    wait_until_running(folder)
+    page.evaluate("window.unplugged = false")
+    wait_until_running(folder, "comparison")
+    go_to(page, "Compare")
+    press(page, "Cancel")
+    wait_until_running(folder)
