@@ -29,7 +29,7 @@ class Run:
         convex_lam = convex_top * convex_ratios(np.array(cell.lam_ratio), cell.p)
         self._rounds = Consensus(outline.curvature, outline.energy).rounds(self.penalty, float(convex_lam))
         self.asked = next(self._rounds)
-        if top == 0.0:  # No feature tells anything, and G = 0 is the answer.
+        if top == 0.0 or cell.lam_ratio >= 1.0:  # No feature is worth its price, and G = 0 is the answer.
             self.asked = self.asked._replace(error=0.0)
 
     def take(self, G: Floats) -> None:

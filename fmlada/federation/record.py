@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Self
 
 from fmlada.federation.messages import Message
+from fmlada.text import with_interval
 
 FORMAT_VERSION = 1
 
@@ -37,7 +38,7 @@ class Grade:
     high: float
 
     def __str__(self) -> str:
-        return f"{self.value:.3f} ({self.low:.3f} to {self.high:.3f})"
+        return with_interval(self.value, self.low, self.high)
 
 
 @dataclass(frozen=True)
