@@ -36,7 +36,7 @@ if not done:
     st.stop()
 
 table = wait_for(compare.table_of, study, done, threshold)
-st.markdown(compare.headline(study, table, method, task) if method in done else "&nbsp;")
+st.markdown(compare.headline(study, table, method, task))
 charts = compare.metric_charts(study, table, task, methods)
 for column, chart in zip(st.columns([1.6] + [1] * (len(charts) - 1)), charts, strict=True):
     with column:

@@ -17,7 +17,7 @@ from fmlada.comparison.summary import COLUMNS, MEAN
 from fmlada.data.samples import load_sample
 from fmlada.evaluation.metrics import score_per_task
 from fmlada.figures.clinic import joining_figure
-from fmlada.ui.clinic.sources import table_of
+from fmlada.ui.compare import table_of
 
 HEART, STORED = load_sample("heart"), load("heart")
 WORDS = words_for("heart", HEART)
@@ -76,7 +76,7 @@ def test_the_verdict_on_net_benefit_names_the_best_rival():
 
 
 def test_the_scores_drawn_and_stated_are_the_evaluators():
-    table = table_of(HEART, STORED)
+    table = table_of(HEART, STORED.held_out, "balanced")
     drawn = {trace["name"]: trace["x"] for trace in joining_figure(HEART, table)["data"][:3]}
     for approach, name in {"local": "Alone", "fmlada": "Together", "pooled": "Pooled"}.items():
         auc = 100 * score_per_task(HEART, STORED.held_out[approach].scores, STORED.held_out[approach].fold)
@@ -135,6 +135,8 @@ def test_the_words_suit_the_study():
 
 def test_names_reach_the_handout_as_text():
     study = replace(HEART, tasks=tuple(f"<u>{m}" for m in range(4)), features=("<u>",) * len(HEART.features))
-    page = handout(study, WORDS, table_of(study, STORED), strongest(study, STORED.refits.weights), None)
+    page = handout(
+        study, WORDS, table_of(study, STORED.held_out, "balanced"), strongest(study, STORED.refits.weights), None
+    )
     assert "&lt;u&gt;2" in page
     assert "<u>" not in page

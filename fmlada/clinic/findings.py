@@ -79,6 +79,8 @@ def on_small_groups(study: Study, words: Words, table: pd.DataFrame) -> str:
 def what_matters(study: Study, table: pd.DataFrame, measurements: list[Measurement]) -> str:
     if not _beats_guessing(table):
         return "The model is not clearly better than guessing, so no measurement should be taken as a finding."
+    if study.class_counts().min(axis=1).max() < FEW:
+        return f"With under {FEW} of the rarer outcome everywhere, no measurement can be called steady."
     steady = [measurement.name for measurement in measurements if measurement.steady]
     if not steady:
         return "No measurement is steady, so none should be taken as a finding."

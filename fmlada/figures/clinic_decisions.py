@@ -89,6 +89,6 @@ def benefit_figure(risks: Risks, threshold: int, cases: int) -> Figure:
         under=_HALF_NARROW,
         showlegend=True,
         xaxis=large_axis("flag from a risk of", range=[0, 100], ticksuffix="%"),
-        yaxis=large_axis("net benefit", range=[-0.2 * cases, 1.1 * cases], nticks=5),
+        yaxis=large_axis("net benefit", range=[-0.2 * cases, 1.1 * cases], nticks=4),
         shapes=[line("x", threshold)],
     )

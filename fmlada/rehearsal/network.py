@@ -16,6 +16,7 @@ from fmlada.federation.site import Site
 from fmlada.federation.site_rows import View
 from fmlada.fitting import Prepared, prepare
 from fmlada.rehearsal.traffic import NUMBER
+from fmlada.text import shortened
 
 ALIGN = "scale"
 MOST = {"sites": 200, "features": 500, "weights (sites × features)": 10_000, "values (rows × features)": 3_000_000}
@@ -40,7 +41,8 @@ class Network:
     def excused(self, what: str) -> list[str]:
         """The sites that the simulation lets off a rule, by `what` their notes say that a real site would do."""
         opening = f"A real site would {what}"
-        return [site for site, notes in self.notes.items() if any(note.startswith(opening) for note in notes)]
+        named = zip(shortened(tuple(self.notes), 32), self.notes.values(), strict=True)
+        return [site for site, notes in named if any(note.startswith(opening) for note in notes)]
 
     def without(self, *folds: int) -> Prepared:
         return prepare(self.study, ALIGN, ~np.isin(self.fold, folds))

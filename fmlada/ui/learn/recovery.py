@@ -4,7 +4,7 @@ import numpy as np
 
 from fmlada.arrays import Floats
 from fmlada.figures.marks import curve, dots, plot
-from fmlada.figures.style import BLUE, FAINT, GREY, ORANGE, TEAL, axis, named_axis, note
+from fmlada.figures.style import BLUE, FAINT, GREY, ORANGE, TEAL, axis, named_axis, note, when_narrow
 from fmlada.intake.errors import counted
 from fmlada.lessons.problems import Found, rows_found
 from fmlada.lessons.recovery import EXPONENTS, RATIOS, found_on_grid, problem, surviving_share
@@ -32,7 +32,14 @@ def _map_chart(p: float, ratio: float, perfect: Found) -> Chart:
     )
     return chart(
         "recovery_map",
-        plot([cells, here | {"cliponaxis": False}], xaxis, yaxis, annotations=counts, showlegend=False),
+        plot(
+            [cells, here | {"cliponaxis": False}],
+            xaxis,
+            yaxis,
+            annotations=counts,
+            showlegend=False,
+            meta=when_narrow(260, font={"size": 9}),
+        ),
         "Rows found + false rows",
         f"{exact.sum()} of {exact.size} fits, in green, have every planted row and no other. "
         "The ring marks your sliders.",

@@ -6,7 +6,7 @@
 
 const STACKED = matchMedia("(max-width: 640px)"); // Streamlit puts columns under one another.
 const SMALLEST_TYPE = 9;
-const LINE = 1.1; // The height that a line of text needs, in ems.
+const LINE = 1.05; // The height that a line of text needs, in ems.
 const SLANTS = [35, 60, 90];
 const BY_IMPORTANCE = [
   ".legend text",
