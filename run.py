@@ -1,8 +1,10 @@
 """Set everything up in .venv, then start the dashboard, or with `test` run the tests. Needs only Python."""
 
+import os
 import subprocess
 import sys
 import venv
+from contextlib import suppress
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -26,11 +28,21 @@ def install(extras: str) -> None:
     stamp.write_bytes(wanted)
 
 
+def record_program() -> None:
+    """Nothing is put on the PATH, so a report's reproduce.sh looks here for the command."""
+    with suppress(OSError, RuntimeError):  # No home, or one that cannot be written to.
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "fmlada")
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "program").write_bytes(os.fsencode(PYTHON.with_stem("fmlada").as_posix()))
+
+
 def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("fmlada needs Python 3.11 or newer.")
     testing = arguments[:1] == ["test"]
     install("[test]" if testing else "[federated]" if arguments[:1] == ["federate"] else "")
+    if not testing:
+        record_program()
     # A file's tests share servers, so each file stays with one worker.
     command = ["pytest", *(arguments[1:] or ["-n2", "--dist=loadfile"])] if testing else ["fmlada", *arguments]
     try:
