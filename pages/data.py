@@ -40,7 +40,7 @@ with left:
     with st.expander("Codes and decimal mark"):
         if now.table and now.roles:
             upload_roles.codes(now.table, now.roles)
-        upload_files.decimal_mark()
+        upload_files.reading(draft.given, draft.give, "")
 
 with right.container(key="summary"):
     if now.error:

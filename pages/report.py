@@ -2,19 +2,18 @@
 
 import streamlit as st
 
-from fmlada.ui import controls, live, options, report, report_scoring
+from fmlada.ui import controls, options, report, report_scoring
 from fmlada.ui.upload_summary import step
 
 st.html("<style>.fm-scores table :is(th, td) { white-space: nowrap; }</style>")
 study = controls.study_picker()
-live.follow()
 
 with st.sidebar:
     procedure = report.procedure_picker(study)
     methods = report.methods_picker(study)
     if study.classes:
         controls.menu(options.THRESHOLD, as_buttons=True)
-    st.caption("p, λ and sharing are tuned within each fold, so the sliders of the other pages play no part here.")
+    st.caption("p, λ and sharing are tuned within each fold, so the controls of the other pages play no part here.")
 
 left, right = st.columns(2, border=True)
 with left:

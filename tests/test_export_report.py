@@ -27,9 +27,7 @@ def unpacked(data):
 
 
 def run(script):
-    program, *arguments = shlex.split(script.replace("\\\n", ""), comments=True)
-    assert program == "fmlada"
-    main(arguments)
+    main(shlex.split(script.replace("\\\n", "").splitlines()[-1].removeprefix("fmlada ")))
     return unpacked(Path("reproduced.zip").read_bytes())
 
 

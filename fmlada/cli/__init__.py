@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from fmlada.cli import options
+from fmlada.cli.corrections import correction_options
 from fmlada.cli.federate import federate
 from fmlada.home import HOME
 
@@ -52,21 +53,30 @@ def fit(**given: Any) -> None:
 @fmlada.command()
 @click.argument("model", metavar="MODEL")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@click.option("--task", metavar="NAME", help="Put every row in this task. Default: read the model's task column.")
+@click.option("--task", metavar="NAME", help="The task of rows that name none that the model knows.")
 @click.option(
-    "--keep", metavar="COL", multiple=True, help="Copy this column, such as an id, to the scores. Repeatable."
+    "--keep", metavar="COL", multiple=True, help="Copy this column to the scores. Default: the id. Repeatable."
 )
+@click.option(
+    "--match",
+    metavar="COL YOURS",
+    nargs=2,
+    multiple=True,
+    help='Read the model\'s column COL from your column YOURS; or give "" if it was not measured. Repeatable.',
+)
+@correction_options
 @options.threshold
 @options.reading
 @options.out("scores.csv")
 def predict(**given: Any) -> None:
     """Score new rows with a saved model.
 
-    Writes a row for each row, in order. Columns are matched by name. The score is the log-odds of the positive class,
-    or the predicted value.
+    MODEL is a model file or the zip of a report. Writes a row for each row, in order. Columns are matched by name.
+    The score is the log-odds of the positive class, or the predicted value. A row with an impossible value, or with
+    nothing measured, gets a note and no score.
 
     \b
-      fmlada predict model.json new.csv --keep patient_id --out scores.csv
+      fmlada predict model.json new.csv --match age "Age (years)" --out scores.csv
     """
     from fmlada.cli import work
 

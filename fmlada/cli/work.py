@@ -10,17 +10,20 @@ from typing import Any
 import click
 
 from fmlada import export
+from fmlada.cli.corrections import take_corrections
 from fmlada.cli.studies import origin_of, roles_given
 from fmlada.comparison.evaluate import evaluate as evaluate_methods
 from fmlada.comparison.methods import METHODS, OURS, methods_for
 from fmlada.comparison.nested import OUTER_FOLDS, THRESHOLDS
-from fmlada.comparison.wording import entry, main_metric, with_interval
-from fmlada.export import bundle, scoring
+from fmlada.comparison.wording import entry, main_metric
+from fmlada.export import bundle
 from fmlada.export.formats import to_csv
 from fmlada.export.writing import check_writable, write_whole
+from fmlada.intake.corrections import Corrections
 from fmlada.intake.errors import counted
 from fmlada.intake.explaining import size
 from fmlada.settings import check_choice
+from fmlada.text import with_interval
 from fmlada.tuning.choice import SELECTIONS
 from fmlada.tuning.procedure import Procedure
 from fmlada.tuning.search import FITS, Tick
@@ -49,7 +52,8 @@ def _introduce(origin: export.Origin) -> None:
     _say(*origin.log, *(f"Warning: {line}" for line in origin.warnings))
     if origin.set_aside:
         _say("If a column that was left out is a true marker, put it back with --include COL.")
-    _say("Simulated data. " * study.about.simulated + study.about.description, size(study, ", ") + ".")
+    simulated = "Simulated data. " if study.about.simulated else ""
+    _say(simulated + study.about.description, size(study, ", ") + ".")
 
 
 def take_procedure(given: dict[str, Any]) -> Procedure:
@@ -72,14 +76,14 @@ def fit(out: str, **given: Any) -> None:
     _say(f"Wrote {out}, which uses {kept:,} of {counted(len(origin.study.features), 'feature')}.")
 
 
-def predict(
-    model: str, files: Sequence[str], out: str, task: str | None, threshold: str, keep: Sequence[str], **reading: Any
-) -> None:
+def predict(model: str, files: Sequence[str], out: str, match: Sequence[tuple[str, str]], **given: Any) -> None:
     check_writable(out, [model, *files])
     predictor = export.load(model)
-    scores, notes = export.predict(predictor, scoring.new_rows(files, **roles_given(reading)), task, threshold, keep)
+    corrections, reading = Corrections.from_dict(take_corrections(given)), roles_given(given)
+    reading.update(match=dict(match), corrections=corrections)
+    scores, notes = export.predict(predictor, files, **reading)
     write_whole(out, to_csv(scores))
-    _say(*notes, f"Wrote {counted(len(scores), 'row')} to {out}.")
+    _say(f"The model: {predictor.description}", *notes, f"Wrote {counted(len(scores), 'row')} to {out}.")
 
 
 def evaluate(out: str, report: str | None, methods: str | None, threshold: str, **given: Any) -> None:

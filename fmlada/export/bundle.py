@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import resources
 from importlib.metadata import version
 from io import BytesIO
 from typing import Any, Self
@@ -14,6 +15,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
+from fmlada import markup, text
 from fmlada.comparison import wording
 from fmlada.comparison.evaluate import evaluate
 from fmlada.comparison.methods import METHODS, OURS, REFERENCES
@@ -31,9 +33,11 @@ from fmlada.tuning.search import Tick
 
 USUAL_METHODS = (*REFERENCES, OURS)
 
+_SCRIPT_START = resources.files("fmlada.export") / "templates/reproduce.sh"
 _TEMPLATES = Environment(loader=PackageLoader("fmlada.export"), autoescape=True, undefined=StrictUndefined)
 _TEMPLATES.policies |= {"json.dumps_function": to_json_plotly, "json.dumps_kwargs": {}}
 _TEMPLATES.filters["counted"] = counted
+_TEMPLATES.globals |= {"html_table": markup.table, "with_interval": text.with_interval}
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +82,7 @@ class Report:
         gains = {key: wording.entry(self.results, OURS, f"{metric}_minus_{key}") for key in REFERENCES}
         return {
             "procedure": self.procedure,
+            "outcome": self.predictor.encoding.outcome,
             "kept": int(self.predictor.model.G.any(axis=1).sum()),
             "subjects": study.subject_count,
             "records": len(tables.one_row_a_record(study).y),
@@ -85,6 +90,7 @@ class Report:
             "metric": metric_name,
             "result": wording.entry(self.results, OURS, metric),
             "chance": chance_level(study),
+            "caveats": wording.caveats(study, self.results, OURS),
             "gains": {METHODS[key].name.lower(): gain for key, gain in gains.items() if not np.isnan(gain[0])},
             "others": [METHODS[key].name for key in self.held_out if key != OURS],
             "outer_folds": self.held_out[OURS].fold.max() + 1,
@@ -111,13 +117,13 @@ class Report:
         study = self.origin.study
         files = {
             "report.html": self.html().encode(),
-            "model.json": model_file.to_json(self.predictor),
+            model_file.NAME_IN_REPORT: model_file.to_json(self.predictor),
             "results.csv": to_csv(self.results),
             "weights.csv": to_csv(tables.weights(study, self.predictor.model.G)),
-            "reproduce.sh": f"#!/bin/sh\n{self.command}\n".encode(),
+            "reproduce.sh": f"{_SCRIPT_START.read_text()}{self.command}\n".encode(),
         }
         for name, (table, caption) in self.tables.items():
-            caption = "Simulated data. " * self.predictor.simulated + caption
+            caption = f"Simulated data. {caption}" if self.predictor.simulated else caption
             files |= {f"tables/{name}.csv": to_csv(table), f"tables/{name}.tex": to_latex(table, caption)}
         if self.predictor.simulated:
             files["SIMULATED.txt"] = b"Everything here comes from simulated data. None of it is a finding.\n"

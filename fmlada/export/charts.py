@@ -52,7 +52,8 @@ def performance(
     charts = {"methods": Chart(methods, f"Each method's held-out {name}, with 95% intervals.", 70 + 30 * len(held_out))}
     if any(key in held_out for key in REFERENCES):
         caption = f"Does FMLADA help each task? Paired differences in {name}, with 95% intervals."
-        caption += " In brackets: subjects in the smaller class." * bool(study.classes)
+        if study.classes:
+            caption += " In brackets: subjects in the smaller class."
         forest = comparison.forest_figure(study, results, OURS, metric, name)
         charts["differences"] = Chart(forest, caption, 130 + 30 * len(study.tasks))
     if study.classes:
@@ -61,7 +62,8 @@ def performance(
             "ROC curves of held-out scores, averaged over tasks. They put the folds together, while the AUC compares "
             "rows within a fold, so the areas differ a little."
         )
-        caption += " Grey: the other methods." * bool(set(held_out) - {OURS, *REFERENCES})
+        if set(held_out) - {OURS, *REFERENCES}:
+            caption += " Grey: the other methods."
         charts["roc"] = Chart(comparison.roc_figure(curves), caption, 420, 440)
         if study.subject_count >= 3 * _GROUP_SIZE:
             caption = (
@@ -80,7 +82,9 @@ def weights(study: Study, model: Model) -> Chart:
     limit = float(f"{np.abs(model.G).max():.1g}") or 1.0
     unit = "log-odds" if study.classes else "the outcome's units"
     caption = f"The final model's weights, in {unit} per standard deviation. Orange raises the score; blue lowers it."
-    caption += " A blank is exactly zero." * bool((model.G == 0).any())
-    caption += f" The {MOST_NAMED_ROWS} largest rows are named." * (len(study.features) > MOST_NAMED_ROWS)
+    if (model.G == 0).any():
+        caption += " A blank is exactly zero."
+    if len(study.features) > MOST_NAMED_ROWS:
+        caption += f" The {MOST_NAMED_ROWS} largest rows are named."
     heatmap = weights_figure(study, model.G, model.alignment.measured, limit)
     return Chart(heatmap, caption, 130 + 19 * min(len(study.features), MOST_NAMED_ROWS))

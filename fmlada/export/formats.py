@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-# What a spreadsheet would run. A signed number, such as the label -1, is harmless.
-_FORMULA, _SIGNED_NUMBER = r"^[\p{Z}\p{Cc}]*[=+\-@]", r"^[+-]\d+([.,]\d+)?$"
+# What a spreadsheet would run. A signed number, such as the label -1, is harmless, with or without its interval.
+_FORMULA, _NUMBER = r"^[\p{Z}\p{Cc}]*[=+\-@]", r"[+-]?\d+([.,]\d+)?"
+_SIGNED_NUMBER = rf"^{_NUMBER}( \(({_NUMBER} to {_NUMBER}|no interval)\))?$"
 _MOST_ROWS_ON_A_PAGE = 42
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}

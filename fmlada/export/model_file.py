@@ -3,19 +3,24 @@
 import json
 from collections.abc import Iterable
 from importlib.metadata import version
+from io import BytesIO
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile, is_zipfile
 
 import numpy as np
 
 from fmlada.alignment import Alignment
 from fmlada.arrays import Floats
+from fmlada.data.outliers import Range
 from fmlada.export.predictor import Predictor
 from fmlada.export.writing import Place, write_whole
 from fmlada.intake import Encoding
 from fmlada.model import Model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+NAME_IN_REPORT = "model.json"
+_MOST_UNPACKED_BYTES = 2**30
 
 
 class ModelFileError(ValueError):
@@ -38,6 +43,7 @@ def to_json(predictor: Predictor) -> bytes:
         "intercept": model.intercept,
         "prevalence": predictor.prevalence,
         "alignment": vars(model.alignment),
+        "range": predictor.plausible and predictor.plausible._asdict(),
         "encoding": encoding.to_dict(),
     }
     return (json.dumps(fields, indent=1, allow_nan=False, default=np.ndarray.tolist) + "\n").encode()
@@ -73,10 +79,21 @@ def _model(fields: dict[str, Any], tasks: int, features: int) -> Model:
     return Model(alignment, G, _numbers(fields, "intercept", tasks))
 
 
+def _range(fields: dict[str, Any], tasks: int, features: int) -> Range | None:
+    if fields["format_version"] == 1 or fields["range"] is None:
+        return None
+    plausible = Range(*(_numbers(fields["range"], side, tasks, features) for side in Range._fields))
+    _require((plausible.low <= plausible.high).all(), "range")
+    return plausible
+
+
 def _predictor(fields: dict[str, Any]) -> Predictor:
     encoding = Encoding.from_dict(fields["encoding"])
     for each in encoding.inputs:
-        _names([each.column, *each.categories, *each.missing, encoding.task_column or ""], "encoding")
+        _names([each.column, *each.categories, *each.missing], "encoding")
+    _names([name or "" for name in (encoding.task_column, encoding.outcome, encoding.id_column)], "encoding")
+    for size, merges in ((2, encoding.corrections.merge_columns), (3, encoding.corrections.merge_values)):
+        _require(all(len(_names(merge, "corrections")) == size for merge in merges), "corrections")
     features, tasks = _names(fields["features"], "features"), _names(fields["tasks"], "tasks")
     _require(features and features == encoding.features, "features")
     _require(tasks and tasks == encoding.tasks, "tasks")
@@ -93,17 +110,29 @@ def _predictor(fields: dict[str, Any]) -> Predictor:
         str(fields["description"]),
         bool(fields["simulated"]),
         dict(fields["settings"]),
+        _range(fields, len(tasks), len(features)),
     )
 
 
+def _out_of_report(data: bytes, name: str) -> bytes:
+    try:
+        with ZipFile(BytesIO(data)) as report, report.open(NAME_IN_REPORT) as model:
+            return model.read(_MOST_UNPACKED_BYTES)
+    except Exception:  # Each way of packing fails in its own way.
+        raise ModelFileError(f"“{name}” is damaged or is not an fmlada model or report. Save it again.") from None
+
+
 def from_json(data: bytes, name: str) -> Predictor:
+    """From a model file, or from the zip of a report."""
+    if is_zipfile(BytesIO(data)):
+        data = _out_of_report(data, name)
     try:
         fields = json.loads(data)
         found = fields["format_version"]
         _require(type(found) is int and found >= 1, "format_version")
         if found <= FORMAT_VERSION:
             return _predictor(fields)
-    except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
         cause = {ModelFileError: f": {error}", KeyError: f": it lacks {error}"}.get(type(error), "")
         raise ModelFileError(f"“{name}” is damaged or is not an fmlada model{cause}. Save the model again.") from None
     raise ModelFileError(

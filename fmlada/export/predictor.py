@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from fmlada.arrays import Floats
+from fmlada.data.outliers import Range, plausible_range, range_from_moments
 from fmlada.evaluation.crossval import one_blas_thread
 from fmlada.export.origin import Origin
 from fmlada.intake import Encoding
@@ -26,13 +27,15 @@ class Predictor:
     description: str
     simulated: bool
     settings: dict[str, Any]  # A record of how it was fitted. Scoring does not read it.
+    plausible: Range | None = None  # None if the model has only its means and spreads to go by.
 
     @classmethod
     def of_tuning(cls, origin: Origin, tuning: Tuning, select: str = "average") -> Self:
         study = origin.study
         assert study.about
+        model = tuning.model(study, select)
         return cls(
-            tuning.model(study, select),
+            model,
             origin.encoding,
             study.classes,
             study.stages.names if study.stages else None,
@@ -40,6 +43,7 @@ class Predictor:
             study.about.description,
             study.about.simulated,
             tuning.record(select),
+            plausible_range(study.X, study.task, range_from_moments(model.alignment.fill, model.alignment.spread)),
         )
 
 

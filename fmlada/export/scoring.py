@@ -1,43 +1,27 @@
 """Score new rows with a predictor. Columns are found by name, and each row's score depends on that row alone."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from fmlada.arrays import Bools, Floats
+from fmlada.arrays import Floats
 from fmlada.comparison.nested import THRESHOLDS
 from fmlada.comparison.staging import likeliest_stage
+from fmlada.export.new_rows import Rows, arrange, id_columns, tables_of, with_every_input
+from fmlada.export.plausibility import check_readable, reasons_to_withhold
 from fmlada.export.predictor import Predictor
-from fmlada.intake import Encoded, Encoding, Table, combine, read_files
-from fmlada.intake.arranging import propose_arrangement
-from fmlada.intake.column import Column
-from fmlada.intake.reading import File
+from fmlada.intake import Encoded, Table
+from fmlada.intake.corrections import Corrections
+from fmlada.intake.errors import counted
 from fmlada.settings import check_choice
 
 
 class Scored(NamedTuple):
     scores: pd.DataFrame
     notes: tuple[str, ...]  # What was changed, skipped or not understood in the files.
-
-
-def new_rows(
-    files: Iterable[File], tables: Sequence[str] = (), join: Sequence[str] | None = None, decimal: str | None = None
-) -> Table:
-    """Several files or sheets are stacked or joined as they are for a study."""
-    read = read_files(files, decimal)
-    return combine(read, *propose_arrangement(read, tables, join))
-
-
-def _with_unused_inputs(table: Table, encoding: Encoding, used: Bools) -> Table:
-    """Nobody need measure what a sparse model has dropped."""
-    each_inputs = np.split(used, np.cumsum([len(each.features) for each in encoding.inputs])[:-1])
-    unused = (each.column for each, features in zip(encoding.inputs, each_inputs, strict=True) if not features.any())
-    absent = dict.fromkeys((name for name in unused if not table.find(name)), Column.filled(None, table.rows))
-    return replace(table, columns=table.columns | absent)
 
 
 def _by_own_task(predictor: Predictor, rows: Encoded, cuts: Floats) -> dict[str, Any]:
@@ -63,27 +47,61 @@ def _by_every_task(predictor: Predictor, rows: Encoded, cuts: Floats) -> dict[st
     return columns
 
 
-def predict(
-    predictor: Predictor,
-    rows: Table | Iterable[File],
-    task: str | None = None,
-    threshold: str = "balanced",
-    keep: Sequence[str] = (),
+def _notes(predictor: Predictor, table: Table, encoded: Encoded, reasons: Sequence[str]) -> tuple[str, ...]:
+    notes = [*table.log, *encoded.warnings]
+    if withheld := [row for row, reason in enumerate(reasons) if reason]:
+        first = f"The first is {table.place(withheld[0])}: {reasons[withheld[0]]}"
+        notes.append(f"Gave no score to {counted(len(withheld), 'row')}; the column “note” says why. {first}")
+    if predictor.simulated:
+        notes.append("This model was fitted to simulated data. Its scores say nothing of real people.")
+    return tuple(notes)
+
+
+def score_table(
+    predictor: Predictor, table: Table, task: str | None, threshold: str, keep: Sequence[str] | None
 ) -> Scored:
-    """A row of scores for each row, in order. `task` puts all rows in one task; `keep` copies columns, such as ids."""
+    """The second half of `predict`, for a table that `arrange` has made."""
     check_choice("threshold", threshold, THRESHOLDS)
-    table = rows if isinstance(rows, Table) else new_rows(rows)
-    used = (np.count_nonzero(predictor.model.G, axis=1) > 0) | (predictor.model.alignment.mixing is not None)
-    encoded = predictor.encoding.apply(_with_unused_inputs(table, predictor.encoding, used), task)
-    cuts = np.zeros(len(predictor.encoding.tasks))
+    encoding, complete = predictor.encoding, with_every_input(predictor, table)
+    encoded = encoding.apply(complete, task)
+    check_readable(predictor, complete)
+    reasons, missing = reasons_to_withhold(predictor, encoded)
+    cuts = np.zeros(len(encoding.tasks))
     if predictor.prevalence is not None and threshold == "balanced":
         cuts = logit(predictor.prevalence)
-    columns = {"row": np.arange(1, table.rows + 1)}
-    columns |= (_by_every_task if predictor.stages else _by_own_task)(predictor, encoded, cuts)
-    columns["missing_features"] = np.count_nonzero(np.isnan(encoded.X) & used, axis=1)
-    kept = {
-        f"{name} (input)" if name in columns else name: table[name].text.to_numpy(zero_copy_only=False)
-        for name in map(table.require, keep)
+    scores = pd.DataFrame((_by_every_task if predictor.stages else _by_own_task)(predictor, encoded, cuts))
+    answers = [name for name in scores if name != "task" or encoded.task is None]
+    scores.loc[list(map(bool, reasons)), answers] = np.nan
+    scores.insert(0, "row", np.arange(1, table.rows + 1))
+    scores["missing_features"], scores["note"] = missing, reasons
+    if encoding.outcome:
+        scores["outcome"] = encoding.outcome
+    copied = {
+        f"{name} (input)" if name in scores else name: table[name].text.to_numpy(zero_copy_only=False)
+        for name in map(table.require, id_columns(encoding, table) if keep is None else keep)
     }
-    simulated = ["This model was fitted to simulated data. Its scores say nothing of real people."]
-    return Scored(pd.DataFrame(kept | columns), (*table.log, *encoded.warnings, *simulated * predictor.simulated))
+    return Scored(pd.concat([pd.DataFrame(copied), scores], axis=1), _notes(predictor, table, encoded, reasons))
+
+
+def predict(
+    predictor: Predictor,
+    rows: Rows,
+    task: str | None = None,
+    threshold: str = "balanced",
+    keep: Sequence[str] | None = None,
+    *,
+    match: Mapping[str, str] | None = None,
+    corrections: Corrections | None = None,
+    tables: Sequence[str] = (),
+    join: Sequence[str] | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Scored:
+    """A row of scores for each row of a DataFrame or of some files, in order.
+
+    `task` is for rows that do not name theirs. `keep` lists columns to copy, by default the id. `match` maps the
+    model's columns to the files', or to "" if not measured. The rest are as for a study.
+    """
+    read = tables_of(rows, decimal, encoding)
+    table = arrange(predictor.encoding, read, match or {}, corrections or Corrections(), tables, join)
+    return score_table(predictor, table, task, threshold, keep)

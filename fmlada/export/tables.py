@@ -10,9 +10,10 @@ from fmlada.alignment import FEWEST_PEOPLE, moments_of
 from fmlada.arrays import Floats
 from fmlada.comparison.methods import METHODS, OURS, REFERENCES
 from fmlada.comparison.summary import MEAN
-from fmlada.comparison.wording import entries, entry, main_metric, metrics_of, with_interval
+from fmlada.comparison.wording import entries, entry, main_metric, metrics_of
 from fmlada.data.study import Study
 from fmlada.intake.checks import counts
+from fmlada.text import with_interval
 
 
 class Captioned(NamedTuple):
@@ -28,8 +29,12 @@ def one_row_a_record(study: Study) -> Study:
 def cohort(study: Study) -> Captioned:
     table = counts(study).reset_index()
     table["Missing values"] = [f"{np.isnan(study.X[rows]).mean():.1%}" for rows in study.task_rows()]
-    caption = "The cohort, by task." + " The classes are counted in subjects." * bool(study.classes)
-    return Captioned(table, caption + " The comparison group is shared between tasks." * bool(study.stages))
+    caption = "The cohort, by task."
+    if study.classes:
+        caption += " The classes are counted in subjects."
+    if study.stages:
+        caption += " The comparison group is shared between tasks."
+    return Captioned(table, caption)
 
 
 def features(study: Study) -> Captioned:

@@ -1,18 +1,22 @@
 """Turn a table's raw columns into a feature matrix, the same way when fitting and when scoring."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
 from fmlada.arrays import Bools, Floats, Ints
-from fmlada.intake import limits, names
-from fmlada.intake.column import Column, Labels
+from fmlada.intake import limits
+from fmlada.intake.column import Column
+from fmlada.intake.corrections import Corrections
 from fmlada.intake.errors import IntakeError, counted, listed
-from fmlada.intake.table import SOURCE, Table
+from fmlada.intake.new_tasks import find_task_column, task_of_rows
+from fmlada.intake.roles import Roles
+from fmlada.intake.table import Table
 
 _AT_A_TIME = 8  # Columns encoded together: a cache line of each row, and no second copy of the whole table.
+_FEW_CODES = 10
 
 
 @dataclass(frozen=True)
@@ -40,22 +44,43 @@ class Input:
     def features(self) -> list[str]:
         return [f"{self.column} = {name}" for name in self.shown] or [self.column]
 
-    def encode(self, column: Column) -> tuple[Floats, str | None]:
-        """(features, rows), and a warning if some cells could not be used."""
+    @property
+    def expected(self) -> str:
+        return f"one of {listed(self.categories)}" if self.categories else "a number"
+
+    def unreadable(self, column: Column) -> Bools:
+        """The cells that hold something other than what is `expected`."""
         column = column.without(self.missing)
+        return (column.labels.index_in(self.categories) < 0) & ~column.missing if self.categories else column.words
+
+    def encode(self, column: Column, table: Table | None = None) -> tuple[Floats, str | None]:
+        """(features, rows), and a warning if some cells could not be used. With their table, it says where."""
+        column = column.without(self.missing)
+        values = column.numbers[None]
         if self.categories:
             index = column.labels.index_in(self.categories)
             shown = np.arange(len(self.categories) - len(self.shown), len(self.categories))
             values = np.where(index < 0, np.nan, index == shown[:, None])
-            strange, expected = (index < 0) & ~column.missing, f"one of {listed(self.categories)}"
-        else:
-            values, strange, expected = column.numbers[None], column.words, "a number"
-        if not strange.any():
+        if not (strange := self.unreadable(column)).any():
             return values, None
+        where = f", first in {table.place(int(strange.argmax()), table.find(self.column))}" if table else ""
         return values, (
-            f"“{self.column}”: read {counted(strange.sum(), 'cell')} as missing for not being {expected}, "
-            f"first in data row {strange.argmax() + 1}."
+            f"“{self.column}”: read {counted(strange.sum(), 'cell')} as missing for not being {self.expected}{where}."
         )
+
+
+def _for_new_rows(corrections: Corrections, table: Table, inputs: Sequence[Input], task: str | None) -> Corrections:
+    """The merges that concern a model's columns. A mended measurement concerns one person, and is not kept."""
+    read = {task, *(each.column for each in inputs)}
+    measured = {each.column for each in inputs if not each.categories}
+
+    def is_general(column: str, value: str) -> bool:
+        name = table.find(column)
+        is_number = any(map(str.isdigit, value))
+        return name in read and not (is_number and name in measured and table[column].spellings > _FEW_CODES)
+
+    merges = tuple(merge for merge in corrections.merge_values if is_general(*merge[:2]))
+    return Corrections(corrections.merge_columns, merges)
 
 
 @dataclass(frozen=True)
@@ -72,6 +97,19 @@ class Encoding:
     inputs: tuple[Input, ...]
     tasks: tuple[str, ...]
     task_column: str | None
+    outcome: str | None = None  # The column that the model predicts.
+    id_column: str | None = None
+    corrections: Corrections = field(default_factory=Corrections)  # For each new table, before they are combined.
+
+    @classmethod
+    def learn(cls, table: Table, roles: Roles, tasks: Sequence[str]) -> Self:
+        categorical = set(roles.categorical)
+        inputs = tuple(
+            Input.learn(name, table[name], name in categorical, roles.missing.get(name, ()))
+            for name in dict.fromkeys(roles.features)
+        )
+        corrections = _for_new_rows(getattr(roles, "corrections", Corrections()), table, inputs, roles.task)
+        return cls(inputs, tuple(tasks), roles.task, roles.outcome, roles.subject, corrections)
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -85,43 +123,23 @@ class Encoding:
         rows = slice(None) if kept is None or kept.all() else kept
         X, filled, warnings = np.empty((table.rows if kept is None else kept.sum(), len(self.features))), 0, []
         for start in range(0, len(self.inputs), _AT_A_TIME):
-            encoded = [each.encode(table[each.column]) for each in self.inputs[start : start + _AT_A_TIME]]
+            encoded = [each.encode(table[each.column], table) for each in self.inputs[start : start + _AT_A_TIME]]
             block = np.vstack([values[:, rows] for values, _ in encoded])
             X[:, filled : filled + len(block)] = block.T
             filled += len(block)
             warnings += [warning for _, warning in encoded if warning]
         return X, tuple(warnings)
 
+    def task_column_in(self, table: Table) -> str | None:
+        features = [each.column for each in self.inputs]
+        return find_task_column(table, self.task_column, self.tasks, features) if self.task_column else None
+
     def apply(self, table: Table, task: str | None = None) -> Encoded:
-        """Encode new rows, finding columns by name. `task` puts all the rows in the task of that name."""
+        """Encode new rows, finding columns by name. `task` is for the rows that do not name theirs."""
         X, warnings = self.matrix(table)
-        return Encoded(X, self._task_of_rows(table, task), warnings)
-
-    def _tasks_named_in(self, table: Table) -> Labels:
-        """Rows that came in a file or sheet for each site may now come in one table, with a column for the site."""
-        if self.task_column != SOURCE and table.find(str(self.task_column)):
-            return table[str(self.task_column)].ids
-        sources = table[SOURCE] if table.find(SOURCE) else Column.filled(table.name, table.rows)
-        columns = [table[name] for name in names.named(table.columns, *names.TASK)]
-        for column in [sources, *columns] if self.task_column == SOURCE else []:
-            if (column.ids.index_in(self.tasks) >= 0).any():
-                return column.ids
-        heading = "site" if self.task_column == SOURCE else self.task_column
-        raise IntakeError(
-            f"“{table.name}” has no column “{heading}” to say which of {listed(self.tasks, most=30)} each row is from. "
-            "Add one, or choose one task for all the rows."
-        )
-
-    def _task_of_rows(self, table: Table, task: str | None) -> Ints | None:
         if task is None and not self.task_column:
-            return np.zeros(table.rows, dtype=int) if len(self.tasks) == 1 else None
-        ids = self._tasks_named_in(table) if task is None else Column.filled(task, table.rows).ids
-        index = ids.index_in(self.tasks)
-        if (index < 0).any():
-            row = int((index < 0).argmax())
-            fault = "has no task" if ids.of_row[row] < 0 else f"is from an unknown task, “{ids.names[ids.of_row[row]]}”"
-            raise IntakeError(f"Data row {row + 1} {fault}. Give it one of {listed(self.tasks, most=30)}.")
-        return index
+            return Encoded(X, np.zeros(table.rows, dtype=int) if len(self.tasks) == 1 else None, warnings)
+        return Encoded(X, task_of_rows(table, self.task_column_in(table), self.task_column, self.tasks, task), warnings)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -129,4 +147,6 @@ class Encoding:
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
         inputs = (Input(each["column"], tuple(each["categories"]), tuple(each["missing"])) for each in values["inputs"])
-        return cls(tuple(inputs), tuple(values["tasks"]), values["task_column"])
+        columns = values["task_column"], values.get("outcome"), values.get("id_column")
+        corrections = Corrections.from_dict(values.get("corrections", {}))
+        return cls(tuple(inputs), tuple(values["tasks"]), *columns, corrections)

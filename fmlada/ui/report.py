@@ -1,5 +1,7 @@
 """The Report page's first part: run what is missing, then offer the download."""
 
+from collections.abc import Mapping
+
 import streamlit as st
 
 from fmlada.comparison.methods import METHODS, OURS, methods_for
@@ -12,7 +14,7 @@ from fmlada.export.model_file import to_json
 from fmlada.intake.errors import counted
 from fmlada.tuning.procedure import RECOMMENDED, Procedure
 from fmlada.tuning.search import FITS
-from fmlada.ui import compare, controls, jobs, options, pieces, state
+from fmlada.ui import compare, jobs, options, pieces, state
 from fmlada.ui.waiting import wait_for
 
 _SELECTIONS = {"average": "Average", "best": "Best", "sparsest": "Sparsest"}
@@ -26,24 +28,31 @@ def origin_of(study: Study) -> Origin:
     return Origin.of_sample(name, study, {dial.key: choices[dial] for dial in options.SIMULATION if name == "dials"})
 
 
-def procedure_picker(study: Study) -> Procedure:
-    select = st.segmented_control(
-        "Model",
-        list(_SELECTIONS),
-        format_func=_SELECTIONS.__getitem__,
-        default=RECOMMENDED.select,
+def _buttons(field: str, label: str, names: Mapping[str, str], help: str) -> str:
+    return st.segmented_control(
+        label,
+        list(names),
+        format_func=names.__getitem__,
+        default=getattr(RECOMMENDED, field),
         required=True,
         width="stretch",
-        key="select",
+        key=f"report_{field}",
         persist_state="session",
-        help="Average: of the good settings. It predicts best, and keeps every feature. Best: the one best setting. "
+        help=help,
+    )
+
+
+def procedure_picker(study: Study) -> Procedure:
+    """These controls are the page's own, so it starts from the procedure of Compare, whatever Explore is set to."""
+    select = _buttons(
+        "select",
+        "Model",
+        _SELECTIONS,
+        "Average: of the good settings. It predicts best, and keeps every feature. Best: the one best setting. "
         "Sparsest: the fewest features within a standard error of it.",
     )
-    controls.menu(options.ALIGN, as_buttons=True)
-    if study.classes:
-        controls.menu(options.LOSS, as_buttons=True)
-    choices = state.choices()
-    return Procedure(select, choices[options.ALIGN], choices[options.LOSS] if study.classes else RECOMMENDED.loss)
+    menus = [options.ALIGN, options.LOSS] if study.classes else [options.ALIGN]
+    return Procedure(select, *(_buttons(menu.key, menu.label, menu.names, menu.help) for menu in menus))
 
 
 def methods_picker(study: Study) -> list[str]:
@@ -89,6 +98,11 @@ def prepare(origin: Origin, methods: list[str], procedure: Procedure) -> tuple[P
 def downloads(predictor: Predictor | None, report: Report | None) -> None:
     if report:
         st.markdown(compare.headline(report.origin.study, report.results, OURS, MEAN))
+        if changed := report.procedure.changed:
+            choices = ", ".join(f"{name} {value}" for name, value in changed.items())
+            st.caption(
+                f"This is for your choices in the sidebar ({choices}), so it differs from the figure on Compare."
+            )
     if predictor:
         G = predictor.model.G
         st.caption(f"The model uses {G.any(axis=1).sum():,} of {counted(len(G), 'feature')}.")

@@ -1,62 +1,124 @@
 """The Report page's second part: score new rows. Only the visitor's session holds their files."""
 
-from collections.abc import Callable, Hashable
-from typing import TypeVar
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from fmlada.export import Predictor, predict
+from fmlada.export import Predictor
 from fmlada.export.formats import to_csv
 from fmlada.export.model_file import from_json
-from fmlada.export.scoring import Scored, new_rows
-from fmlada.intake import Table
+from fmlada.export.new_rows import arrange, id_columns, task_heading, used_inputs
+from fmlada.export.scoring import Scored, score_table
+from fmlada.intake import QuestionError, Table, read_files
+from fmlada.intake.corrections import Corrections
 from fmlada.intake.errors import counted
-from fmlada.intake.names import SUBJECT, named
 from fmlada.intake.table import SOURCE
-from fmlada.ui import options, state
-from fmlada.ui.upload_files import DECIMAL_MARKS
-from fmlada.ui.upload_summary import notice
+from fmlada.text import number
+from fmlada.ui import options, state, upload_corrections
+from fmlada.ui.upload_files import holder, reading, showing
+from fmlada.ui.upload_summary import notice, stop
 
 _PREVIEW_ROWS = 5
-
-Read = TypeVar("Read")
-
-
-def _once(name: str, source: Hashable, read: Callable[[], Read]) -> Read:
-    """Read an upload once, and not at every change of a control."""
-    if st.session_state.get(name, (None,))[0] != source:
-        st.session_state[name] = source, read()
-    return st.session_state[name][1]
+_NOT_MEASURED = ""
 
 
-def _model(own: Predictor | None) -> Predictor | None:
+@dataclass
+class Batch:
+    """What the visitor has brought to score. It outlasts a change of page."""
+
+    model_file: dict[str, bytes] = field(default_factory=dict)
+    opened: Predictor | None = None
+    files: dict[str, bytes] = field(default_factory=dict)
+    tables: list[Table] = field(default_factory=list)
+    given: dict[str, Any] = field(default_factory=dict)  # Choices that were made for these files, and no others.
+
+    def set_model_file(self, files: dict[str, bytes]) -> None:
+        self.model_file, self.opened = files, None
+
+    def set_files(self, files: dict[str, bytes]) -> None:
+        replaced = not self.files.keys() & files.keys()
+        self.given = {} if replaced else {name: value for name, value in self.given.items() if name != "task"}
+        self.files, self.tables = files, []
+
+    def give(self, name: str, value: Any) -> None:
+        self.given[name] = value
+        if name in ("decimal", "encoding"):
+            self.tables = []
+
+    def give_match(self, ours: str, theirs: str | None) -> None:
+        match = self.given.get("match", {}) | {ours: theirs}
+        self.give("match", {name: column for name, column in match.items() if column is not None})
+
+    def bound(self, name: str, value: Any) -> dict[str, Any]:
+        return showing(f"new_{name}", value, partial(self.give, name))
+
+
+def _model(batch: Batch, own: Predictor | None) -> Predictor | None:
     ways = ["This study's model", "A model file"]
-    if st.segmented_control("Score with", ways, default=ways[0], required=True) == ways[0]:
+    way = st.segmented_control("Score with", ways, default=ways[0], required=True, key="way", persist_state="session")
+    if way == ways[0]:
         if own is None:
             st.caption("Prepare the report first. That fits this study's model.")
         return own
-    file = st.file_uploader("Model file", key="model_file")
-    if file is None:
-        return None
-    predictor = _once("opened_model", file.file_id, lambda: from_json(file.getvalue(), file.name))
-    st.text(predictor.description)
-    return predictor
+    holder("Model file, or the zip of a report", "model_file", batch.model_file, batch.set_model_file)
+    for name, data in batch.model_file.items():
+        try:
+            batch.opened = batch.opened or from_json(data, name)
+            st.text(batch.opened.description)
+        except ValueError as error:
+            stop(error)
+    return batch.opened
 
 
-def _scores(predictor: Predictor, rows: Table) -> Scored:
-    left, right = st.columns(2)
-    column = predictor.encoding.task_column
-    where = "As the file says" if column == SOURCE else f"From the column “{column}”"
-    task = left.selectbox(
-        "Task of these rows",
-        predictor.encoding.tasks,
-        index=None,
-        placeholder=where if column else "Every task",
+def _match(batch: Batch, predictor: Predictor) -> dict[str, str]:
+    """The visitor's matches, as far as they concern this model and these files."""
+    known = {*(each.column for each in predictor.encoding.inputs), *task_heading(predictor.encoding)}
+    return {
+        ours: theirs
+        for ours, theirs in batch.given.get("match", {}).items()
+        if ours in known and (not theirs or any(table.find(theirs) for table in batch.tables))
+    }
+
+
+def _matching(batch: Batch, predictor: Predictor, table: Table | None) -> None:
+    """A menu for each column that was not found or was matched by hand, and for any other that is asked for."""
+    match, needed = _match(batch, predictor), [each.column for each in used_inputs(predictor)]
+    shown = [name for name in needed if name in match or (table and not table.find(name))]
+    shown = shown[:20] + [name for name in task_heading(predictor.encoding) if name in match]
+    rest = [name for name in (*task_heading(predictor.encoding), *needed) if name not in shown]
+    headings = list(dict.fromkeys(name for each in batch.tables for name in each.columns))
+    menus = st.container()
+    other = st.selectbox("Match another of the model's columns", rest, None, placeholder="Choose")
+    for index, ours in enumerate([*shown, *([other] if other else [])]):
+        left, right = menus.columns(2, vertical_alignment="center")
+        left.text(ours)
+        right.selectbox(
+            f"Your column for number {index + 1}",
+            [*headings, _NOT_MEASURED],
+            None,
+            format_func=lambda name: name or "Not measured",
+            placeholder="Your column",
+            label_visibility="collapsed",
+            **showing(f"match_{index}", match.get(ours), partial(batch.give_match, ours)),
+        )
+
+
+def _scores(batch: Batch, predictor: Predictor, table: Table) -> Scored:
+    encoding, (left, right) = predictor.encoding, st.columns(2)
+    column = encoding.task_column_in(table)
+    # The column wins, so the menu is only for rows that name no task which the model knows.
+    decided = bool(column and (table[column].ids.index_in(encoding.tasks) >= 0).any())
+    task = batch.given.get("task") if batch.given.get("task") in encoding.tasks and not decided else None
+    unchosen = {None: "Every task", SOURCE: "By the file's name"}.get(encoding.task_column, "Choose")
+    where = f"From “{column}”" if decided else unchosen
+    left.selectbox(
+        "Task of these rows", encoding.tasks, None, placeholder=where, disabled=decided, **batch.bound("task", task)
     )
-    keep = right.multiselect(
-        "Columns to copy", list(rows.columns), named(rows.columns, SUBJECT)[:1], placeholder="Such as an id"
-    )
-    return predict(predictor, rows, task, state.choices()[options.THRESHOLD], keep)
+    keep = [name for name in batch.given.get("keep", id_columns(encoding, table)) if name in table.columns]
+    right.multiselect("Columns to copy", list(table.columns), placeholder="Such as an id", **batch.bound("keep", keep))
+    return score_table(predictor, table, task, state.choices()[options.THRESHOLD], keep)
 
 
 def _offer(scored: Scored) -> None:
@@ -66,23 +128,28 @@ def _offer(scored: Scored) -> None:
     label = f"Download the scores of {counted(len(scores), 'row')}"
     st.download_button(label, lambda: to_csv(scores), "scores.csv", "text/csv", type="primary", on_click="ignore")
     # Not st.dataframe: its own download would not guard against formulas.
-    preview = scores.head(_PREVIEW_ROWS).to_html(index=False, border=0, float_format="{:.3f}".format, na_rep="")
+    preview = scores.head(_PREVIEW_ROWS).to_html(index=False, border=0, float_format=number, na_rep="")
     st.html(f"<div class='fm-list fm-scores'>{preview}</div>")
 
 
 def score_new_rows(own: Predictor | None) -> None:
-    try:
-        predictor = _model(own)
-        files = st.file_uploader("New rows, with the same column names", accept_multiple_files=True, key="new_rows")
-        if not files:
-            st.session_state.pop("read_rows", None)
-        elif predictor:
-            with st.sidebar:
-                mark = st.selectbox(
-                    "Decimal mark of new rows", list(DECIMAL_MARKS), format_func=DECIMAL_MARKS.__getitem__
-                )
-            source = (mark, *(file.file_id for file in files))
-            contents = ((file.name, file.getvalue()) for file in files)
-            _offer(_scores(predictor, _once("read_rows", source, lambda: new_rows(contents, decimal=mark or None))))
-    except ValueError as error:
-        notice("error", [str(error)])
+    batch = st.session_state.setdefault("batch", Batch())
+    predictor = _model(batch, own)
+    holder("New rows", "new_rows", batch.files, batch.set_files, accept_multiple_files=True)
+    if not (predictor and batch.files):
+        return
+    given, table, asks_for = batch.given, None, None
+    corrections = given.get("corrections", Corrections())
+    with st.container():
+        try:
+            batch.tables = batch.tables or read_files(batch.files.items(), given.get("decimal"), given.get("encoding"))
+            table = arrange(predictor.encoding, batch.tables, _match(batch, predictor), corrections)
+            _offer(_scores(batch, predictor, table))
+        except ValueError as error:
+            stop(error)
+            asks_for = error.role if isinstance(error, QuestionError) else None
+    with st.expander("Match columns", expanded=asks_for == "match"):
+        _matching(batch, predictor, table)
+    with st.expander("Corrections and file format", expanded=asks_for == "corrections" or table is None):
+        upload_corrections.editor(batch.tables, corrections, partial(batch.give, "corrections"), "new_correction")
+        reading(given, batch.give, "new_")

@@ -1,6 +1,8 @@
 """The Data page's controls for files: adding, removing and combining them."""
 
 from collections.abc import Callable
+from functools import partial
+from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
@@ -9,6 +11,23 @@ from fmlada.ui.text import literal
 from fmlada.ui.upload_draft import Draft, Preview
 
 DECIMAL_MARKS = {"": "As the file shows", ".": "Point, as in 1,234.5", ",": "Comma, as in 1.234,5"}
+ENCODINGS = {
+    "": "As the file shows",
+    "utf-8": "UTF-8",
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "gb18030": "Chinese, simplified",
+    "cp950": "Chinese, traditional",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+    "mac_roman": "Western European, old Mac",
+}
 
 
 def draft() -> Draft:
@@ -26,26 +45,47 @@ def bound(role: str, value: Any, to_role: Callable[[Any], Any] = lambda value: v
     return showing(role, value, lambda new: draft().give(role, to_role(new)))
 
 
-def _add(key: str) -> None:
-    draft().set_files(draft().files | {file.name: file.getvalue() for file in st.session_state[key]})
-    draft().uploads += 1
+def holder(label: str, key: str, files: dict[str, bytes], give: Callable[[dict[str, bytes]], None], **how: Any) -> None:
+    """An uploader whose files outlast a change of page, which empties Streamlit's own. So a new one follows each."""
+    uploads = st.session_state.setdefault("uploads", 0)
+
+    def add() -> None:
+        added = st.session_state[f"{key}_{uploads}"] or []
+        if how.get("accept_multiple_files"):
+            give(_with_added(files, [(file.name, file.getvalue()) for file in added]))
+        elif added:
+            give({added.name: added.getvalue()})
+        st.session_state["uploads"] += 1
+
+    with st.container(key=key, gap="xsmall"):
+        st.file_uploader(label, key=f"{key}_{uploads}", on_change=add, **how)
+        with st.container(horizontal=True, gap="xsmall"):
+            for index, name in enumerate(files):
+                rest = {other: data for other, data in files.items() if other != name}
+                st.button(
+                    literal(name), key=f"{key}_remove_{index}", icon=":material/close:", on_click=give, args=(rest,)
+                )
 
 
-def _remove(name: str) -> None:
-    draft().set_files({other: data for other, data in draft().files.items() if other != name})
+def _with_added(files: dict[str, bytes], added: list[tuple[str, bytes]]) -> dict[str, bytes]:
+    """Another file of the same name is kept too, since each site may have called its own data.csv."""
+    files = dict(files)
+    for name, data in added:
+        path, copy = PurePath(name), 1
+        while files.get(name, data) != data:
+            copy += 1
+            name = f"{path.stem} ({copy}){path.suffix}"
+        files[name] = data
+    return files
 
 
 def picker() -> None:
-    # Streamlit empties an uploader on a change of page. So the draft takes the files, and a new uploader follows.
-    key = f"files_{draft().uploads}"
-    st.file_uploader(
-        "Files", accept_multiple_files=True, key=key, on_change=_add, args=(key,), label_visibility="collapsed"
-    )
-    with st.container(horizontal=True, gap="xsmall", key="files"):
-        for index, name in enumerate(draft().files):
-            st.button(literal(name), key=f"remove_{index}", icon=":material/close:", on_click=_remove, args=(name,))
-        if len(draft().files) > 1:
-            st.button("Remove all", type="tertiary", on_click=draft().set_files, args=({},))
+    holder("Files", "files", draft().files, draft().set_files, accept_multiple_files=True, label_visibility="collapsed")
+
+
+def start_again() -> None:
+    if draft().given or len(draft().files) > 1:
+        st.button("Start again", type="tertiary", on_click=draft().clear, help="Remove every file and every choice.")
 
 
 def arrangement(now: Preview) -> None:
@@ -53,7 +93,7 @@ def arrangement(now: Preview) -> None:
     if len(tables) < 2:
         return
     names = [table.name for table in tables]
-    if len(names) > len(draft().files):
+    if len(names) > len(draft().files) or len(now.use) < len(names):
         st.multiselect("Sheets to use", names, **bound("tables", list(now.use)))
     if len(now.use) > 1:
         st.multiselect(
@@ -65,6 +105,13 @@ def arrangement(now: Preview) -> None:
         )
 
 
-def decimal_mark() -> None:
-    chosen = bound("decimal", draft().given.get("decimal") or "", lambda mark: mark or None)
-    st.selectbox("Decimal mark", list(DECIMAL_MARKS), format_func=DECIMAL_MARKS.__getitem__, **chosen)
+def reading(given: dict[str, Any], give: Callable[[str, str | None], None], key: str) -> None:
+    """What a text file cannot always show."""
+    menus = ("decimal", "Decimal mark", DECIMAL_MARKS), ("encoding", "Text encoding", ENCODINGS)
+    for column, (role, label, names) in zip(st.columns(2), menus, strict=True):
+        chosen = showing(f"{key}{role}", given.get(role) or "", partial(_give_or_none, give, role))
+        column.selectbox(label, list(names), format_func=names.__getitem__, **chosen)
+
+
+def _give_or_none(give: Callable[[str, str | None], None], role: str, value: str) -> None:
+    give(role, value or None)

@@ -5,7 +5,8 @@ from html import escape
 
 import streamlit as st
 
-from fmlada.intake import Intake
+from fmlada import markup
+from fmlada.intake import Intake, QuestionError
 from fmlada.intake.errors import counted
 from fmlada.intake.explaining import size
 from fmlada.ui.upload_files import draft, showing
@@ -24,13 +25,17 @@ def notice(kind: str, lines: Sequence[str]) -> None:
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    def line(tag: str, cells: Sequence[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
-
     rows = list(rows)
     more = [[f"… and {len(rows) - _MOST_LINES:,} more"]] if len(rows) > _MOST_LINES else []
-    body = "".join(line("td", row) for row in [*rows[:_MOST_LINES], *more])
-    st.html(f"<div class='fm-list'><table>{line('th', headings) if headings else ''}{body}</table></div>")
+    st.html(f"<div class='fm-list'>{markup.table(headings, [*rows[:_MOST_LINES], *more])}</div>")
+
+
+def stop(error: ValueError) -> None:
+    """A question is put without its option, since the page has a control for it."""
+    if isinstance(error, QuestionError):
+        notice("warning", [error.question])
+    else:
+        notice("error", [str(error)])
 
 
 def headline(intake: Intake) -> None:

@@ -64,4 +64,5 @@ def test_a_model_file_scores_new_rows(visit):
         expect(page.get_by_role("cell", name=name, exact=True)).to_be_visible()
     scores = pd.read_csv(download(page, "Download the scores of 90 rows"))
     assert scores.pop("patient_id").equals(pd.read_csv(ROWS).patient_id)
+    assert scores.pop("note").isna().all()
     pd.testing.assert_frame_equal(scores, pd.read_csv(SCORES))

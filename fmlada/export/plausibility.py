@@ -1,0 +1,65 @@
+"""Keep a model from answering for rows unlike any that it was fitted to."""
+
+import numpy as np
+
+from fmlada.arrays import Bools, Floats, Ints
+from fmlada.data.outliers import FEWEST_IN_BATCH, Range, range_from_moments, shifted_columns
+from fmlada.export.new_rows import used_features, used_inputs
+from fmlada.export.predictor import Predictor
+from fmlada.intake import Encoded, IntakeError, QuestionError, Table
+from fmlada.intake.errors import listed
+
+_NOTHING_MEASURED = "Nothing that the model uses was measured."
+
+
+def check_readable(predictor: Predictor, table: Table) -> None:
+    """Stop if most of a column is in other codes than the model's. Each such cell would silently take the mean."""
+    for each in used_inputs(predictor):
+        column = table[each.column].without(each.missing)
+        unreadable, known = each.unreadable(column), np.count_nonzero(~column.missing)
+        if known >= FEWEST_IN_BATCH and 2 * unreadable.sum() > known:
+            found = column.text.filter(unreadable).unique()[:4].to_pylist()
+            raise QuestionError(
+                f"“{each.column}” should be {each.expected}, but is mostly such as {listed(found)}. "
+                "Say what these values mean, or match another column.",
+                "corrections",
+                "--merge-values COL VALUE NEW or --match COL YOURS",
+            )
+
+
+def _check_columns(predictor: Predictor, X: Floats, task: Ints, shifted: Bools) -> None:
+    if shifted.any():
+        features, fill = predictor.encoding.features, predictor.model.alignment.fill
+        m, at = np.argwhere(shifted)[0]
+        here = X[task == m, at] if np.isfinite(X[task == m, at]).any() else X[:, at]
+        raise IntakeError(
+            f"Most values of {listed(features[each] for each in np.flatnonzero(shifted.any(axis=0)))} are outside "
+            f"the model's range, as if in other units. “{features[at]}” is about {np.nanmedian(here):.4g} here, and "
+            f"was about {fill[m, at]:.3g} in training. Convert the values, or match another column."
+        )
+
+
+def reasons_to_withhold(predictor: Predictor, rows: Encoded) -> tuple[list[str], Ints]:
+    """For each row, why it gets no score, or ""; and how many used features it lacks. An odd column is an error."""
+    alignment, features, X = predictor.model.alignment, predictor.encoding.features, rows.X
+    mean, spread, used = alignment.fill, alignment.spread, used_features(predictor)
+    plausible = predictor.plausible or range_from_moments(mean, spread)
+    task = np.zeros(len(X), dtype=int) if predictor.stages or rows.task is None else rows.task
+    if predictor.stages:  # Every task scores every row, so they count as one.
+        mean, spread = mean.mean(axis=0)[None], (spread.max(axis=0) + mean.std(axis=0))[None]
+        plausible, used = (
+            Range(plausible.low.min(axis=0)[None], plausible.high.max(axis=0)[None]),
+            used.any(axis=0)[None],
+        )
+    numeric = used & np.array([not each.categories for each in predictor.encoding.inputs for _ in each.features])
+    outside = plausible.excludes(X, task) & numeric[task]
+    _check_columns(predictor, X, task, shifted_columns(X, task, outside, mean, spread) & numeric)
+
+    gaps = np.isnan(X)
+    is_empty = (gaps | ~used[task]).all(axis=1) & (used.any(axis=1)[task] | gaps.all(axis=1))
+    reasons = [_NOTHING_MEASURED if empty else "" for empty in is_empty.tolist()]
+    for row, at in np.argwhere(outside):
+        low, high = plausible.low[task[row], at], plausible.high[task[row], at]
+        reason = f"“{features[at]}” is {X[row, at]:g}, outside the model's range of {low:g} to {high:g}."
+        reasons[row] = f"{reasons[row]} {reason}".lstrip()
+    return reasons, np.count_nonzero(gaps & used.any(axis=0), axis=1)
