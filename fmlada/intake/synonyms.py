@@ -9,7 +9,7 @@ from fmlada.intake import limits
 from fmlada.intake.column import Labels, fold
 from fmlada.intake.corrections import Corrections
 from fmlada.intake.errors import QuestionError, listed
-from fmlada.intake.table import Table
+from fmlada.intake.table import SOURCE, Table
 
 _FEW_CATEGORIES = 4
 _ENOUGH_ROWS = 10
@@ -28,7 +28,9 @@ def abbreviations(labels: Sequence[str]) -> dict[str, str]:
     longer = {short: [long for long in labels if long != short and _abbreviates(short, long)] for short in labels}
     pairs = {short: longs[0] for short, longs in longer.items() if len(longs) == 1 and not longer[longs[0]]}
     is_numeral = all(set(fold(short)) <= set("ivx") for short in pairs)
-    return pairs if not is_numeral and (len(pairs) > 1 or len(labels) == 3) else {}
+    initials = [label for label in labels if len(label) == 1]
+    is_only_initial = len(labels) == 3 and initials == list(pairs)  # As in M, Male and Female.
+    return pairs if not is_numeral and (len(pairs) > 1 or is_only_initial) else {}
 
 
 def _worded(table: Table, columns: Iterable[str], corrections: Corrections) -> dict[str, Labels]:
@@ -51,6 +53,8 @@ def propose_merges(table: Table, features: Iterable[str], corrections: Correctio
 
 def check_shared_categories(table: Table, features: Iterable[str], sites: Labels, corrections: Corrections) -> None:
     """Ask if two sites have as many categories but none in common, as when one writes 1 and 2 for M and F."""
+    if len(sites.names) == 1 and SOURCE in table.columns:
+        sites = table[SOURCE].ids
     for name, labels in _worded(table, features, corrections).items():
         known = (labels.of_row >= 0) & (sites.of_row >= 0)
         counts = np.zeros((len(sites.names), len(labels.names)), dtype=int)
