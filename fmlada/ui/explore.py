@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fmlada.comparison.wording import upward
+from fmlada.comparison.wording import upward, why_undefined
 from fmlada.data.study import Study
 from fmlada.evaluation.crossval import FOLDS
 from fmlada.evaluation.metrics import mean_of_defined, score_name
@@ -129,7 +129,7 @@ def auc_chart(choices: Choices) -> Chart:
         f"Cross-validated {score_name(study)}",
         f"{meaning}, over {FOLDS} fixed folds that keep each subject's rows together. Settings picked by this figure "
         "make it optimistic, so do not report it: performance is on the Compare page.",
-        f"Mean {number(float(mean_of_defined(auc)))}. {key}",
+        f"Mean {number(float(mean_of_defined(auc)))}. {key} {why_undefined(study, auc)}".strip(),
         _UPPER_ROW,
         zoom=study.tasks,
         slow=True,

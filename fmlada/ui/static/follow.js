@@ -152,5 +152,10 @@ function beforeAnotherControl({ target }) {
 for (const type of ["pointerdown", "focusin", "click"]) addEventListener(type, beforeAnotherControl, { capture: true });
 
 // By the URL alone, the server cannot tell the back button from a browser that has not had the newest URL yet.
+// Streamlit reruns on popstate, so this must come first. In Chromium, only the navigation's own event does.
 let historySteps = 0;
-addEventListener("popstate", () => page?.setStateValue("history", ++historySteps), { capture: true });
+const reportHistoryStep = () => page?.setStateValue("history", ++historySteps);
+addEventListener("popstate", reportHistoryStep, { capture: true });
+window.navigation?.addEventListener("currententrychange", ({ navigationType }) => {
+  if (navigationType === "traverse") reportHistoryStep();
+});
