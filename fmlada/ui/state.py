@@ -33,14 +33,16 @@ def visit() -> Visit:
     return st.session_state.visit
 
 
-def _reported(name: str) -> Any:
-    return st.session_state.get(BROWSER, {}).get(name)
+def _news(name: str, known: int) -> dict[str, Any] | None:
+    """The browser repeats its last reports in every run, even those that it made to a server since restarted."""
+    report = st.session_state.get(BROWSER, {}).get(name)
+    return report if report and report["token"] == visit().follower.token and report["number"] > known else None
 
 
 def choices() -> Choices:
     """A slider's move is taken here, so that it comes before any control that was used after it."""
-    now, move = visit(), _reported("move")
-    if move and move["token"] == now.follower.token and move["number"] > now.move:
+    now = visit()
+    if move := _news("move", now.move):
         now.choices, now.move = now.choices.with_texts(move["values"]), move["number"]
     return now.choices
 
@@ -80,10 +82,12 @@ def _adopt(url: dict[str, str]) -> None:
 
 def follow_url(page: str) -> None:
     """Take choices from a link or the back button; otherwise write them to the URL."""
-    now, url, history_steps = visit(), st.query_params.to_dict(), _reported("history") or 0
+    now, url = visit(), st.query_params.to_dict()
+    if step := _news("history", now.history_steps):
+        now.history_steps = step["number"]
     # Going to another page empties the URL, and a quick visitor acts before it is written. Neither is a choice.
     behind = url in now.old_urls or (not url and page != now.page)
-    if url != now.url and (history_steps != now.history_steps or not behind):
+    if url != now.url and (step or not behind):
         _adopt(url)
     if choices()[options.DATA] == options.UPLOAD and not choices().upload:
         st.toast(
@@ -91,7 +95,7 @@ def follow_url(page: str) -> None:
         )
         put(options.DATA, options.DATA.default)
     now.old_urls = [url] if url == now.url else [*now.old_urls, now.url, url]
-    now.page, now.history_steps = page, history_steps
+    now.page = page
     now.url = {key: str(value) for key, value in choices().changed.items()}
     if url != now.url:
         st.query_params.from_dict(now.url)

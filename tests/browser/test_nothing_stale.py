@@ -70,8 +70,8 @@ def test_dragging_a_simulations_dial_dims_all_that_does_not_follow_it(visit):
     choose(page, "Method", "CoCoA")
     press(page, "Run the comparison")
     wait_for_chart(page, "auc")
-    assert page.get_by_text(re.compile(r"CoCoA\b.*(no result|AUC)")).count()  # The headline is never blank.
     press(page, "Cancel")
+    expect(page.get_by_text(re.compile("CoCoA( has no result yet|: AUC)"))).to_be_visible()
     expect(page.get_by_role("button", name="Run the comparison")).to_be_visible()
     drag(page, "Rows", 0.5)
     expect_as_fresh(page, visit, link_of(page, rows=slider(page, "Rows").input_value()), held=True)

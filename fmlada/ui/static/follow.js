@@ -154,7 +154,7 @@ for (const type of ["pointerdown", "focusin", "click"]) addEventListener(type, b
 // By the URL alone, the server cannot tell the back button from a browser that has not had the newest URL yet.
 // Streamlit reruns on popstate, so this must come first. In Chromium, only the navigation's own event does.
 let historySteps = 0;
-const reportHistoryStep = () => page?.setStateValue("history", ++historySteps);
+const reportHistoryStep = () => page?.setStateValue("history", { token: page.data.token, number: ++historySteps });
 addEventListener("popstate", reportHistoryStep, { capture: true });
 window.navigation?.addEventListener("currententrychange", ({ navigationType }) => {
   if (navigationType === "traverse") reportHistoryStep();
