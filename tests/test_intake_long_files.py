@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fmlada.intake import IntakeError, delimited, read_files
+from fmlada.intake import IntakeError, read_files
+from fmlada.intake.readers import delimited
 
 HEADER = "id,site,dose,count,test,"
 LINES = [f"{row}.10,s{row % 3},{row}.25,{row % 7:02d},-," for row in range(90)]
@@ -47,7 +48,14 @@ def contents(table):
         name: (column.numbers, column.missing, column.labels.names, column.labels.of_row)
         for name, column in table.columns.items()
     }
-    return table.log, columns, table["site"].ids.names, table["id"].text.to_pylist()
+    return (
+        table.log,
+        table.left_out,
+        table.places.number,
+        columns,
+        table["site"].ids.names,
+        table["id"].text.to_pylist(),
+    )
 
 
 @settings(max_examples=30)

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-import pandas as pd
-
 from fmlada.intake import names
-from fmlada.intake.combining import chosen, keys_in, places, row_ids, shared_columns
+from fmlada.intake.combining import chosen
+from fmlada.intake.joining import keys_in, positions, row_ids
+from fmlada.intake.overlap import are_alike, headings, holds_notes, repeated_rows
 from fmlada.intake.table import Table
 
 _CANDIDATES = 12  # Id columns tried.
@@ -16,47 +16,61 @@ def _matches(base: Table, key: str, other: Table) -> int:
     if key.startswith("column ") or (base[key].is_numeric and not other.find(key) and not names.is_freesurfer(other)):
         return 0
     theirs = row_ids(other, keys_in(other, [key])).unique()
-    return int((places(theirs, row_ids(base, [key])) >= 0).sum()) if 20 * len(theirs) > other.rows else 0
+    return int((positions(theirs, row_ids(base, [key])) >= 0).sum()) if 20 * len(theirs) > other.rows else 0
 
 
 def _join(tables: Sequence[Table]) -> tuple[str, ...]:
     """The id columns that link all these tables; empty if they are to be stacked, or nothing links them."""
-    if all(shared_columns(tables[0], table) >= 0.5 for table in tables):
+    has_id = bool(names.named(tables[0].columns, names.SUBJECT, names.ID))
+    if all(are_alike(tables[0], table) for table in tables) and not (has_id and _add_columns(tables)):
         return ()
     base = max(tables, key=lambda table: (not names.is_freesurfer(table), table.rows))
     others = [table for table in tables if table is not base]
     candidates = [*names.named(base.columns, names.SUBJECT, names.ID)[:_CANDIDATES], next(iter(base.columns))]
     matches = {key: min(_matches(base, key, other) for other in others) for key in candidates}
     best = max(matches, key=matches.__getitem__)
-    visits = [name for name in names.named(base.columns, names.VISIT) if all(other.find(name) for other in others)]
+    visits = [name for name in names.named(base.columns, names.VISIT) if any(other.find(name) for other in others)]
+    # In ADNI, VISCODE differs from phase to phase, and VISCODE2 does not.
+    visits.sort(key=lambda name: (-sum(bool(other.find(name)) for other in others), name.upper() != "VISCODE2"))
     return (best, *visits[:1]) if matches[best] else ()
 
 
-def _same_records(first: Table, second: Table) -> bool:
-    """Whether their rows are nearly all different from one another, and yet nearly all of the second's are in both."""
-    shared = [name for name in first.columns if second.find(name) and first[name].is_numeric]
-    if len(shared) < 3:  # Row numbers or ids alone would match.
-        return False
-    ours, theirs = (
-        pd.util.hash_pandas_object(pd.DataFrame({name: table[name].numbers for name in shared}), index=False)
-        for table in (first, second)
-    )
-    return min(1 - ours.duplicated().mean(), 1 - theirs.duplicated().mean(), theirs.isin(ours).mean()) > 0.9
+def _add_columns(tables: Sequence[Table]) -> bool:
+    """Whether the tables hold the same records, though each has columns of its own."""
+    first, *others = tables
+    are_different = (headings(first) - headings(other) and headings(other) - headings(first) for other in others)
+    return bool(others) and all(are_different) and all(repeated_rows(other, [first]).any() for other in others)
 
 
-def _tables(tables: Sequence[Table]) -> tuple[str, ...]:
-    """Every file is meant to be used, but a workbook may hold notes, or the same records twice."""
-    if len({table.files for table in tables}) == 1 < len(tables) and not _join(tables):
-        longest = max(table.rows for table in tables)
-        tidiest = min((table for table in tables if 2 * table.rows > longest), key=lambda table: len(table.log))
-        alike = [table for table in tables if shared_columns(tidiest, table) >= 0.5]
-        tables = [table for table in alike if table is tidiest or not _same_records(tidiest, table)]
-    return tuple(table.name for table in tables)
+def _without_repeats(tables: Sequence[Table], whole: bool) -> list[Table]:
+    """The longest go first, so that a sheet of all sites gives way to the sheets of each. Of equals, the tidier stays.
+
+    With `whole`, a table goes only if the others have every row and every column of it.
+    """
+    kept = list(tables)
+    for table in sorted(tables, key=lambda table: (table.rows, len(table.log)))[::-1]:
+        others = [other for other in kept if other is not table and (not whole or headings(table) <= headings(other))]
+        repeats = repeated_rows(table, others)
+        if repeats.all() if whole else repeats.any():
+            kept.remove(table)
+    return kept
+
+
+def _tables(tables: Sequence[Table]) -> list[Table]:
+    """Every file is meant to be used, but a workbook may hold notes, and no record is wanted twice."""
+    tables = _without_repeats(chosen(tables, ()), whole=True)
+    if _join(tables):
+        return tables
+    largest = max(tables, key=lambda table: table.rows * len(table.columns))
+    tables = [table for table in tables if not (table.is_sheet and holds_notes(table, [largest]))]
+    if _join(tables):
+        return tables
+    return _without_repeats([each for each in tables if not each.is_sheet or are_alike(largest, each)], whole=False)
 
 
 def propose_arrangement(
     tables: Sequence[Table], use: Sequence[str], join: Sequence[str] | None
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The tables to use and the columns to join by, proposed if `use` is empty or `join` is None."""
-    use = use or ([table.name for table in tables] if join else _tables(tables))
+    use = use or [table.name for table in (chosen(tables, ()) if join else _tables(tables))]
     return tuple(use), _join(chosen(tables, use)) if join is None else tuple(join)

@@ -1,7 +1,5 @@
 """Say what cells mean: a gap, a number or a word. All cells of a table are handled as one array."""
 
-from dataclasses import replace
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,7 +15,7 @@ PLUSES, DASHES = ["+", "++", "+++"], ["-", "–", "—"]
 _NOTHING = pa.scalar(None, TEXT)
 _BLANKS = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_BOUND = r"^[<>≤≥]=? ?"
+BOUND = r"^[<>≤≥]=? ?"
 LARGEST = 1e100  # Squares of larger numbers would overflow in a fit.
 
 
@@ -33,7 +31,11 @@ def has(text: pa.Array, sign: str) -> Bools:
     return _bools(pc.match_substring(text, sign))
 
 
-def _among(text: pa.Array, words: list[str]) -> Bools:
+def starts(text: pa.Array, sign: str) -> Bools:
+    return _bools(pc.starts_with(text, sign))
+
+
+def among(text: pa.Array, words: list[str]) -> Bools:
     return _bools(pc.is_in(text, pa.array(words, TEXT)))
 
 
@@ -79,7 +81,7 @@ def _plain_numbers(text: pa.Array) -> Floats:
 def _typed_numbers(text: pa.Array, decimal: str) -> Floats:
     """Numbers as people type them: with a bound, a percent sign, grouped digits or another kind of minus."""
     text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFKC"), r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")
-    text = pc.replace_substring(pc.replace_substring_regex(text, f"{_BOUND}|^'| ?%$", ""), "−", "-")
+    text = pc.replace_substring(pc.replace_substring_regex(text, f"{BOUND}|^'| ?%$", ""), "−", "-")
     is_grouped = matches(text, rf"^{_grouped('.' if decimal == ',' else ',')}([{decimal}]\d*)?$")
     ungrouped = pc.replace_substring_regex(text.filter(is_grouped), rf"[^\d{decimal}-]", "")
     text = pc.replace_with_mask(text, pa.array(is_grouped), ungrouped)
@@ -94,7 +96,7 @@ def read_cells(text: pa.Array, decimal: str) -> Column:
     missing = text.is_null().to_numpy(zero_copy_only=False)
     others = np.flatnonzero(np.isnan(numbers) & ~missing)
     distinct = text.take(others).dictionary_encode()
-    is_gap = _among(pc.utf8_lower(distinct.dictionary), GAPS)
+    is_gap = among(pc.utf8_lower(distinct.dictionary), GAPS)
     numbers[others] = _typed_numbers(distinct.dictionary, decimal)[distinct.indices.to_numpy()]
     missing[others] = is_gap[distinct.indices.to_numpy()]
     return Column(text, numbers, missing)
@@ -105,45 +107,36 @@ def read_numbers(numbers: Floats) -> Column:
     return Column(None, numbers if (usable | np.isnan(numbers)).all() else np.where(usable, numbers, np.nan), ~usable)
 
 
-def _bounds(cells: Column) -> Bools:
-    bounds = _bools(pc.greater_equal(cells.text, "<")) & ~np.isnan(cells.numbers)  # Digits and signs sort lower.
-    bounds[bounds.copy()] = matches(cells.text.filter(bounds), _BOUND)
-    return bounds
+def _signed(cells: Column) -> Bools:
+    """The numbers that have a bound or a percent sign. Digits, plus and minus sort below `<`."""
+    text = cells.text
+    return _bools(pc.or_(pc.greater_equal(text, "<"), pc.ends_with(text, "%"))) & ~np.isnan(cells.numbers)
 
 
-def _split(cells: Column, bounds: Bools, count: int) -> tuple[list[Column], list[int]]:
+def split(cells: Column, count: int, signed: Bools | None = None) -> list[Column]:
+    """The columns of cells that run down one column after another."""
     assert cells.written is not None
-    rows = len(bounds) // max(count, 1)
+    rows, signed = len(cells.missing) // max(count, 1), _signed(cells) if signed is None else signed
     spans = (slice(at * rows, (at + 1) * rows) for at in range(count))
-    columns = [Column(cells.written[span], cells.numbers[span], cells.missing[span]) for span in spans]
-    return columns, bounds.reshape(count, rows).sum(axis=1).tolist()
+    return [
+        Column(cells.written[span], cells.numbers[span], cells.missing[span], has_sign)
+        for span, has_sign in zip(spans, signed.reshape(count, rows).any(axis=1).tolist(), strict=True)
+    ]
 
 
-def read_columns(text: pa.Array, decimal: str, count: int) -> tuple[list[Column], list[int]]:
-    """Trimmed cells that run down one column after another; and for each column, how many bounds it has."""
-    cells = read_cells(text, decimal)
-    return _split(cells, _bounds(cells), count)
-
-
-def read_repetitive(text: pa.Array, decimal: str, count: int) -> tuple[list[Column], list[int]]:
-    """As `read_columns`, for untrimmed cells of which many are the same. Each spelling is read and kept once."""
+def read_repetitive(text: pa.Array, decimal: str, count: int) -> list[Column]:
+    """The columns of untrimmed cells of which many are the same. Each spelling is read and kept once."""
     coded = text.dictionary_encode(null_encoding="encode")
     distinct, of_cell = read_cells(trimmed(coded.dictionary), decimal), coded.indices.to_numpy()
     written = pa.DictionaryArray.from_arrays(coded.indices, distinct.text)
-    cells = Column(written, distinct.numbers[of_cell], distinct.missing[of_cell])
-    return _split(cells, _bounds(distinct)[of_cell], count)
+    return split(
+        Column(written, distinct.numbers[of_cell], distinct.missing[of_cell]), count, _signed(distinct)[of_cell]
+    )
 
 
 def plain_decimals(text: pa.Array, decimal: str, count: int) -> Bools:
     """For each column, whether it has decimals, and nothing but gaps and the characters of plain numbers."""
     other = _bools(pc.not_equal(pc.ascii_trim(text, f"0123456789+-eE{decimal}"), ""))
-    gap = _among(text, COMMON_GAPS)
-    odd, shows = other & ~gap | _among(text, DASHES), has(text, decimal) & ~gap
+    gap = among(text, COMMON_GAPS)
+    odd, shows = other & ~gap | among(text, DASHES), has(text, decimal) & ~gap
     return np.asarray(shows.reshape(count, -1).any(axis=1) & ~odd.reshape(count, -1).any(axis=1))
-
-
-def with_negative_results(column: Column) -> Column:
-    """Beside plus signs, a dash is a negative test and no gap."""
-    if column.words.any() and _among(text := column.text, PLUSES).any():
-        return replace(column, missing=column.missing & ~_among(text, DASHES))
-    return column

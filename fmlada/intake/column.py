@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -27,6 +27,12 @@ def fold(text: str) -> str:
 
 def numbers_first(label: str) -> tuple[float, str]:
     return (float(label) if re.fullmatch(_NUMBER, label) else np.inf, label)
+
+
+def counts_in_hundreds(plain: Floats, fractions: Floats) -> bool:
+    """Whether numbers with no percent sign write 45 for what the `fractions` hold as 0.45."""
+    plain, fractions = (np.abs(each[~np.isnan(each)]) for each in (plain, fractions))
+    return bool(len(plain) and len(fractions) and plain.mean() > 10 * fractions.mean())
 
 
 def _shown(spelling: str) -> str:
@@ -57,6 +63,8 @@ class Column:
     written: pa.Array | pa.ChunkedArray | None  # Any type that casts to text. None if the numbers say it all.
     numbers: Floats  # NaN where the cell is not a number.
     missing: Bools  # Empty, or a word such as `?` or `NA`.
+    signed: bool = False  # Whether some numbers are written with <, > or %.
+    percent: bool = False  # Whether cells such as 45% were read as 0.45.
 
     @classmethod
     def filled(cls, text: str | None, rows: int) -> Self:
@@ -67,6 +75,16 @@ class Column:
     def stacked(cls, parts: Sequence[Self]) -> Self:
         if len(parts) == 1:
             return parts[0]
+        if any(part.percent for part in parts):
+            plain, fractions = (
+                np.concatenate([[], *(part.numbers for part in parts if part.percent == kind)])
+                for kind in (False, True)
+            )
+            if counts_in_hundreds(plain, fractions):
+                parts = [
+                    replace(part, numbers=np.round(100 * part.numbers, 12), percent=False) if part.percent else part
+                    for part in parts
+                ]
         written = [part.written for part in parts]
         if len({getattr(each, "type", None) for each in written}) > 1:
             written = [part.text for part in parts]
@@ -75,10 +93,15 @@ class Column:
             None if chunks[0] is None else pa.chunked_array(chunks),
             np.concatenate([part.numbers for part in parts]),
             np.concatenate([part.missing for part in parts]),
+            any(part.signed for part in parts),
+            any(part.percent for part in parts),
         )
 
     def take(self, rows: Ints) -> "Column":
-        return Column(None if self.written is None else self.text.take(rows), self.numbers[rows], self.missing[rows])
+        written = self.written
+        if written is not None:  # Whichever is less work: to make the text of all rows, or to gather a few from chunks.
+            written = written.take(rows).cast(TEXT) if 10 * len(rows) < len(written) else self.text.take(rows)
+        return Column(written, self.numbers[rows], self.missing[rows], self.signed, self.percent)
 
     @property
     def text(self) -> pa.Array:
@@ -129,7 +152,7 @@ class Column:
         gone = np.isin(self.numbers, as_numbers)
         if np.inf in as_numbers:
             gone |= self._labels(~self.words).index_in(codes) >= 0
-        return Column(self.written, np.where(gone, np.nan, self.numbers), self.missing | gone)
+        return replace(self, numbers=np.where(gone, np.nan, self.numbers), missing=self.missing | gone)
 
     def _labels(self, missing: Bools) -> Labels:
         encoded = self.text.filter(~missing).dictionary_encode()

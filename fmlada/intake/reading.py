@@ -1,8 +1,9 @@
 """Files in, tables out."""
 
 import io
-from collections.abc import Iterable
-from functools import partial
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path, PurePath
 from typing import BinaryIO
@@ -10,104 +11,122 @@ from typing import BinaryIO
 import pandas as pd
 import pyarrow as pa
 
-from fmlada.intake import formats, limits
+from fmlada.intake import limits
 from fmlada.intake.column import Column
-from fmlada.intake.delimited import read_text
-from fmlada.intake.errors import IntakeError, counted, listed
-from fmlada.intake.matlab import read_matlab
-from fmlada.intake.sheet import Sheet
-from fmlada.intake.table import LeftOut, Places, Table, tally, unused
+from fmlada.intake.errors import IntakeError, listed
+from fmlada.intake.readers import typed
+from fmlada.intake.readers.delimited import read_text
+from fmlada.intake.readers.dialect import Dialect
+from fmlada.intake.readers.matlab import read_matlab
+from fmlada.intake.readers.sheet import Sheet
+from fmlada.intake.readers.workbook import read_workbook
+from fmlada.intake.summaries import without_summaries
+from fmlada.intake.table import Places, Table, tally, unused
+from fmlada.intake.values import with_values
 
-File = str | PathLike[str] | tuple[str, bytes] | pd.DataFrame | tuple[str, pd.DataFrame]
+File = str | PathLike[str] | pd.DataFrame | tuple[str, bytes | pd.DataFrame]
 
 # Any other extension is read as text.
 _READERS = {
-    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], formats.read_workbook),
-    **dict.fromkeys([".parquet", ".pq"], formats.read_parquet),
-    **dict.fromkeys([".sav", ".zsav"], formats.read_spss),
-    ".dta": formats.read_stata,
-    ".sas7bdat": formats.read_sas,
-    ".xpt": formats.read_sas_transport,
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_workbook),
+    **dict.fromkeys([".parquet", ".pq"], typed.read_parquet),
+    **dict.fromkeys([".sav", ".zsav"], typed.read_spss),
+    ".dta": typed.read_stata,
+    ".sas7bdat": typed.read_sas,
+    ".xpt": typed.read_sas_transport,
     ".mat": read_matlab,
 }
 
 
-def _opened(file: str | PathLike[str] | tuple[str, bytes]) -> tuple[str, BinaryIO]:
-    if isinstance(file, tuple):
-        return file[0], io.BytesIO(file[1])
-    path = Path(file)
+def _distinct(choices: Sequence[Sequence[str]]) -> list[str]:
+    """Each takes the first of its names that no other may have at that step. What still clashes is numbered."""
+    names = [each[0] for each in choices]
+    for step in range(1, max(map(len, choices), default=0)):
+        uses = Counter(names)
+        names = [
+            each[min(step, len(each) - 1)] if uses[name] > 1 else name
+            for name, each in zip(names, choices, strict=True)
+        ]
+    taken: dict[str, None] = {}
+    for name in names:
+        while name in taken:
+            name = f"{name} ({len(taken) + 1})"
+        taken[name] = None
+    return list(taken)
+
+
+def _file_names(file: File) -> list[str]:
+    """Its name alone, then with more and more of its folders."""
+    if isinstance(file, pd.DataFrame | tuple):
+        return [file[0] if isinstance(file, tuple) else "table"]
+    parts = PurePath(file).parts
+    return ["/".join(parts[-count:]) for count in range(1, len(parts) + 1)] or ["."]
+
+
+def _opened(content: str | PathLike[str] | bytes) -> BinaryIO:
+    if isinstance(content, bytes):
+        return io.BytesIO(content)
+    path = Path(content)
     try:
         if path.is_file():
-            return path.name, path.open("rb")
+            return path.open("rb")
         with path.open("rb") as pipe:  # Readers go back to the start, which a pipe cannot.
-            return path.name, io.BytesIO(pipe.read(limits.SIZE.most * limits.MEGABYTE + 1))
+            return io.BytesIO(pipe.read(limits.SIZE.most * limits.MEGABYTE + 1))
     except OSError as error:
-        raise IntakeError(f"Cannot open “{file}”: {error.strerror}. Check the path.") from None
+        raise IntakeError(f"Cannot open “{content}”: {error.strerror}. Check the path.") from None
 
 
-def _sheets(name: str, file: BinaryIO, decimal: str | None, encoding: str | None) -> list[Sheet]:
-    size = file.seek(0, io.SEEK_END)
-    limits.SIZE.check(size / limits.MEGABYTE, f"“{name}”")
-    file.seek(0)
-    read = _READERS.get(PurePath(name).suffix.lower(), partial(read_text, encoding=encoding))
-    try:
-        sheets = [sheet for sheet in read(name, file, decimal) if sheet] if size else []
-    except (IntakeError, KeyboardInterrupt, MemoryError, SystemExit):
-        raise
-    # Parsers fail in many ways on a damaged file, and a Rust panic is no Exception. Their messages may quote cells.
-    except BaseException:
-        raise IntakeError(
-            f"“{name}” is damaged, locked with a password, or not what its extension says. Save it again as CSV."
-        ) from None
-    return sheets
+def _sheets(name: str, file: File, dialect: Dialect) -> list[Sheet]:
+    content = file[1] if isinstance(file, tuple) else file
+    if isinstance(content, pd.DataFrame):
+        return list(typed.read_frame(name, content, dialect))
+    read = _READERS.get(PurePath(_file_names(file)[0]).suffix.lower(), read_text)
+    with _opened(content) as stream:
+        size = stream.seek(0, io.SEEK_END)
+        limits.SIZE.check(size / limits.MEGABYTE, f"“{name}”")
+        stream.seek(0)
+        try:
+            return list(read(name, stream, dialect)) if size else []
+        except (IntakeError, KeyboardInterrupt, MemoryError, SystemExit):
+            raise
+        # Parsers fail in many ways on a damaged file, and a Rust panic is no Exception. Their messages may quote cells.
+        except BaseException:
+            raise IntakeError(
+                f"“{name}” is damaged, locked with a password, or not what its extension says. Save it again as CSV."
+            ) from None
 
 
-def _table(name: str, file: str, sheet: Sheet) -> Table:
+def _table(name: str, file: str, sheet: Sheet, is_one_of_several: bool) -> Table:
     header = [" ".join(cell.split()) or f"column {at}" for at, cell in enumerate(sheet.header, start=1)]
     columns: dict[str, Column] = {}
     for heading, column in zip(header, sheet.columns, strict=True):
         columns[unused(heading, columns)] = column
     renamed = [new for old, new in zip(header, columns, strict=True) if old != new]
     notes = [*sheet.notes, *([f"renamed repeated headings to {listed(renamed)}."] if renamed else [])]
-    bounds = (
-        f"“{heading}”: kept {counted(count, 'bound')} written with < or > as the number itself."
-        for heading, count in zip(header, sheet.bounds, strict=True)
-        if count
-    )
     places = Places.within(f"“{file}”" if sheet.name == file else f"sheet “{sheet.name}” in “{file}”", sheet.numbers)
-    log = (*(f"“{name}”: {note}" for note in notes), *bounds)
-    return Table(name, (file,), columns, places, log, left_out=tally(LeftOut(*each) for each in sheet.left_out))
-
-
-def _read(file: File, decimal: str | None, encoding: str | None) -> tuple[str, list[Sheet]]:
-    if isinstance(file, pd.DataFrame):
-        file = ("table", file)
-    if isinstance(file, tuple) and isinstance(file[1], pd.DataFrame):
-        name, sheets = file[0], [sheet for sheet in formats.read_frame(file[0], file[1]) if sheet]
-    else:
-        name, stream = _opened(file)
-        with stream:
-            sheets = _sheets(name, stream, decimal, encoding)
-    if not sheets:
-        raise IntakeError(f"“{name}” has no rows of data. It needs a row of column names, then a row for each record.")
-    return name, sheets
+    table = Table(name, (file,), columns, places, tuple(f"“{name}”: {note}" for note in notes))
+    table = replace(table, left_out=tally(sheet.left_out), is_sheet=is_one_of_several, hidden=sheet.hidden)
+    return with_values(without_summaries(table))
 
 
 def read_files(files: Iterable[File], decimal: str | None = None, encoding: str | None = None) -> list[Table]:
-    """A table for each file or sheet. A file is a path or (name, bytes). `decimal` is "." or ",", or None to detect."""
-    if decimal not in (None, ".", ","):
-        raise IntakeError(f"The decimal mark must be a point or a comma, not “{decimal}”.")
-    tables: dict[str, Table] = {}
-    files = [files] if isinstance(files, pd.DataFrame) else files
-    for file in files:
-        file_name, sheets = _read(file, decimal, encoding)
-        for sheet in sheets:
-            name = sheet.name if len(sheets) > 1 else PurePath(file_name).stem
-            while name in tables:
-                name = f"{name} ({len(tables) + 1})"
-            tables[name] = _table(name, file_name, sheet)
+    """A table for each file or sheet. A file is a path, a DataFrame, or (name, bytes or DataFrame).
+
+    `decimal` is "." or ",", and `encoding` is the name of a Python codec. Each is detected if it is None.
+    """
+    given: list[File] = [files] if isinstance(files, pd.DataFrame) else list(files)
+    dialect, read, names, cells = Dialect(decimal, encoding), [], [], 0
+    for file, file_name in zip(given, _distinct([_file_names(file) for file in given]), strict=True):
+        sheets, stem = _sheets(file_name, file, dialect), file_name.removesuffix(PurePath(file_name).suffix)
+        if not sheets:
+            raise IntakeError(
+                f"“{file_name}” has no rows of data. It needs a row of column names, then a row for each record."
+            )
         pa.default_memory_pool().release_unused()
-        limits.CELLS.check(sum(table.rows * len(table.columns) for table in tables.values()), "The set of files")
-    if not tables:
+        cells += sum(len(sheet.numbers) * len(sheet.columns) for sheet in sheets)
+        limits.CELLS.check(cells, "The set of files")
+        read += [(file_name, sheet, len(sheets) > 1) for sheet in sheets]
+        names += [[sheet.name, f"{stem}: {sheet.name}"] if len(sheets) > 1 else [stem] for sheet in sheets]
+    if not read:
         raise IntakeError("There is nothing to read. Give at least one file.")
-    return list(tables.values())
+    return [_table(name, *each) for name, each in zip(_distinct(names), read, strict=True)]

@@ -15,7 +15,9 @@ from fmlada.intake.column import Column, fold
 from fmlada.intake.errors import IntakeError, listed
 
 SOURCE = "(file or sheet)"  # The column that stacking adds, to say where each row came from.
-_JOINTS = re.compile(r"[\s_.()\[\]]+")
+NOTES = "totals, notes or comments"  # A reason for leaving rows out.
+GROUP_JOINT = ": "  # Between the parts of a heading that was written on several rows.
+_JOINTS = re.compile(r"[\s_.:()\[\]]+")
 
 
 def heading_key(name: str) -> str:
@@ -72,6 +74,8 @@ class Table:
     unmatched: dict[str, tuple[str, ...]] = field(default_factory=dict)  # The ids that a join dropped, by table.
     left_out: tuple[LeftOut, ...] = ()
     moved: dict[str, Places] = field(default_factory=dict)  # For columns whose cells came from other rows or tables.
+    is_sheet: bool = False  # One of several in a workbook, so it may not be meant for the study.
+    hidden: bool = False
 
     @property
     def rows(self) -> int:
@@ -81,6 +85,11 @@ class Table:
     def rows_read(self) -> int:
         """Every row of the files that holds anything, but for each table's row of headings."""
         return self.rows + sum(each.rows for each in self.left_out)
+
+    @property
+    def percent(self) -> tuple[str, ...]:
+        """The columns whose percent signs were read as fractions."""
+        return tuple(name for name, column in self.columns.items() if column.percent)
 
     def place(self, row: int, column: str | None = None) -> str:
         """Such as `row 14 of sheet “Leeds” in “trial.xlsx”`. After a join, that depends on the column."""
@@ -104,7 +113,11 @@ class Table:
 
     @cached_property
     def _by_folded_name(self) -> dict[str, str]:
-        return {heading_key(name): name for name in reversed(self.columns)}
+        """A heading under a group, such as `Serum: Na`, also answers to its last part if no other has that."""
+        grouped = {name: heading_key(name.rpartition(GROUP_JOINT)[2]) for name in self.columns if GROUP_JOINT in name}
+        uses = Counter(grouped.values())
+        short = {key: name for name, key in grouped.items() if uses[key] == 1}
+        return short | {heading_key(name): name for name in reversed(self.columns)}
 
     def find(self, name: str) -> str | None:
         """This table's spelling of a column's name, if it has that column."""

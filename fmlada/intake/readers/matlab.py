@@ -15,7 +15,8 @@ import scipy.sparse
 from fmlada.arrays import Floats
 from fmlada.intake import limits
 from fmlada.intake.errors import IntakeError
-from fmlada.intake.sheet import Sheets, sheet_of_columns
+from fmlada.intake.readers.dialect import Dialect
+from fmlada.intake.readers.sheet import Sheets, sheets_of_columns
 
 _LAYOUT = "Save two cell arrays, X and Y, with a rows × features matrix and a vector of outcomes for each task."
 
@@ -50,7 +51,7 @@ def _as_floats(cell: Any) -> Floats:
     return np.asarray(cell.toarray() if scipy.sparse.issparse(cell) else cell, dtype=float)
 
 
-def read_matlab(name: str, file: BinaryIO, _decimal: str | None) -> Sheets:
+def read_matlab(name: str, file: BinaryIO, _dialect: Dialect) -> Sheets:
     data = file.read()
     if data.startswith(b"MATLAB 7.3"):
         raise IntakeError(f"“{name}” is a MATLAB v7.3 file. Save it again with save('data.mat', 'X', 'Y', '-v7').")
@@ -70,4 +71,4 @@ def read_matlab(name: str, file: BinaryIO, _decimal: str | None) -> Sheets:
     y = np.concatenate([_as_floats(cell).ravel() for cell in ys])
     task = np.repeat(np.arange(1, len(sizes) + 1), sizes)
     header = ["task", "outcome", *(f"x{number}" for number in range(1, X.shape[1] + 1))]
-    yield sheet_of_columns(name, header, [pa.array(column) for column in (task, y, *X.T)])
+    yield from sheets_of_columns(name, header, [pa.array(column) for column in (task, y, *X.T)])

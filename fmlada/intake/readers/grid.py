@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from fmlada.arrays import Bools, Ints
+from fmlada.arrays import Bools, Floats, Ints
 from fmlada.intake import limits
-from fmlada.intake.cells import trimmed
+from fmlada.intake.cells import starts, trimmed
 from fmlada.intake.column import TEXT
 
 _BATCH = 200_000  # Cells held as Python strings at a time.
@@ -21,6 +21,7 @@ class Grid:
     cells: pa.Array  # Trimmed text, along one row after another. Rows may differ in length.
     starts: Ints
     lengths: Ints
+    typed: Floats | None = None  # For each cell of a workbook, the number that it stores; NaN if it is no number.
 
     @classmethod
     def of_rows(cls, rows: Iterable[list[str]], name: str) -> Self:
@@ -46,6 +47,15 @@ class Grid:
         """These cells, down one column after another."""
         beyond = columns[:, None] >= self.lengths[rows]
         return self.cells.take(pa.array((columns[:, None] + self.starts[rows]).ravel(), mask=beyond.ravel()))
+
+    def typed_down(self, rows: Ints, width: int) -> Floats | None:
+        """In the order of `down`. A workbook's rows all have one length."""
+        return None if self.typed is None else self.typed[(np.arange(width)[:, None] + self.starts[rows]).ravel()]
+
+    @cached_property
+    def comments(self) -> Bools:
+        """The rows that start with #."""
+        return starts(self.down(np.arange(len(self.starts)), np.array([0])), "#")
 
     @cached_property
     def filled(self) -> Bools:

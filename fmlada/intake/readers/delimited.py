@@ -4,9 +4,9 @@ import csv
 import io
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import BinaryIO, TextIO
 
-import chardet
 import clevercsv
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,9 @@ import pyarrow.csv
 from fmlada.intake.cells import COMMON_GAPS
 from fmlada.intake.column import TEXT
 from fmlada.intake.errors import IntakeError
-from fmlada.intake.sheet import Gathering, Sheets
+from fmlada.intake.readers.dialect import Dialect, encoding_notes, wrong_encoding
+from fmlada.intake.readers.grid import Grid
+from fmlada.intake.readers.sheet import Gathering, Sheets
 
 BLOCK = 2**21  # Characters read at a time,
 BLOCK_PER_COLUMN = 2**12  # or more, so that a block of a wide table still has hundreds of rows.
@@ -23,17 +25,16 @@ _SAMPLE = 200_000  # Bytes from which the encoding is found.
 _SNIFFED = 20_000  # Characters from which the separator is found.
 
 
-def _encoding(file: BinaryIO) -> str | None:
+def _sample(file: BinaryIO) -> bytes:
     """ASCII tells nothing of the encoding, so the sample starts at the first stretch that has anything else."""
     stretches = enumerate(iter(lambda: file.read(_SAMPLE), b""))
     telling = next((at for at, stretch in stretches if not stretch.isascii()), None)
     file.seek(_SAMPLE * (telling or 0))
-    sample = file.read(3 * _SAMPLE)
-    return chardet.detect(sample, max_bytes=2 * _SAMPLE, prefer_superset=telling is not None)["encoding"]
+    return file.read(2 * _SAMPLE) + file.readline(_SAMPLE)
 
 
 def _blocks(text: TextIO, size: int) -> Iterator[tuple[str, bool]]:
-    """Whole lines, and whether more follow. The last block is never a stub, so it holds any totals and notes."""
+    """Whole lines, and whether more follow. The last block is never a stub."""
     block = text.read(size) + text.readline()
     while len(ahead := text.read(size) + text.readline()) >= size:
         yield block, True
@@ -82,20 +83,21 @@ def _regular(block: str, separator: str, sheet: Gathering) -> list[pa.Array] | N
     return [column.combine_chunks() for column in table.columns] if table.num_rows == lines else None
 
 
-def read_text(name: str, file: BinaryIO, decimal: str | None, encoding: str | None = None) -> Sheets:
-    encoding = encoding or _encoding(file)
+def read_text(name: str, file: BinaryIO, dialect: Dialect) -> Sheets:
+    encoding = dialect.encoding_of(_sample(file))
     if encoding is None:
         raise IntakeError(f"“{name}” is not plain text. Save it as CSV, Excel, Parquet, SPSS, Stata or MATLAB.")
     file.seek(0)
     try:
         with io.TextIOWrapper(file, encoding) as text:
             top = text.readlines(_SNIFFED)
-            dialect = clevercsv.Detector().detect("".join(top)[: 10 * _SNIFFED], delimiters=",;\t|")
-            if dialect is None:
+            uncommented = [line for line in top if not line.startswith("#")] or top
+            found = clevercsv.Detector().detect("".join(uncommented)[: 10 * _SNIFFED], delimiters=",;\t|")
+            if found is None:
                 raise IntakeError(
                     f"“{name}” has no clear separator. Save it with commas, semicolons or tabs between cells."
                 )
-            separator, sheet = dialect.delimiter or ",", Gathering(name, decimal)
+            separator, sheet = found.delimiter or ",", Gathering(name, dialect.decimal)
             text.seek(0)
             blocks = _blocks(
                 text, max(BLOCK, BLOCK_PER_COLUMN * max((line.count(separator) for line in top), default=0))
@@ -103,7 +105,8 @@ def read_text(name: str, file: BinaryIO, decimal: str | None, encoding: str | No
             for block, more in blocks:
                 columns = _regular(block, separator, sheet) if more and sheet.measured else None
                 if not (columns and sheet.add_regular(columns)):
-                    sheet.add_rows(_rows(block, blocks, separator, sheet), more)
+                    sheet.add_rows(Grid.of_rows(_rows(block, blocks, separator, sheet), name), more)
     except UnicodeError:
-        raise IntakeError(f"“{name}” is not in one text encoding throughout. Save it again as UTF-8 CSV.") from None
-    yield sheet.finish()
+        raise wrong_encoding(name, encoding) from None
+    if read := sheet.finish():
+        yield replace(read, notes=[*encoding_notes(encoding), *read.notes])
