@@ -120,7 +120,7 @@ def split(cells: Column, count: int, signed: Bools | None = None) -> list[Column
     spans = (slice(at * rows, (at + 1) * rows) for at in range(count))
     return [
         Column(cells.written[span], cells.numbers[span], cells.missing[span], has_sign)
-        for span, has_sign in zip(spans, signed.reshape(count, rows).any(axis=1).tolist(), strict=True)
+        for span, has_sign in zip(spans, np.asarray(signed.reshape(count, rows).any(axis=1)).tolist(), strict=True)
     ]
 
 

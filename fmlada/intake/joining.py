@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from fmlada.arrays import Bools, Ints
 from fmlada.intake import limits
-from fmlada.intake.column import TEXT
+from fmlada.intake.column import TEXT, Column
 from fmlada.intake.errors import IntakeError, counted, listed
 from fmlada.intake.table import LeftOut, Table, tally, unused
 
@@ -73,7 +73,8 @@ def joined(tables: Sequence[Table], join: Sequence[str]) -> Table:
     limits.check_shape(int(matched.sum()), sum(len(table.columns) for table in tables), "The joined table")
     log = [f"Joined {len(tables)} tables by {listed(join)}: {counted(int(matched.sum()), 'row')} matched."]
 
-    columns, moved, unmatched, left_out = {}, {}, {}, []
+    columns: dict[str, Column] = {}
+    moved, unmatched, left_out = {}, {}, []
     for table, every in {base: np.arange(base.rows), **rows_in}.items():
         rows, keys, is_left = every[matched], keys_in(table, join), np.full(table.rows, True)
         is_left[rows] = False

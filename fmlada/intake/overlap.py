@@ -66,5 +66,6 @@ def holds_notes(table: Table, data: Sequence[Table]) -> bool:
     columns = list(table.columns.values())
     texts = (text for column in columns[:3] for text in column.text[:1000].drop_null().to_pylist())
     lists_headings = 2 * len(known.intersection(map(heading_key, texts))) > min(len(known), table.rows)
-    numbers = sum(np.count_nonzero(~np.isnan(column.numbers)) for column in columns)
-    return table.rows <= _FEW_ROWS or lists_headings or 10 * numbers < sum(column.words.sum() for column in columns)
+    words = sum(int(column.words.sum()) for column in columns)
+    numbers = sum(int(np.count_nonzero(~np.isnan(column.numbers))) for column in columns)
+    return table.rows <= _FEW_ROWS or lists_headings or 10 * numbers < words

@@ -98,16 +98,15 @@ class Table:
 
     def take(self, rows: Ints | Bools, reason: str, lost: bool = True) -> "Table":
         """Only these rows, given as a mask or as distinct positions. The others are counted under `reason`."""
-        if rows.dtype == bool:
-            if rows.all():
-                return self
-            rows = np.flatnonzero(rows)
-        taken = {places: places.take(rows) for places in {self.places, *self.moved.values()}}
+        if rows.dtype == bool and rows.all():
+            return self
+        kept = np.arange(self.rows)[rows]
+        taken = {places: places.take(kept) for places in {self.places, *self.moved.values()}}
         return replace(
             self,
-            columns={name: column.take(rows) for name, column in self.columns.items()},
+            columns={name: column.take(kept) for name, column in self.columns.items()},
             places=taken[self.places],
-            left_out=tally([*self.left_out, LeftOut(reason, self.rows - len(rows), lost)]),
+            left_out=tally([*self.left_out, LeftOut(reason, self.rows - len(kept), lost)]),
             moved={name: taken[places] for name, places in self.moved.items()},
         )
 

@@ -62,7 +62,7 @@ def _read(heading: str, column: Column, log: list[str]) -> Iterator[tuple[str, C
         if column.percent:
             log.append(f"“{heading}”: read percentages as fractions, so 45% is 0.45.")
         if bounds := np.count_nonzero(cells.matches(column.text, cells.BOUND) & ~np.isnan(column.numbers)):
-            log.append(f"“{heading}”: kept {counted(bounds, 'bound')} written with < or > as the number itself.")
+            log.append(f"“{heading}”: kept {counted(int(bounds), 'bound')} written with < or > as the number itself.")
     if column.written is None or not column.words.any():
         yield heading, column
     elif parts := _pair(heading, column):

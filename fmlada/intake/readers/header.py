@@ -26,11 +26,9 @@ class _Top:
     def __init__(self, grid: Grid, rows: Ints) -> None:
         width = grid.filled.shape[1]
         cells = read_cells(grid.down(rows, np.arange(width)), ".")
-        codes = pc.dictionary_encode(cells.text).indices.fill_null(-1).to_numpy()
+        self.codes: Ints = pc.dictionary_encode(cells.text).indices.fill_null(-1).to_numpy().reshape(width, -1).T
         words = cells.words | among(cells.text, ["Na"])  # Sodium, which among records would be a gap.
-        self.codes, self.words, self.numbers = (
-            each.reshape(width, -1).T for each in (codes, words, ~np.isnan(cells.numbers))
-        )
+        self.words, self.numbers = (each.reshape(width, -1).T for each in (words, ~np.isnan(cells.numbers)))
         self.filled, self.lengths = grid.filled[rows], grid.lengths[rows]
 
     def new_words(self, row: int) -> Bools:
@@ -46,13 +44,13 @@ class _Top:
         if len(wide) > 2 and not self.words[0].any() and self.words[1].sum() > 2 and not self.numbers[1].any():
             wide[0] = not wide[1]  # It numbers the columns.
         best, most = 0, -1.0
-        for row in np.flatnonzero(wide):
+        for row in np.flatnonzero(wide).tolist():
             words = self.words[row].sum() + (self.words[row].any() and not self.filled[row, 0])  # Row names have none.
             is_record = self.numbers[row].any()
             score = words - (self.words[row] & ~self.new_words(row)).sum() * is_record
             score -= 0.5 * (first_is_comment and row == 0)
             if score > most:
-                best, most = int(row), score
+                best, most = row, score
             if is_record and (most > 2 or 2 * words < counts[row]):
                 break
         return best
@@ -99,7 +97,7 @@ def _names(grid: Grid, rows: Ints, codes: Ints) -> list[str]:
         for code, cell in zip(own, grid.texts(row), strict=False)
     }
     parts = np.vstack([_spread(codes)[:-1], codes[-1]])
-    has_own = (codes >= 0).any(axis=0)
+    has_own = codes.max(axis=0) >= 0
     return [
         GROUP_JOINT.join(text[code] for code in dict.fromkeys(column) if code >= 0 and named)
         for column, named in zip(parts.T[: grid.lengths[rows].max()], has_own, strict=False)

@@ -24,7 +24,7 @@ def _as_arrow(column: pd.Series, decimal: str | None) -> pa.Array:
         codes = pa.array(column.cat.codes.to_numpy(), mask=column.isna().to_numpy())
         return _as_arrow(pd.Series(column.cat.categories), decimal).take(codes)
     if isinstance(column.dtype, pd.SparseDtype):
-        column = column.sparse.to_dense()
+        column = pd.Series(column.to_numpy())
     if column.dtype == object:
         column = column.infer_objects()
     if column.dtype == object and decimal == ",":  # Numbers among words must not be taken for thousands.
