@@ -14,7 +14,9 @@ FEWEST_VALUES = 10  # With fewer, nothing can be called unusual, and a range wou
 FEWEST_IN_BATCH = 5
 _MOST_STRAYS = 0.1  # A larger share of a column is a group of people, and no slip.
 _DECILE, _FENCE = 1.28, 5.0  # Normal scores: of the ninth decile, and of a value that chance does not give.
+_LEAST_GAP = 1.5  # In widths of the rest of the column.
 _OTHER_UNITS = 3
+_ENOUGH_FOR_QUARTILES = 2000
 _CELLS_AT_A_TIME = 2_000_000
 
 
@@ -39,6 +41,10 @@ def _quantiles(ordered: Floats, *shares: float) -> Floats:
     return np.take_along_axis(ordered, np.rint(np.outer(shares, last)).astype(int), axis=0)
 
 
+def _rough_quantiles(X: Floats, rows: Ints, *shares: float) -> Floats:
+    return _quantiles(np.sort(X[rows[:: len(rows) // _ENOUGH_FOR_QUARTILES + 1]], axis=0), *shares)
+
+
 def _fence(rest: Floats) -> float:
     """How high a log-normal tail through the deciles of these sorted values could reach."""
     low, middle, high = np.quantile(rest, [0.1, 0.5, 0.9], method="nearest")
@@ -59,7 +65,9 @@ def _highest_honest(values: Floats) -> float:
     """Of sorted values. Strays lie past the fence of the rest, and past a gap wider than all of the rest."""
     most = max(int(_MOST_STRAYS * len(values)), min(5, len(values) // 5))
     edges = np.arange(len(values) - 1 - most, len(values) - 1)
-    widths = np.clip(np.sqrt(len(values) - 1 - edges), 1.5, 2.5)  # The more people beyond it, the wider it must be.
+    widths = np.clip(
+        np.sqrt(len(values) - 1 - edges), _LEAST_GAP, 2.5
+    )  # The more people beyond it, the wider it must be.
     gaps = values[edges + 1] - values[edges] > widths * (values[edges] - values[most])
     return float(next((values[at] for at in edges[gaps] if values[at + 1] > _fence(values[: at + 1])), values[-1]))
 
@@ -69,22 +77,22 @@ def _strays(X: Floats) -> Bools:
     if len(X) < FEWEST_VALUES:
         return strays
     low, high = _quantiles(ordered, 0.25, 0.75)
-    for at in np.flatnonzero(np.fmax.reduce(np.diff(ordered, axis=0)) > high - low):
+    below, above = ordered[:-1], ordered[1:]
+    rest = np.maximum(below - low, high - above)  # No wider than the rest, so no column with a stray is passed over.
+    for at in np.flatnonzero((above - below > _LEAST_GAP * rest).any(axis=0)):
         values = ordered[~np.isnan(ordered[:, at]), at]
         if len(values) >= FEWEST_VALUES and np.any((values > values[0]) & (values < values[-1])):
             strays[:, at] = (X[:, at] > _highest_honest(values)) | (X[:, at] < -_highest_honest(-values[::-1]))
     return strays
 
 
-def _groups(X: Floats, task: Ints, tasks: int) -> list[tuple[Ints, Ints, Floats]]:
+def _groups(X: Floats, task_rows: list[Ints]) -> list[tuple[Ints, Ints, Floats]]:
     """The cells to judge together, as (rows, columns, values). A task that has other units is a group of its own."""
     every_row, every_column = np.arange(len(X)), np.arange(X.shape[1])
-    large = [rows for rows in rows_of_each(task, tasks) if len(rows) >= FEWEST_IN_BATCH]
-    if tasks == 1 or not large:
-        return [(every_row, every_column, X)]
-    (middle,), groups, pooled = _quantiles(np.sort(X, axis=0), 0.5), [], X.copy()
+    large = [rows for rows in task_rows if FEWEST_IN_BATCH <= len(rows) < len(X)]
+    (middle,), groups, pooled = _rough_quantiles(X, every_row, 0.5), [], X.copy(order="F")
     for rows in large:
-        low, high = _quantiles(np.sort(X[rows], axis=0), 0.25, 0.75)
+        low, high = _rough_quantiles(X, rows, 0.25, 0.75)
         # Its middle half is several times smaller, or larger, than the median of all.
         near, far = np.minimum(np.abs(low), np.abs(high)), np.maximum(np.abs(low), np.abs(high))
         is_apart = (_OTHER_UNITS * far < np.abs(middle)) | (near > _OTHER_UNITS * np.abs(middle))
@@ -95,15 +103,15 @@ def _groups(X: Floats, task: Ints, tasks: int) -> list[tuple[Ints, Ints, Floats]
 
 
 def _column_blocks(X: Floats) -> list[slice]:
-    step = max(_CELLS_AT_A_TIME // max(len(X), 1), 1)
+    step = max(_CELLS_AT_A_TIME // max(len(X), 1), 8)
     return [slice(start, start + step) for start in range(0, X.shape[1], step)]
 
 
 def find_strays(X: Floats, task: Ints) -> Bools:
     """(rows, features): the values that cannot belong with their column, such as a birth year among ages."""
-    strays = np.full(X.shape, False)
+    strays, task_rows = np.full(X.shape, False), rows_of_each(task, 1)
     for block in _column_blocks(X):
-        for rows, columns, values in _groups(X[:, block], task, int(task.max()) + 1):
+        for rows, columns, values in _groups(X[:, block], task_rows):
             if (found := _strays(values)).any():
                 strays[:, block][np.ix_(rows, columns)] |= found
     return strays
@@ -111,10 +119,11 @@ def find_strays(X: Floats, task: Ints) -> Bools:
 
 def _padded(values: Floats) -> Floats:
     """(2, columns), NaN for too few values. It is rounded outward so coarsely that it gives no value back."""
-    least, middle, most = _quantiles(np.sort(values, axis=0), 0, 0.5, 1)
+    least, most = np.fmin.reduce(values), np.fmax.reduce(values)
+    (middle,) = _rough_quantiles(values, np.arange(len(values)), 0.5)
     width = np.where((most > least) & (np.sum(~np.isnan(values), axis=0) >= FEWEST_VALUES), most - least, np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):
-        skew = (most - middle) / (middle - least)
+        skew = np.nan_to_num((most - middle) / (middle - least), nan=1)
         low, high = least - width * np.clip(1 / skew, 1, 3), most + width * np.clip(skew, 1, 3)
         step = 10 ** np.floor(np.log10(width))
         low, high = np.floor(low / step) * step, np.ceil(high / step) * step
@@ -128,9 +137,9 @@ def plausible_range(X: Floats, task: Ints, otherwise: Range) -> Range:
 
     Where there are too few values to tell, it is `otherwise`, which `range_from_moments` gives.
     """
-    limits = np.empty((2, *otherwise.low.shape))
+    limits, task_rows = np.empty((2, *otherwise.low.shape)), rows_of_each(task, 1)
     for block in _column_blocks(X):
-        for rows, columns, values in _groups(X[:, block], task, len(otherwise.low)):
+        for rows, columns, values in _groups(X[:, block], task_rows):
             tasks = np.unique(task[rows]) if len(rows) < len(X) else np.arange(len(otherwise.low))
             limits[:, :, block][np.ix_([0, 1], tasks, columns)] = _padded(values)[:, None]
     return Range(*np.where(np.isnan(limits).any(axis=0), otherwise, limits))

@@ -34,7 +34,7 @@ def _check_columns(predictor: Predictor, X: Floats, task: Ints, shifted: Bools) 
         here = X[task == m, at] if np.isfinite(X[task == m, at]).any() else X[:, at]
         raise IntakeError(
             f"Most values of {listed(features[each] for each in np.flatnonzero(shifted.any(axis=0)))} are outside "
-            f"the model's range, as if in other units. “{features[at]}” is about {np.nanmedian(here):.4g} here, and "
+            f"the training range, as if in other units. “{features[at]}” is about {np.nanmedian(here):.4g} here, and "
             f"was about {fill[m, at]:.3g} in training. Convert the values, or match another column."
         )
 
@@ -59,7 +59,6 @@ def reasons_to_withhold(predictor: Predictor, rows: Encoded) -> tuple[list[str],
     is_empty = (gaps | ~used[task]).all(axis=1) & (used.any(axis=1)[task] | gaps.all(axis=1))
     reasons = [_NOTHING_MEASURED if empty else "" for empty in is_empty.tolist()]
     for row, at in np.argwhere(outside):
-        low, high = plausible.low[task[row], at], plausible.high[task[row], at]
-        reason = f"“{features[at]}” is {X[row, at]:g}, outside the model's range of {low:g} to {high:g}."
+        reason = f"“{features[at]}” is {X[row, at]:g}, far outside the training range."
         reasons[row] = f"{reasons[row]} {reason}".lstrip()
     return reasons, np.count_nonzero(gaps & used.any(axis=0), axis=1)
