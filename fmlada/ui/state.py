@@ -83,11 +83,12 @@ def _adopt(url: dict[str, str]) -> None:
 def follow_url(page: str) -> None:
     """Take choices from a link or the back button; otherwise write them to the URL."""
     now, url = visit(), st.query_params.to_dict()
-    if step := _news("history", now.history_steps):
-        now.history_steps = step["number"]
     # Going to another page empties the URL, and a quick visitor acts before it is written. Neither is a choice.
     behind = url in now.old_urls or (not url and page != now.page)
-    if url != now.url and (step or not behind):
+    if step := _news("history", now.history_steps):
+        now.history_steps = step["number"]
+        _adopt(step["url"])
+    elif url != now.url and not behind:
         _adopt(url)
     if choices()[options.DATA] == options.UPLOAD and not choices().upload:
         st.toast(

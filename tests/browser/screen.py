@@ -58,7 +58,8 @@ def differences(page, fresh, held=False):
     ours, theirs = read(page), read(fresh)
     if ours["busy"] or theirs["busy"] or theirs["dimmed"]:
         return ["still busy", ours["busy"], theirs["busy"], *theirs["dimmed"]]
-    wrong = [name for name, value in ours["shown"].items() if theirs["shown"].get(name) != value]
+    pairs = {name: (value, theirs["shown"].get(name)) for name, value in ours["shown"].items()}
+    wrong = [f"{name}: {one!s:.400} is not {other!s:.400}" for name, (one, other) in pairs.items() if one != other]
     missing = [f"lacks {name}" for name in theirs["shown"] if name not in ours["shown"]]
     return wrong if held else wrong + missing + ours["dimmed"]
 

@@ -49,6 +49,18 @@ def test_a_page_a_data_set_a_preset_or_the_back_button_during_play(visit):
     expect_as_fresh(page, visit, link_of(page))
 
 
+def test_back_and_forward_each_take_one_step(visit):
+    page = visit("?p=1")
+    choose(page, "Data set", "Wine")
+    heading = page.locator(".fm-study h2")
+    expect(page).to_have_url(re.compile("wine"))
+    for step, name in [(page.go_back, "Heart"), (page.go_forward, "Wine")] * 2:
+        step()
+        expect(heading).to_contain_text(name)
+        wait_for_rest(page)
+        assert ("wine" in page.url) == (name == "Wine")
+
+
 def test_a_key_press_just_before_a_change_of_page_or_a_pin_is_kept(visit):
     page = visit(f"?{TINY}")
     page.get_by_role("link", name="Tune").evaluate(MOVE_P_AND_CLICK)

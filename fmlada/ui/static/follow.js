@@ -154,7 +154,10 @@ for (const type of ["pointerdown", "focusin", "click"]) addEventListener(type, b
 // By the URL alone, the server cannot tell the back button from a browser that has not had the newest URL yet.
 // Streamlit reruns on popstate, so this must come first. In Chromium, only the navigation's own event does.
 let historySteps = 0;
-const reportHistoryStep = () => page?.setStateValue("history", { token: page.data.token, number: ++historySteps });
+function reportHistoryStep() {
+  const url = Object.fromEntries(new URLSearchParams(location.search));
+  page?.setStateValue("history", { token: page.data.token, number: ++historySteps, url });
+}
 addEventListener("popstate", reportHistoryStep, { capture: true });
 window.navigation?.addEventListener("currententrychange", ({ navigationType }) => {
   if (navigationType === "traverse") reportHistoryStep();
