@@ -21,6 +21,7 @@ class About:
     description: str
     source: str
     simulated: bool
+    outcome: str = ""  # The outcome's column, if the study came from files.
 
 
 @dataclass(frozen=True)
