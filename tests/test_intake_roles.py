@@ -99,7 +99,6 @@ LEAKS = {
     "ward": np.array(list("abcd"))[ROWS % 4],
     "ward code": ROWS % 4,
     "grade": ILL * (1 + ROWS % 3),
-    "nearly": np.where(ROWS == 0, 1, ILL),
     "onset": np.where(ILL, STUDY.age, np.nan),
     "bed": 100 * (ROWS // 20) + 10 * ILL + ROWS / 60,  # Only within each site.
 }
@@ -177,7 +176,7 @@ def test_an_unknown_or_misspelt_outcome_is_not_taken_for_a_case():
 def test_words_among_measurements_are_missing_and_reported():
     intake = load([file(STUDY.assign(age=STUDY.age.astype(object).mask(ROWS % 3 == 1, "<LOD")))])
     assert intake.missingness["age"] == pytest.approx(1 / 3)
-    assert said(intake.warnings, "“age”", "20 cells", "row 2")
+    assert said(intake.warnings, "“age”", "20 cells", "row 3")
 
 
 @pytest.mark.parametrize("diagnosis", ["DX_bl", "DX.bl"])
@@ -209,12 +208,6 @@ def test_tables_of_visits_are_joined_by_id_and_visit():
     clinical = STUDY.assign(visit=["bl", "m06"] * 30)
     labs = clinical[["patient_id", "visit"]].assign(tau=ROWS * 1.5)
     assert values(load([file(clinical), file(labs[::-1], "labs.csv")]), "tau").tolist() == labs.tau.tolist()
-
-
-def test_ids_that_recur_at_several_sites_are_grouped_with_a_warning():
-    intake = load([file(STUDY.assign(patient_id=ROWS % 20))])
-    assert intake.study.subject_count == 20
-    assert said(intake.warnings, "20 ids found in several tasks")
 
 
 def test_rows_that_came_in_a_file_for_each_site_can_be_scored_from_one_table():

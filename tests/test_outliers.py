@@ -59,7 +59,7 @@ def test_a_range_holds_new_honest_rows_and_gives_no_value_back():
         new[0, :2] = 999, 1.75
         assert plausible.excludes(new, TASK)[0, :2].all()
     X = honest(0)
-    nudged = np.where(X == np.nanmax(X, axis=0), X * 1.001, X)
+    nudged = np.where(np.nanmax(X, axis=0) == X, X * 1.001, X)
     ranges = [plausible_range(each[:, :3], TASK, range_from_moments(*moments(X[:, :3]))) for each in (X, nudged)]
     np.testing.assert_array_equal(*ranges)
 

@@ -68,11 +68,11 @@ def _named_roles(given: dict[str, Any]) -> Roles:
     named = {key: value for key, value in roles_given(given).items() if value is not False}
     kind = named.pop("kind", "classes" if "positive" in named else "cutoff" if "cutoff" in named else None)
     codes = named.pop("missing", ())
-    allowed = {"outcome", "features", "positive", "cutoff", "subject", "categorical", "task"}
+    allowed = {"outcome", "features", "positive", "negative", "cutoff", "subject", "categorical", "task"}
     if not ({"outcome", "features"} <= set(named) <= allowed and kind):
         raise UsageError(
             "Give an example FILE. Or give --label, one of --positive, --cutoff and --kind continuous, and each "
-            "--feature; with these go only --subject, --categorical, --missing and --task."
+            "--feature; with these go only --negative, --subject, --categorical, --missing and --task."
         )
     check_choice("--kind", kind, KINDS)
     missing = {name: tuple(code for column, code in codes if column == name) for name, _ in codes}
@@ -82,7 +82,10 @@ def _named_roles(given: dict[str, Any]) -> Roles:
 def demo(opt_in: bool, wait: int, **given: Any) -> None:
     fit = _Fit.taken_from(given, given["files"])
     intake = _example(**given)
-    plan, tables = Plan.of_intake(intake), split_sites(read_files(given["files"], given["decimal"]), intake.roles)
+    plan, tables = (
+        Plan.of_intake(intake),
+        split_sites(read_files(given["files"], given["decimal"], given["encoding"]), intake.roles),
+    )
     check_separate(intake.study)
     tell(f"Starting a coordinator and {len(tables)} sites on this computer.")
     fit.run(on_loopback(tables, plan, opt_in, wait, tell), list(tables), plan)

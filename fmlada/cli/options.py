@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from fmlada.cli.corrections import correction_options
+
 Decorator = Callable[[Any], Any]
 
 
@@ -29,17 +31,46 @@ threshold = click.option(
     "a probability of one half.",
 )
 
+text = _together(
+    click.option("--decimal", metavar="MARK", help="The decimal mark, '.' or ','. Default: as the file shows."),
+    click.option("--encoding", metavar="NAME", help="Of text files, such as cp1252 or utf-8. Default: detected."),
+)
+
+people = _together(
+    click.option("--subject", metavar="COL", help="The id that keeps one person's rows in one fold."),
+    click.option("--no-subject", is_flag=True, help="Take each row as a different person."),
+    click.option(
+        "--subject-pattern", metavar="REGEX", help="The part of the id that names the person, such as '^[0-9]+'."
+    ),
+    click.option(
+        "--fill-subject/--no-fill-subject",
+        "subject_filled",
+        default=None,
+        help="A blank id is that of the row above. Default: if those rows are alike.",
+    ),
+    click.option(
+        "--group-duplicates/--no-group-duplicates",
+        default=None,
+        help="Count copies and near-copies of a row as one person. Default: yes, unless --no-subject is given.",
+    ),
+)
+
+allow_loss = click.option(
+    "--allow-loss", is_flag=True, help="Go on even if a site, a sheet or a large share of the rows cannot be used."
+)
+
 reading = _together(
     _repeatable("--table", "tables", metavar="NAME", help="A sheet, or a file without its extension, to use."),
     _repeatable("--join", metavar="COL", help="Join several tables by this id column."),
     click.option("--stack", is_flag=True, help="Stack several tables, one site below another."),
-    click.option("--decimal", metavar="MARK", help="The decimal mark, '.' or ','. Default: as the file shows."),
+    text,
 )
 
 study = _together(
     click.argument("files", metavar="FILE...", nargs=-1),
     click.option("--label", "outcome", metavar="COL", help="The outcome to predict. Required with files."),
     _repeatable("--positive", metavar="VALUE", help="A value of the outcome that is a case."),
+    _repeatable("--negative", metavar="VALUE", help="A value that is a control. Values in neither class are missing."),
     click.option("--cutoff", type=float, metavar="X", help="An outcome at or above this is a case."),
     click.option("--control", metavar="VALUE", help="Make a task of each other value of the outcome, against this."),
     click.option(
@@ -49,8 +80,12 @@ study = _together(
     ),
     click.option("--task", metavar="COL", help="A task for each value, such as a site. Or '(file or sheet)'."),
     click.option("--no-task", is_flag=True, help="Put all rows in one task."),
-    click.option("--subject", metavar="COL", help="The id that keeps one person's rows in one fold."),
-    click.option("--no-subject", is_flag=True, help="Take each row as a different person."),
+    people,
+    click.option(
+        "--ids-per-site/--ids-across-sites",
+        default=None,
+        help="Whether one id at two sites is two people or one. Default: as their rows show.",
+    ),
     _repeatable(
         "--feature",
         "features",
@@ -65,6 +100,8 @@ study = _together(
     _repeatable("--categorical", metavar="COL", help="A column whose numbers stand for categories."),
     _repeatable("--missing", metavar="COL VALUE", nargs=2, help="In this column, this value means missing."),
     click.option("--no-guessed-missing", is_flag=True, help="Do not take codes such as -9999 as missing unless told."),
+    allow_loss,
+    correction_options,
     reading,
     click.option("--sample", metavar="NAME", help="A built-in study, such as heart, in place of files."),
     _repeatable("--dial", "dials", metavar="NAME VALUE", nargs=2, help="A setting of the sample “dials”."),

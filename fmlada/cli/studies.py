@@ -7,16 +7,18 @@ from typing import Any
 
 from click import UsageError
 
+from fmlada.cli.corrections import take_corrections
 from fmlada.data.samples import SAMPLES, load_sample
 from fmlada.data.simulations import SIMULATORS
 from fmlada.export import Origin
 from fmlada.intake import Intake, build, propose_roles, read_files
+from fmlada.intake.corrections import Corrections
+from fmlada.intake.roles import KIND_OF
 from fmlada.settings import check_choice
 
 _DIALS = ("tasks", "rows", "features", "noise", "similarity", "shift")
 # Each flag sets a role to nothing, which differs from leaving it to be proposed.
 _NOTHING = {"no_task": ("task", None), "no_subject": ("subject", None), "stack": ("join", ())}
-_KIND_OF = {"positive": "classes", "cutoff": "cutoff", "control": "stages"}
 
 
 def roles_given(given: dict[str, Any]) -> dict[str, Any]:
@@ -27,7 +29,9 @@ def roles_given(given: dict[str, Any]) -> dict[str, Any]:
             if role in roles:
                 raise UsageError(f"Give --{role} or --{flag.replace('_', '-')}, not both.")
             roles[role] = nothing
-    kinds = {kind for option, kind in _KIND_OF.items() if option in roles}
+    if roles.keys() & {"subject_pattern", "subject_filled"} and not roles.get("subject"):
+        raise UsageError("--subject-pattern and --fill-subject go with --subject.")
+    kinds = {kind for option, kind in KIND_OF.items() if option in roles}
     if len(kinds | ({roles["kind"]} if "kind" in roles else set())) > 1:
         raise UsageError("Give only one of --positive, --cutoff and --control, and no --kind that differs from it.")
     return roles
@@ -40,9 +44,10 @@ def intake_of(
     exclude_flagged: bool,
     **others: Any,
 ) -> Intake:
-    given = roles_given(others)
+    corrections = Corrections.from_dict(take_corrections(others))
+    given = roles_given(others) | {"corrections": corrections}
     codes = {name: tuple(code for column, code in missing if column == name) for name, _ in missing}
-    tables = read_files(files, given.get("decimal"))
+    tables = read_files(files, given.get("decimal"), given.get("encoding"))
     roles = propose_roles(tables, **given, missing=codes, guess_missing=not no_guessed_missing)
     intake = build(tables, roles)
     if exclude_flagged and intake.flagged:

@@ -20,7 +20,7 @@ _FEWEST_ROWS = 20
 _SAMPLE = 2000
 _MOST_REPEATS = 30  # Rows of one person that can be found without an id.
 _BEYOND = 13  # Further neighbours, which show the usual gap.
-_CLEAR_GAP = 7.0  # In units of the usual gap between one neighbour and the next.
+_CLEAR_GAP, _SHARP_GAP = 7.0, 10.5  # In units of the usual gap between one neighbour and the next.
 _MEAN_GAP = 1.5  # Real tables of different people stay near 1.
 _BEYOND_CHANCE = 30  # Times the number of copies that chance would give.
 
@@ -84,15 +84,19 @@ def likeness(Z: Floats, group: Ints) -> Likeness:
     if min(map(len, pairs)) < 3:
         return Likeness()
     chosen = (each[spread(len(each), _SAMPLE)] for each in pairs)
-    within, between = (np.ma.masked_invalid(Z[rows[at]] - Z[rows[at + 1]]) ** 2 for at in chosen)
-    varied = (between.mean(axis=0) > 0).filled(False) & (within.count(axis=0) > 0)
-    if not varied.any():
+    within, between = ((Z[rows[at]] - Z[rows[at + 1]]) ** 2 for at in chosen)
+    ratios = _mean(within, axis=0) / np.where((usual := _mean(between, axis=0)) > 0, usual, np.nan)
+    if not (varied := ~np.isnan(ratios)).any():
         return Likeness()
-    within, between = within[:, varied], between[:, varied]
-    ours, theirs = within.mean(axis=1).compressed(), between.mean(axis=1).compressed()
+    ours, theirs = (means[~np.isnan(means)] for means in (_mean(each[:, varied], axis=1) for each in (within, between)))
     error = np.concatenate([ours, theirs]).std() * np.sqrt(1 / len(ours) + 1 / len(theirs))
-    strength = 1 - np.ma.median(within.mean(axis=0) / between.mean(axis=0))
-    return Likeness(float(strength), float((theirs.mean() - ours.mean()) / max(error, 1e-12)))
+    return Likeness(float(1 - np.median(ratios[varied])), float((theirs.mean() - ours.mean()) / max(error, 1e-12)))
+
+
+def _mean(values: Floats, axis: int) -> Floats:
+    """As `np.nanmean`, without its warning where nothing is known."""
+    known = np.count_nonzero(~np.isnan(values), axis=axis)
+    return np.asarray(np.nansum(values, axis=axis) / np.where(known > 0, known, np.nan))
 
 
 def _linked(first: Ints, second: Ints, count: int) -> Ints:
@@ -183,14 +187,18 @@ def _has_repeats(Z: Floats) -> bool:
     return bool(gaps.mean(axis=0).max() > _MEAN_GAP + 2 / np.sqrt(len(asked)))
 
 
-def _clusters(Z: Floats) -> Ints:
-    """Join two rows if each is nearer to the other than its jump. A row with no clear jump takes the usual one."""
+def _clusters(Z: Floats) -> tuple[Ints, bool]:
+    """Join two rows if each is nearer to the other than its jump; and say whether the jumps were sharp.
+
+    A row with no clear jump takes the usual one.
+    """
     nearest, distances = all_neighbours(Z, _reach(len(Z)))
     gaps = _gaps(distances)
     radius, clear = distances[np.arange(len(Z)), gaps.argmax(axis=1)], gaps.max(axis=1) > _CLEAR_GAP
     radius[~clear] = np.median(radius[clear]) if clear.any() else 0
     first, place = np.nonzero(distances <= 1.0001 * np.minimum(radius[:, None], radius[nearest]))
-    return _linked(first, nearest[first, place], len(Z))
+    is_sharp = bool(clear.any() and np.median(gaps.max(axis=1)[clear]) > _SHARP_GAP)
+    return _linked(first, nearest[first, place], len(Z)), is_sharp
 
 
 def _near_copies(X: Floats, task: Ints | None) -> Duplicates:
@@ -202,11 +210,11 @@ def _near_copies(X: Floats, task: Ints | None) -> Duplicates:
     Z = np.nan_to_num(Z[rows])
     if not _has_repeats(Z):
         return Duplicates(groups)
-    found = _clusters(Z)
+    found, is_sharp = _clusters(Z)
     _, first, sizes = np.unique(found, return_index=True, return_counts=True)
     groups[rows] = rows[first[found]]
     is_tangled = sizes.max() > min(3 * _MOST_REPEATS, len(Z) / 4)
-    return Duplicates(groups, is_tangled or np.mean(sizes[found] > 1) < 0.15 or _has_repeats(Z[first]))
+    return Duplicates(groups, is_tangled or not is_sharp or _has_repeats(Z[first]))
 
 
 def find_duplicates(X: Floats, task: Ints | None = None) -> Duplicates:

@@ -14,15 +14,34 @@ from fmlada.tuning.procedure import RECOMMENDED, Procedure
 Argument = tuple[str, ...]  # An option and its values, or a file.
 
 
+def _people(roles: Roles) -> Iterator[Argument]:
+    if roles.subject:
+        yield "--subject", roles.subject
+        yield ("--fill-subject" if roles.subject_filled else "--no-fill-subject",)
+        if roles.subject_pattern:
+            yield "--subject-pattern", roles.subject_pattern
+        if roles.ids_per_site is not None:
+            yield ("--ids-per-site" if roles.ids_per_site else "--ids-across-sites",)
+    else:
+        yield ("--no-subject",)
+    yield ("--group-duplicates" if roles.group_duplicates else "--no-group-duplicates",)
+
+
 def _options(roles: Roles, several_tables: bool) -> Iterator[Argument]:
     """Every role spelled out, so that nothing is left to a proposal that a later release might change."""
     yield "--label", roles.outcome
     yield "--kind", roles.kind
     yield from (("--positive", str(value)) for value in roles.positive)
-    optional = {"--cutoff": roles.cutoff, "--control": roles.control, "--decimal": roles.decimal}
+    yield from (("--negative", str(value)) for value in roles.negative)
+    optional = {
+        "--cutoff": roles.cutoff,
+        "--control": roles.control,
+        "--decimal": roles.decimal,
+        "--encoding": roles.encoding,
+    }
     yield from ((option, str(value)) for option, value in optional.items() if value is not None)
     yield ("--task", roles.task) if roles.task else ("--no-task",)
-    yield ("--subject", roles.subject) if roles.subject else ("--no-subject",)
+    yield from _people(roles)
     if several_tables:
         yield from (("--table", name) for name in roles.tables)
         yield from (("--join", name) for name in roles.join)
@@ -32,6 +51,9 @@ def _options(roles: Roles, several_tables: bool) -> Iterator[Argument]:
     yield from (("--categorical", name) for name in roles.categorical)
     yield from (("--missing", name, str(code)) for name, codes in roles.missing.items() for code in codes)
     yield ("--no-guessed-missing",)
+    yield from roles.corrections.arguments()
+    if roles.allow_loss:
+        yield ("--allow-loss",)
 
 
 @dataclass(frozen=True, eq=False)

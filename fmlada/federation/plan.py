@@ -2,12 +2,16 @@
 outcome or a code for missing from round to round could single out a patient."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 from fmlada.intake import Intake, Roles
 from fmlada.intake.outcome import cutoff_classes
 from fmlada.intake.roles import TASK_PER_CLASS
+
+# The other roles describe one site's own files, so each site has its own.
+_AGREED = ("outcome", "kind", "features", "positive", "cutoff", "control", "subject", "categorical", "missing")
+_STORED = (*_AGREED, "task", "tables", "join", "decimal")  # What version 1 of a study or an invitation holds.
 
 
 @dataclass(frozen=True)
@@ -27,15 +31,23 @@ class Plan:
             if not roles.positive:
                 raise ValueError(f"Choose which values of “{roles.outcome}” are positive.")
             positive = f"{roles.outcome} = {' or '.join(roles.positive)}"
-            classes = (f"not {positive}", positive)
-        return cls(replace(roles, task=roles.task or "site", tables=(), join=(), decimal=None), classes)
+            classes = (" or ".join(roles.negative) or f"not {positive}", positive)
+        agreed = {name: getattr(roles, name) for name in _AGREED}
+        return cls(Roles(**agreed, task=roles.task or "site"), classes)
+
+    @property
+    def negative(self) -> list[str]:
+        """The values that the name of the negative class lists, if it lists them all."""
+        name = self.classes[0] if self.classes and self.roles.kind == "classes" else ""
+        return [] if name.endswith(" other values") else name.removeprefix(f"{self.roles.outcome} = ").split(" or ")
 
     @classmethod
     def of_intake(cls, intake: Intake) -> Self:
         return cls.of_roles(intake.roles, intake.study.classes)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"roles": self.roles.to_dict(), "classes": self.classes}
+        roles = {name: value for name, value in self.roles.to_dict().items() if name in _STORED}
+        return {"roles": roles, "classes": self.classes}
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:

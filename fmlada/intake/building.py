@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -10,18 +11,24 @@ import pandas as pd
 from fmlada.arrays import Bools, Floats, Ints
 from fmlada.data.stages import study_of_stages
 from fmlada.data.study import About, Study
-from fmlada.intake import checks, explaining, limits
+from fmlada.intake import checks, explaining, limits, losses
 from fmlada.intake.column import Column
 from fmlada.intake.combining import combine
-from fmlada.intake.encoding import Encoding, Input
+from fmlada.intake.corrections import correct
+from fmlada.intake.encoding import Encoding
 from fmlada.intake.errors import IntakeError, listed
-from fmlada.intake.leaks import find_leaks
-from fmlada.intake.outcome import class_named, read_outcome, read_sites
+from fmlada.intake.leakage import find_leaks
+from fmlada.intake.outcome import class_named, read_outcome
 from fmlada.intake.proposing import propose_roles
 from fmlada.intake.reading import File, read_files
+from fmlada.intake.records import bring_to_outcome
 from fmlada.intake.roles import TASK_PER_CLASS, Roles
 from fmlada.intake.screening import unfit_columns
-from fmlada.intake.table import Table
+from fmlada.intake.sites import check_no_site_among_features, read_sites
+from fmlada.intake.strays import blank_strays
+from fmlada.intake.subjects import number_subjects
+from fmlada.intake.synonyms import check_shared_categories
+from fmlada.intake.table import LeftOut, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +46,8 @@ class Intake:
     unmatched: dict[str, tuple[str, ...]]  # The ids that a join dropped. They are for the screen, never for an export.
     counts: pd.DataFrame  # A row for each task: its rows, its subjects, and its subjects of each class.
     missingness: pd.Series  # For each feature, the share of the study's rows that lack it.
+    rows_used: int  # Before any are copied into several tasks.
+    left_out: tuple[LeftOut, ...]  # Every other row that was read, by reason. The log's first line adds them up.
 
 
 def _check(roles: Roles) -> None:
@@ -52,20 +61,6 @@ def _check(roles: Roles) -> None:
         raise IntakeError("No column is left to use as a feature. Choose at least one, or check the file's separator.")
 
 
-def subjects_of(column: Column | None, kept: Bools) -> Ints:
-    """People numbered from 0. A row without an id is a person of its own."""
-    ids = column.ids.of_row[kept] if column else np.full(kept.sum(), -1)
-    return pd.factorize(np.where(ids < 0, -1 - np.arange(len(ids)), ids))[0]
-
-
-def _inputs(table: Table, roles: Roles) -> tuple[Input, ...]:
-    categorical = set(roles.categorical)
-    return tuple(
-        Input.learn(name, table[name], name in categorical, roles.missing.get(name, ()))
-        for name in dict.fromkeys(roles.features)
-    )
-
-
 def _staged(X: Floats, stage: Ints, outcome: Column, roles: Roles, features: Sequence[str], subject: Ints) -> Study:
     control = class_named(str(roles.control), outcome, roles.outcome) if roles.kind == "stages" else None
     stages = np.array(outcome.labels.names, dtype=object)[stage]
@@ -75,12 +70,41 @@ def _staged(X: Floats, stage: Ints, outcome: Column, roles: Roles, features: Seq
     return study_of_stages(X, stages.tolist(), features=features, control=control, subject=subject)
 
 
-def build(tables: Sequence[Table], roles: Roles) -> Intake:
-    _check(roles)
-    table = combine(tables, roles.tables, roles.join)
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The rows of a table that have an outcome and a site, and an account of the others."""
+
+    table: Table
+    kept: Bools
+    y: Floats  # Of the kept rows, as are `task` and every array made from them.
+    classes: tuple[str, str] | None
+    task: Ints
+    tasks: tuple[str, ...]
+    left_out: tuple[LeftOut, ...]
+    log: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def one_table(tables: Sequence[Table], roles: Roles) -> Table:
+    """The tables as they were read, corrected and combined."""
+    return bring_to_outcome(combine(correct(tables, roles.corrections), roles.tables, roles.join), roles.outcome)
+
+
+def usable_rows(tables: Sequence[Table], roles: Roles) -> Rows:
+    """Read the outcome and the sites. A federated site begins in the same way."""
+    table = one_table(tables, roles)
     outcome, sites = table.read(roles.outcome, roles.missing), read_sites(table, roles)
+    warnings = list(explaining.unplaced_outcomes(table, roles))
+    if roles.kind in ("continuous", "cutoff"):
+        numbers, site, every = outcome.numbers[:, None].copy(), np.maximum(sites.of_row, 0), np.arange(table.rows)
+        warnings += blank_strays(numbers, [roles.outcome], site, table, every, roles.corrections.as_is)
+        outcome = replace(outcome, numbers=numbers[:, 0])
     y, classes = read_outcome(outcome, roles)
     kept = ~np.isnan(y) & (sites.of_row >= 0)
+    left_out = losses.left_out(table, roles, ~np.isnan(y), sites)
+    if kept.any():
+        unused = [each.name for each in tables if roles.tables and each.name not in roles.tables]
+        losses.check_losses(table, roles, kept, sites, left_out, unused)
     if not kept.any() or np.ptp(y[kept]) == 0:
         raise IntakeError(
             f"The outcome “{roles.outcome}” is the same in every usable row, so nothing can be learnt. "
@@ -88,49 +112,67 @@ def build(tables: Sequence[Table], roles: Roles) -> Intake:
         )
     present, task = np.unique(sites.of_row[kept], return_inverse=True)
     limits.TASKS.check(len(present), f"“{roles.task}”")
-    encoding = Encoding(_inputs(table, roles), tuple(sites.names[at] for at in present), roles.task)
-    features = encoding.features
+    log = (losses.summary(len(task), left_out), *table.log, *losses.by_site(roles, sites, kept))
+    tasks = tuple(sites.names[at] for at in present)
+    return Rows(table, kept, y[kept], classes, task, tasks, left_out, log, tuple(warnings))
+
+
+def _encoding(rows: Rows, roles: Roles) -> Encoding:
+    check_shared_categories(rows.table, roles.features, read_sites(rows.table, roles), roles.corrections)
+    encoding = Encoding.learn(rows.table, roles, rows.tasks)
+    features = pd.Index(encoding.features)
     limits.FEATURES.check(len(features), "The study")
-    task_count = len(outcome.labels.names) if roles.kind in TASK_PER_CLASS else len(present)
+    task_count = len(np.unique(rows.y)) if roles.kind in TASK_PER_CLASS else len(rows.tasks)
     limits.WEIGHTS.check(len(features) * task_count, "The model")
-    if len(set(features)) < len(features):
-        clashes = pd.Index(features)[pd.Index(features).duplicated()]
-        raise IntakeError(f"Two features would be called {listed(clashes)}. Rename or leave out one of their columns.")
+    if not features.is_unique:
+        clashes = listed(features[features.duplicated()])
+        raise IntakeError(f"Two features would be called {clashes}. Rename or leave out one of their columns.")
+    return encoding
+
+
+def build(tables: Sequence[Table], roles: Roles) -> Intake:
+    """The study that these tables and roles describe. Raises `QuestionError` where only the user can tell."""
+    _check(roles)
+    rows = usable_rows(tables, roles)
+    table, y, places = rows.table, rows.y, np.flatnonzero(rows.kept)
+    encoding = _encoding(rows, roles)
+    X, unread = encoding.matrix(table, rows.kept)
+    columns = [each.column for each in encoding.inputs for _ in each.features]
+    strays = blank_strays(X, columns, rows.task, table, places, roles.corrections.as_is)
+    subjects = number_subjects(table, roles, places, X, y, rows.task)
 
     used = {roles.outcome, roles.task, roles.subject, *roles.features}
     others = [name for name in table.columns if name not in used]
     unfit = unfit_columns(table, others)
     leaks = find_leaks(table, roles, [*roles.features, *(name for name in others if name not in unfit)])
     reasons = {name: unfit.get(name, "may give the outcome away" if name in leaks else "not chosen") for name in others}
+    check_no_site_among_features(table, roles, places, subjects.of_row, X, y, columns)
 
-    (X, unread), y = encoding.matrix(table, kept), y[kept]
-    subject = subjects_of(table[roles.subject] if roles.subject else None, kept)
     if roles.kind in TASK_PER_CLASS:
-        study = _staged(X, y.astype(int), outcome, roles, features, subject)
+        outcome = table.read(roles.outcome, roles.missing)
+        study = _staged(X, y.astype(int), outcome, roles, encoding.features, subjects.of_row)
     else:
-        study = Study(X, y, task, subject, features, encoding.tasks, classes)
+        study = Study(X, y, rows.task, subjects.of_row, encoding.features, rows.tasks, rows.classes)
     about = About("Your study", explaining.description(study, roles), listed(table.files, most=4), simulated=False)
-    study, encoding = replace(study, about=about), replace(encoding, tasks=study.tasks)
-
     log = (
-        *table.log,
+        *rows.log,
         *explaining.left_out(table, reasons),
-        *explaining.dropped_rows(np.flatnonzero(~kept), sites, roles),
         *explaining.recoded(table, roles, encoding),
-        *explaining.grouping(subject, roles),
+        *subjects.log,
         *checks.constant_features(study),
     )
     warnings = (
         *explaining.leak_warnings(leaks, used),
-        *explaining.unused_tables(tables, roles),
-        *checks.shared_ids(study),
+        *subjects.warnings,
+        *rows.warnings,
+        *strays,
         *unread,
         *checks.weak_tasks(study),
     )
     return Intake(
-        study,
-        roles,
-        encoding,
+        replace(study, about=about),
+        replace(roles, ids_per_site=subjects.ids_per_site),
+        replace(encoding, tasks=study.tasks),
         table.files,
         log,
         warnings,
@@ -138,11 +180,14 @@ def build(tables: Sequence[Table], roles: Roles) -> Intake:
         set_aside=tuple(name for name in leaks if name not in used),
         unmatched=table.unmatched,
         counts=checks.counts(study),
-        missingness=pd.Series(np.count_nonzero(np.isnan(study.X), axis=0) / len(study.X), index=list(features)),
+        missingness=pd.Series(np.mean(np.isnan(study.X), axis=0), index=list(study.features)),
+        rows_used=len(y),
+        left_out=rows.left_out,
     )
 
 
-def load(files: Iterable[File], **given: Any) -> Intake:
-    """Read files, propose the fields of `Roles` that are not given, and build the study."""
-    tables = read_files(files, given.get("decimal"))
+def load(files: Iterable[File] | pd.DataFrame, **given: Any) -> Intake:
+    """Read files or a data frame, propose the fields of `Roles` that are not given, and build the study."""
+    is_one = isinstance(files, (pd.DataFrame, str, PathLike))
+    tables = read_files([files] if is_one else files, given.get("decimal"), given.get("encoding"))  # type: ignore[list-item]
     return build(tables, propose_roles(tables, **given))

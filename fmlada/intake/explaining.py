@@ -1,18 +1,18 @@
 """Put into words what building a study did. No line quotes a person's row or id."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from fmlada.arrays import Ints
 from fmlada.data.study import Study
-from fmlada.intake import names
-from fmlada.intake.column import Labels
 from fmlada.intake.encoding import Encoding
 from fmlada.intake.errors import counted, listed
+from fmlada.intake.presets import preset_of
 from fmlada.intake.roles import KINDS, Roles
 from fmlada.intake.table import SOURCE, Table
+
+_MOST_ENCODED = 8
 
 
 def _by_reason(reasons: dict[str, str]) -> dict[str, list[str]]:
@@ -25,7 +25,10 @@ def _by_reason(reasons: dict[str, str]) -> dict[str, list[str]]:
 def description(study: Study, roles: Roles) -> str:
     if study.stages:
         return f"{KINDS[roles.kind]}, from “{roles.outcome}”."
-    aim = f"Tells “{study.classes[1]}” from “{study.classes[0]}”" if study.classes else f"Predicts “{roles.outcome}”"
+    aim = f"Predicts “{roles.outcome}”"
+    if study.classes:
+        negative, positive = (name.replace(f"{roles.outcome} = ", "", 1) for name in study.classes)
+        aim += f": “{positive}” against “{negative}”"
     each = "file or sheet" if roles.task == SOURCE else f"“{roles.task}”"
     return f"{aim}, with a task for each {each}." if roles.task else f"{aim}."
 
@@ -36,16 +39,10 @@ def size(study: Study, separator: str) -> str:
 
 
 def left_out(table: Table, reasons: dict[str, str]) -> Iterator[str]:
-    if source := names.preset_of(table).source:
+    if source := preset_of(table).source:
         yield f"Recognised the columns of {source}."
     for reason, columns in _by_reason(reasons).items():
         yield f"Left out ({reason}): {listed(columns, most=20)}."
-
-
-def dropped_rows(rows: Ints, sites: Labels, roles: Roles) -> Iterator[str]:
-    for site, count in zip(*np.unique(sites.of_row[rows], return_counts=True), strict=True):
-        where = f" from “{sites.names[site]}”" if roles.task and site >= 0 else ""
-        yield f"Dropped {counted(count, 'row')}{where} with no usable “{roles.task if site < 0 else roles.outcome}”."
 
 
 def recoded(table: Table, roles: Roles, encoding: Encoding) -> Iterator[str]:
@@ -59,33 +56,28 @@ def recoded(table: Table, roles: Roles, encoding: Encoding) -> Iterator[str]:
         total = sum(cells[name] for name in columns)
         yield f"Read {codes} as missing in {counted(total, 'cell')} of {listed(columns)}."
     categorical = [each for each in encoding.inputs if each.categories]
-    for each in categorical:
+    for each in categorical[:_MOST_ENCODED]:
         yield f"Encoded “{each.column}” as {listed(each.features)}."
+    if others := categorical[_MOST_ENCODED:]:
+        yield f"Encoded {listed(each.column for each in others)} in the same way."
     for name in filter(None, [roles.task, roles.outcome, *(each.column for each in categorical)]):
         column = table[name]
         if not column.is_numeric and len(column.text.filter(~column.missing).unique()) > len(column.labels.names):
             yield f"“{name}”: merged labels that differ only in letter case or spaces."
 
 
-def grouping(subject: Ints, roles: Roles) -> Iterator[str]:
-    people = int(subject.max()) + 1
-    if people < len(subject):
-        yield f"Grouped {len(subject):,} rows into {counted(people, 'subject')} by “{roles.subject}”, for the folds."
-
-
-def unused_tables(tables: Sequence[Table], roles: Roles) -> Iterator[str]:
-    """A warning, as one of them may be a site whose headings differ. A few lines of notes need none."""
-    if left := [table.name for table in tables if table.name not in (roles.tables or [table.name]) and table.rows > 10]:
-        yield f"The rows of {listed(left)} are not in the study."
+def unplaced_outcomes(table: Table, roles: Roles) -> Iterator[str]:
+    """A warning, since the user may count one of them as a case or a control."""
+    if roles.kind != "continuous" and (codes := roles.missing.get(roles.outcome)):
+        rows = np.count_nonzero(table.read(roles.outcome, roles.missing).missing & ~table[roles.outcome].missing)
+        if rows:
+            yield f"Left out {counted(rows, 'row')} whose “{roles.outcome}” is in no class: {listed(codes)}."
 
 
 def leak_warnings(leaks: dict[str, str], features: Collection[str | None]) -> Iterator[str]:
     """Those left out are warned of too, since no test can tell a leak from a true and very strong marker."""
-    for verdict, in_use in (
-        ("In use, but may give the outcome away", True),
-        ("Left out, as it may give the outcome away", False),
-    ):
-        for how, columns in _by_reason(
-            {name: how for name, how in leaks.items() if (name in features) == in_use}
-        ).items():
-            yield f"{verdict} ({how}): {listed(columns, most=20)}."
+    in_use = {name: how for name, how in leaks.items() if name in features}
+    for how, columns in _by_reason(in_use).items():
+        yield f"In use, but may give the outcome away ({how}): {listed(columns, most=20)}."
+    for how, columns in _by_reason({name: how for name, how in leaks.items() if name not in in_use}).items():
+        yield f"Left out, as it may give the outcome away ({how}): {listed(columns, most=20)}."

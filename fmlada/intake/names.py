@@ -1,15 +1,14 @@
-"""What columns and values are usually called, in general and in ADNI, ABIDE, FreeSurfer and REDCap tables."""
+"""What columns and values are usually called. A heading is a hint, which the contents confirm or overrule."""
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
 from fmlada.intake.table import Table
 
 _BREAKS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 
 
-def _words(pattern: str) -> re.Pattern[str]:
+def words(pattern: str) -> re.Pattern[str]:
     """Matches whole words of a name that has been through `spaced`."""
     return re.compile(rf"(?:^| )(?:{pattern})(?: |$)")
 
@@ -21,84 +20,63 @@ def spaced(name: str) -> str:
 
 def named(names: Iterable[str], *patterns: re.Pattern[str]) -> list[str]:
     """The names that match, those of the first pattern first."""
-    words = {name: spaced(name) for name in names}
-    return list(dict.fromkeys(name for pattern in patterns for name in words if pattern.search(words[name])))
+    spelled = {name: spaced(name) for name in names}
+    return list(dict.fromkeys(name for pattern in patterns for name in spelled if pattern.search(spelled[name])))
 
 
+# Headings.
 OUTCOME = (
-    _words("^(label|outcome|target|diagnosis|dx)$"),
-    _words("^(class|y)$"),
-    _words("label|outcome|target|diagnosis|dx"),
-    _words("^(status|disease|case|response|group|stage)$"),
+    words("^(label|outcome|target|diagnosis|dx)$"),
+    words("^(class|y)$"),
+    words("label|outcome|target|diagnosis|dx"),
+    words("^(status|disease|case|response|group|stage)$"),
 )
-TASK = (_words("^task$"), _words("^(study )?(site|cent(re|er)|hospital|clinic|cohort|study|dataset)( id| name)?$"))
-SUBJECT = _words("^(subject|subj|sub|patient|pat|participant|person|record|study) ?(id|no|number|code)?$|^(r|pt|p)?id$")
-ID = _words("(id|uid|ptid|rid|mrn|ssn|seqn)$|^(index|unnamed( \\d+)+|index level \\d+)$")
-VISIT = _words("^(viscode2?|visit|redcap event name|session|timepoint)$")
-PERSONAL = _words(
+_PLACES = "site|cent(re|er|ro)|zentrum|hosp(ital)?|h[oô]pital|clinic|klinik|inst(itut(e|ion))?|facility|practice"
+SITE = words(
+    rf"^((study|trial|clinical|source|data|recruit\w*|enrol\w*|treating) ?)?({_PLACES}|access group)"
+    " ?(id|name|code|no|num(ber)?)?$"
+)
+TASK = (words("^task$"), SITE, words("^(cohort|study|dataset)( id| name)?$"))
+SUBJECT = words(
+    "^(u?subj(ect)?|sub|patient|pat|participant|person|record|study) ?(id|no|number|code)?$|^((r|pt|p|e)?id|mrn)$"
+)
+ID = words(r"(id|uid|ptid|rid|mrn|ssn|seqn|nhs (no|number))$|^(index|unnamed( \d+)+|index level \d+)$")
+VISIT = words("^(viscode2?|visit|(redcap )?event name|session|timepoint)$")
+PERSONAL = words(
     "^name$|(first|last|full|given|family|patient|middle) ?name|surname|initials|dob|birth ?date|date of birth|e ?mail"
     "|(tele)?phone|address|post ?code|zip( code)?$|comments?$|remarks?$|notes?"
 )
-DATE = _words("date")
-DAY = _words("day|dt|dat|datum|when|seen|visit(ed)?|exam|scan(ned)?|admi(ssion|tted)|discharged?|enrol+(ed|ment)")
-DIAGNOSIS = _words("dx|diagnosis|dxchange")
-POSITIVE = _words("^(yes|y|true|positive|pos|case|patient|p|disease|diseased|sick|ill|impaired|ad)$")
-CONTROL = _words("^(no|n|false|negative|neg|controls?|healthy|h|hc|normal|cn|nc|nl|none|minimal|absent)$")
+TRAIT = words(r"sex|gender|age|race|ethnic\w*|smok\w*|arm|treatment|drug|dose|group|stage|grade|\w*type|histology")
+DATE = words("date")
+DAY = words("day|dt|dat|datum|when|seen|visit(ed)?|exam|scan(ned)?|admi(ssion|tted)|discharged?|enrol+(ed|ment)")
+DIAGNOSIS = words("dx|diagnosis|dxchange")
+DEATH = re.compile("dea(d|th)|died|deceased|mortal|alive")
+EVENT = re.compile(f"{DEATH.pattern}|surviv|status|event|censor|relaps|recur|progress")
+_UNITS = "time|days?|weeks?|months?|years?|yrs|duration|length"
+TIME = words(_UNITS)
+BARE_TIME = words(r"^(time|t|days|weeks|months|years|duration)( in)?( (days|weeks|months|years))?$")
+FOLLOW_UP = words(
+    rf"^({_UNITS}) (to|until) (\w+ )?(death|event|relapse|recur\w*|progress\w*|contact|follow\w*|censor\w*)"
+    rf"|(follow ?up|fu|surv(ival)?|os|pfs|dfs|rfs|dss|efs|event|censor\w*|obs(ervation)?) ?(in )?({_UNITS})"
+    rf"|({_UNITS}) (of )?(follow ?up|followed|fu|surviv\w+|at risk)|^(follow ?up|tte|stime|(overall )?survival)$"
+)
+
+# Values.
+PLACE = re.compile(rf"(?:^| )(?:{_PLACES}|infirmary|universit\w+)(?: |\d|$)")
+YES = words("^(yes|y|true|t|positive|pos|present|case|dead|died|deceased|checked|ja|oui|s[ií]|1)$")
+NO = words("^(no|n|false|f|negative|neg|absent|control|alive|living|survived|unchecked|nein|non|0)$")
+POSITIVE = words("^(yes|y|true|positive|pos|case|patient|p|disease|diseased|sick|ill|impaired|ad)$")
+CONTROL = words("^(no|n|false|negative|neg|controls?|healthy|h|hc|normal|cn|nc|nl|none|minimal|absent)$")
 # Of just two classes, the one that lacks something: `No disease`, `Nondemented`, `Benign`.
-LACKING = _words("no|not|non[a-z]*|without|never|negative|controls?|healthy|normal|benign|unaffected|alive|survived")
-UNKNOWN = _words(
-    "^(unknown|unk|not (known|done|assessed|available)|pending|unclear|uncertain|(un|in)determin(ed|ate))$"
+LACKING = words(
+    "no|not|non[a-z]*|without|never|negative|controls?|healthy|normal|benign|unaffected|alive|living|survived|censored"
 )
-_NO_NAME = re.compile("(?!)")
-FREESURFER_ID = re.compile(r"Measure:\w+|[lr]h\.[\w.]+\.(thickness|area|volume|meancurv)")
-
-
-@dataclass(frozen=True)
-class Preset:
-    """The roles that a known source's columns have. It applies to a table with all the `signature` columns."""
-
-    source: str
-    signature: tuple[str, ...]
-    roles: dict[str, str] = field(default_factory=dict)
-    positive: tuple[str, ...] = ()
-    bookkeeping: re.Pattern[str] = _NO_NAME  # Left out of the features.
-    diagnostic: re.Pattern[str] = _NO_NAME  # Leaks: the diagnosis is made from these.
-    missing: tuple[float, ...] = ()
-
-
-_ADNI_BOOKKEEPING = _words(
-    "^(dx|dxchange|site|colprot|origprot|viscode|examdate|fldstreng|fsversion|imageuid|years|month|m|update stamp)|bl$"
+UNKNOWN = words(
+    "^(unknown|unk|u|nask|ni|asku|navu?|dk|pending|unclear|uncertain|unsure|(un|in)determin(ed|ate)|inconclusive|ltfu"
+    r"|not (known|done|assessed|available|tested|asked|applicable|recorded|reported|stated|sure|evaluable)"
+    r"|(don t|dont|do not) know|(refused|declined|prefer not|withdr[ae]wn?|lost to)( \w+)*|lost|no (answer|data))$"
 )
-_ADNI_SCORES = _words("cdr|cdrsb|cdglobal|mmse|mmscore|ldeltotal")
-_REDCAP_BOOKKEEPING = _words("^redcap|complete$|timestamp$")
-PRESETS = (
-    *(
-        Preset(
-            "ADNI",
-            ("RID", diagnosis),
-            {"outcome": diagnosis, "subject": "RID"},
-            bookkeeping=_ADNI_BOOKKEEPING,
-            diagnostic=_ADNI_SCORES,
-            missing=(-4, -1),
-        )
-        for diagnosis in ("DX_bl", "DX.bl", "DX")
-    ),
-    Preset(
-        "ABIDE",
-        ("SITE_ID", "DX_GROUP"),
-        {"outcome": "DX_GROUP", "task": "SITE_ID"},
-        positive=("1",),
-        bookkeeping=_words("^(x|dsm iv tr|sub in smp)$|^qc"),
-        diagnostic=_words("^(adi|ados)"),
-    ),
-    Preset("REDCap", ("redcap_data_access_group",), {"task": "redcap_data_access_group"}, (), _REDCAP_BOOKKEEPING),
-    Preset("REDCap", ("redcap_event_name",), bookkeeping=_REDCAP_BOOKKEEPING),
-    Preset("REDCap", ("record_id",), bookkeeping=_REDCAP_BOOKKEEPING),
-)
-
-
-def preset_of(table: Table) -> Preset:
-    return next((each for each in PRESETS if all(map(table.find, each.signature))), Preset("", ()))
+FREESURFER_ID = re.compile(r"Measure:\w+|[lr]h\.[\w.]+\.(thickness(std)?|area|volume|(mean|gaus)curv|(fold|curv)ind)")
 
 
 def is_freesurfer(table: Table) -> bool:

@@ -1,13 +1,13 @@
-"""Read the outcome and the sites as the roles say."""
+"""Read the outcome as the roles say."""
 
 import numpy as np
 
 from fmlada.arrays import Floats
 from fmlada.intake import limits
-from fmlada.intake.column import Column, Labels, fold
-from fmlada.intake.errors import IntakeError, listed
+from fmlada.intake.column import Column, fold
+from fmlada.intake.errors import IntakeError, QuestionError, listed
+from fmlada.intake.meaning import rest_of
 from fmlada.intake.roles import KINDS, TASK_PER_CLASS, Roles
-from fmlada.intake.table import Table
 
 
 def class_named(value: str, column: Column, outcome: str) -> str:
@@ -21,8 +21,17 @@ def class_named(value: str, column: Column, outcome: str) -> str:
 def _two_classes(column: Column, roles: Roles) -> tuple[Floats, tuple[str, str]]:
     labels = column.labels
     if not roles.positive:
-        raise IntakeError(f"Choose which values of “{roles.outcome}” are positive, from {listed(labels.names)}.")
+        question = f"Choose which values of “{roles.outcome}” are positive, from {listed(labels.names)}."
+        raise QuestionError(question, "positive", "--positive VALUE")
     positive = {class_named(str(value), column, roles.outcome) for value in roles.positive}
+    others = [name for name in labels.names if name not in positive]
+    negative = {fold(str(value)) for value in roles.negative or rest_of(column, positive)}
+    if unplaced := [name for name in others if fold(name) not in negative]:
+        raise QuestionError(
+            f"“{roles.outcome}” also has {listed(unplaced)}. Say which values are negative; the rest are then missing.",
+            "negative",
+            "--negative VALUE",
+        )
     negative_name, positive_name = (
         " or ".join(side) if len(side) <= 4 else f"{side[0]} or {len(side) - 1} other values"
         for side in ([name for name in labels.names if (name in positive) == wanted] for wanted in (False, True))
@@ -52,13 +61,16 @@ def read_outcome(column: Column, roles: Roles) -> tuple[Floats, tuple[str, str] 
         y = np.where(np.isnan(column.numbers), np.nan, np.where(column.numbers >= roles.cutoff, 1.0, -1.0))
         return y, classes
     labels = column.labels
+    if len(labels.names) == 1 and column.missing.any():
+        raise QuestionError(
+            f"“{roles.outcome}” is constant: it is {listed(labels.names)} or blank. Say what a blank means, such as "
+            "No, or choose another outcome.",
+            "corrections",
+            "--blank COL VALUE",
+        )
     if len(labels.names) < 2:
         raise IntakeError(f"“{roles.outcome}” is constant or empty, so nothing can be learnt. Choose another outcome.")
     if roles.kind in TASK_PER_CLASS:
         limits.TASKS.check(len(labels.names) - (roles.kind == "stages"), f"“{roles.outcome}”")
         return np.where(labels.of_row < 0, np.nan, labels.of_row), None
     return _two_classes(column, roles)
-
-
-def read_sites(table: Table, roles: Roles) -> Labels:
-    return table.read(roles.task, roles.missing).ids if roles.task else Labels(("All rows",), np.zeros(table.rows, int))
