@@ -79,12 +79,18 @@ def likeness(Z: Floats, group: Ints) -> Likeness:
     """
     rows = np.random.default_rng(0).permutation(np.flatnonzero(group >= 0))
     rows = rows[np.argsort(group[rows], kind="stable")]
-    same = np.diff(group[rows]) == 0
-    pairs = [np.flatnonzero(same), np.flatnonzero(~same)]
-    if min(map(len, pairs)) < 3:
+    _, starts, sizes = np.unique(group[rows], return_index=True, return_counts=True)
+    every, size = np.arange(len(rows)), np.repeat(sizes, sizes)
+    place, next_size = every - np.repeat(starts, sizes), np.repeat(np.roll(sizes, -1), sizes)
+    # Each row is paired with the next of its group, and with the row in its own place in the next group.
+    pairs = [
+        (every[place + 1 < size], np.ones_like(size)),
+        (every[(place < next_size) & (every + size < len(rows))], size),
+    ]
+    if min(len(first) for first, _ in pairs) < 3:
         return Likeness()
-    chosen = (each[spread(len(each), _SAMPLE)] for each in pairs)
-    within, between = ((Z[rows[at]] - Z[rows[at + 1]]) ** 2 for at in chosen)
+    chosen = ((first[spread(len(first), _SAMPLE)], step) for first, step in pairs)
+    within, between = ((Z[rows[first]] - Z[rows[first + step[first]]]) ** 2 for first, step in chosen)
     ratios = _mean(within, axis=0) / np.where((usual := _mean(between, axis=0)) > 0, usual, np.nan)
     if not (varied := ~np.isnan(ratios)).any():
         return Likeness()

@@ -94,7 +94,7 @@ def usable_rows(tables: Sequence[Table], roles: Roles) -> Rows:
     """Read the outcome and the sites. A federated site begins in the same way."""
     table = one_table(tables, roles)
     outcome, sites = table.read(roles.outcome, roles.missing), read_sites(table, roles)
-    warnings = list(explaining.unplaced_outcomes(table, roles))
+    warnings = [*explaining.unused_tables(tables, roles), *explaining.unplaced_outcomes(table, roles)]
     if roles.kind in ("continuous", "cutoff"):
         numbers, site, every = outcome.numbers[:, None].copy(), np.maximum(sites.of_row, 0), np.arange(table.rows)
         warnings += blank_strays(numbers, [roles.outcome], site, table, every, roles.corrections.as_is)

@@ -1,7 +1,7 @@
 """Put into words what building a study did. No line quotes a person's row or id."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -64,6 +64,12 @@ def recoded(table: Table, roles: Roles, encoding: Encoding) -> Iterator[str]:
         column = table[name]
         if not column.is_numeric and len(column.text.filter(~column.missing).unique()) > len(column.labels.names):
             yield f"“{name}”: merged labels that differ only in letter case or spaces."
+
+
+def unused_tables(tables: Sequence[Table], roles: Roles) -> Iterator[str]:
+    """A warning. A few lines of notes need none."""
+    if left := [table.name for table in tables if table.name not in (roles.tables or [table.name]) and table.rows > 10]:
+        yield f"The rows of {listed(left)} are not in the study."
 
 
 def unplaced_outcomes(table: Table, roles: Roles) -> Iterator[str]:

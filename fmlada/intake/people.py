@@ -64,6 +64,12 @@ def _count(ids: Ints) -> int:
     return len(pd.unique(ids[ids >= 0]))
 
 
+def _visits(ids: Ints) -> float:
+    """How many rows the group of an average row has."""
+    sizes = np.bincount(pd.factorize(ids[ids >= 0])[0])
+    return float(sizes @ sizes / max(sizes.sum(), 1))
+
+
 def _one_of_each(ids: Ints) -> Ints:
     """A row for each id, and every row without one."""
     return np.flatnonzero(~pd.Series(ids).duplicated().to_numpy() | (ids < 0))
@@ -145,7 +151,7 @@ def _strength(table: Table, key: Key, ids: Ints, sample: _Sample, by_outcome: bo
             continue
         # A sample of a long table holds few of each group's rows.
         whole = key.ids(table, np.arange(table.rows)) if table.rows > 2 * _SAMPLE else groups
-        if np.sum(whole >= 0) > _FEW_VISITS * _count(whole):
+        if _visits(whole) > _FEW_VISITS:
             is_person = is_many and values > (0.5 if outcomes > 0.8 else 0.8)
         else:
             is_person = values >= _ALIKE or (by_outcome and is_many and outcomes > 0.7)
@@ -181,8 +187,8 @@ def _widest(table: Table, key: Key, keys: dict[Key, Ints], hinted: Collection[st
     wider = {
         other: ids[first]
         for other, ids in keys.items()
-        if _count(ids) < _count(keys[key]) <= _FEW_VISITS * _count(ids)
-        and _count(within(ids, fine)) <= 1.05 * _count(fine)
+        if _count(ids) < _count(keys[key]) and _visits(ids[first]) <= _FEW_VISITS
+        if _count(within(ids, fine)) <= 1.05 * _count(fine)
     }
     headed = (Key(name) for name in hinted if Key(name) in wider)
     found = _best(table, wider, hinted, sample.take(first), by_outcome=False) or next(headed, None)
