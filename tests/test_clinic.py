@@ -12,6 +12,7 @@ from fmlada.clinic.decisions import Risks, tasks_with_both_outcomes
 from fmlada.clinic.evidence import load
 from fmlada.clinic.handout import handout
 from fmlada.clinic.measurements import strongest
+from fmlada.clinic.scenario import Scenario
 from fmlada.clinic.words import outcome_in, words_for
 from fmlada.comparison.summary import COLUMNS, MEAN
 from fmlada.data.samples import load_sample
@@ -140,3 +141,24 @@ def test_names_reach_the_handout_as_text():
     )
     assert "&lt;u&gt;2" in page
     assert "<u>" not in page
+
+
+def test_repeated_records_do_not_make_a_small_group_large():
+    thrice, held_out = np.repeat(np.arange(len(HEART.y)), 3), STORED.held_out["fmlada"]
+    risks = Risks.of(HEART.take(thrice), replace(held_out, scores=held_out.scores[thrice]), 2)
+    assert (~risks.case).sum() == 24
+    assert "only 8" in findings.on_calibration(risks)
+    assert "only 8" in findings.on_benefit(risks, 90, 93)
+
+
+def test_a_study_of_a_handful_gets_no_verdict():
+    handful = HEART.take(np.arange(len(HEART.y)) % 30 == 0)
+    table = table_with((0.05, 0.01, 0.1))
+    assert "too few to tell" in findings.joining(handful, WORDS, table)[0]
+    assert "no measurement can be called steady" in findings.what_matters(handful, table, [])
+
+
+@pytest.mark.parametrize(("cases", "asked", "assumed"), [(67, 34, False), (67, 35, True), (1, 1, True)])
+def test_a_prevalence_is_called_an_assumption_unless_it_is_the_groups_own(cases, asked, assumed):
+    scenario = Scenario(HEART, WORDS, 0, replace(SEEDED, case=np.arange(200) < cases), 30, asked)
+    assert scenario.sentence.startswith("Suppose") == ("assumption" in scenario.basis) == assumed

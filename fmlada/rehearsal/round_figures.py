@@ -76,12 +76,13 @@ def network_figure(sites: Sequence[str], patients: Sequence[int], sent: Floats, 
     key += "" if named else f"  <span style='color:{GREY}'>●</span> {count:,} sites"
     notes.append(note(key, 0.5, 0, yanchor="top"))
     hub = {"type": "circle", "x0": -0.37, "x1": 0.37, "y0": -0.37, "y1": 0.37, "fillcolor": FAINT, "line": {"width": 0}}
-    across, up = (1.25, np.abs(ring.imag).max() + 0.8) if named else (1.1, 1.1)
+    up = np.abs(ring.imag).max() + 0.8 if named else 1.1
+    beside = 40 if named else 0  # For the names, which do not shrink with the ring.
     hidden = {"visible": False, "fixedrange": True}
     return figure(
-        traces, annotations=notes, shapes=[hub], margin={"l": 0, "r": 0, "t": 0, "b": 20},
-        meta=when_narrow(250, font={"size": 10}, xaxis={"range": [-1.25 * across, 1.25 * across]}),
-        xaxis=hidden | {"range": [-across, across]}, yaxis=hidden | {"range": [-up, up], "scaleanchor": "x"},
+        traces, annotations=notes, shapes=[hub], margin={"l": beside, "r": beside, "t": 0, "b": 20},
+        meta=when_narrow(250, font={"size": 10}),
+        xaxis=hidden | {"range": [-1.1, 1.1]}, yaxis=hidden | {"range": [-up, up], "scaleanchor": "x"},
     )  # fmt: skip
 
 

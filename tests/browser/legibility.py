@@ -1,6 +1,12 @@
 """Measure the text that the charts on a page have really drawn."""
 
-SCREENS = {"laptop": (1366, 650), "projector": (1280, 720), "small": (1024, 700), "phone": (390, 800)}
+import re
+
+import numpy as np
+from driver import FIRST_START_MS, wait_for_chart
+
+LAPTOP, PROJECTOR = {"width": 1366, "height": 650}, {"width": 1280, "height": 720}
+SMALL, PHONE = {"width": 1024, "height": 700}, {"width": 390, "height": 800}
 
 # Points spread over each label are looked for inside every other one, so a slanted label is judged by its true shape.
 _SURVEY = """() => [...document.querySelectorAll(".fm-plot")].flatMap((plot) => {
@@ -47,12 +53,33 @@ _SETTLED = f"""async () => {{
 }}"""
 
 
-def resize(page, width, height):
+_AT_REST = """() => document.querySelector("[data-test-script-state=notRunning]")
+  && !document.querySelector(".fm-stale, .stProgress, [data-stale=true], .fm-plot:not(:has(.main-svg))")"""
+
+
+def wait_for_charts(page, last):
+    wait_for_chart(page, last)
+    page.wait_for_function(_AT_REST, polling=40, timeout=FIRST_START_MS)
+
+
+def resize(page, screen):
     """Returns once every chart is drawn at the size that it now has."""
-    page.set_viewport_size({"width": width, "height": height})
+    page.set_viewport_size(screen)
     assert any(page.evaluate(_SETTLED) for _ in range(200)), page.evaluate(_SIZES)
 
 
 def survey(page):
     """(kind, chart, text) for each label that overlaps another, is cut off by its chart's edge, or is hidden."""
     return [tuple(found) for found in page.evaluate(_SURVEY)]
+
+
+def contrast(element, colour, background):
+    """The ratio of WCAG, between an element's CSS property `colour` and the background of another."""
+
+    def luminance(where, name):
+        written = where.evaluate("(node, name) => getComputedStyle(node)[name]", name)
+        parts = np.array(re.findall(r"[\d.]+", written)[:3], dtype=float) / 255
+        return np.where(parts <= 0.04045, parts / 12.92, ((parts + 0.055) / 1.055) ** 2.4) @ [0.2126, 0.7152, 0.0722]
+
+    darker, lighter = sorted([luminance(element, colour), luminance(background, "backgroundColor")])
+    return (lighter + 0.05) / (darker + 0.05)

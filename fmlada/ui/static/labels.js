@@ -21,7 +21,7 @@ const BY_IMPORTANCE = [
 const ruler = document.createElement("canvas").getContext("2d");
 
 function widthOf(label, size, family) {
-  ruler.font = `${size}px ${family}`;
+  ruler.font = `${String(label).includes("<b>") ? "bold" : ""} ${size}px ${family}`;
   const lines = String(label).split("<br>");
   return Math.max(...lines.map((line) => ruler.measureText(line.replace(/<.*?>/g, "").replace(/&.*?;/g, "%")).width));
 }
