@@ -15,6 +15,7 @@ from fmlada.clinic.measurements import strongest
 from fmlada.clinic.scenario import Scenario
 from fmlada.clinic.words import outcome_in, words_for
 from fmlada.comparison.summary import COLUMNS, MEAN
+from fmlada.comparison.wording import upward
 from fmlada.data.samples import load_sample
 from fmlada.evaluation.metrics import score_per_task
 from fmlada.figures.clinic import joining_figure
@@ -162,3 +163,16 @@ def test_a_study_of_a_handful_gets_no_verdict():
 def test_a_prevalence_is_called_an_assumption_unless_it_is_the_groups_own(cases, asked, assumed):
     scenario = Scenario(HEART, WORDS, 0, replace(SEEDED, case=np.arange(200) < cases), 30, asked)
     assert scenario.sentence.startswith("Suppose") == ("assumption" in scenario.basis) == assumed
+
+
+@pytest.mark.parametrize(
+    ("classes", "expected"),
+    [
+        (("no", "yes"), "“y = yes”"),
+        (("y = 0", "y = 1"), "“y = 1”"),
+        (("y < 5", "y ≥ 5"), "“y ≥ 5”"),
+        (None, "a higher “y”"),
+    ],
+)
+def test_the_outcomes_column_is_named_once(classes, expected):
+    assert upward(replace(HEART, classes=classes, about=replace(HEART.about, outcome="y"))) == expected

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fmlada.comparison.wording import class_name
+from fmlada.comparison.wording import outcome_column, upward, with_column
 from fmlada.data.study import Study
 from fmlada.text import shortened
 
@@ -58,9 +58,8 @@ def words_for(name: str, study: Study) -> Words:
     if study.about and study.about.simulated:
         who = "A computer made them up, and planted the patterns in them. Nothing here is a medical finding."
     if study.stages:
-        return Words(
-            f"{who} Each category of the outcome is a question of its own.", "people", "category", "categories"
-        )
+        outcome = f"“{column}”" if (column := outcome_column(study)) else "the outcome"
+        return Words(f"{who} Each category of {outcome} is a question of its own.", "people", "category", "categories")
     return Words(f"{who} The question is who counts as {outcome_in(study, 0)}." if study.classes else who)
 
 
@@ -70,8 +69,7 @@ def short_names(names: Sequence[str]) -> tuple[str, ...]:
 
 def outcome_in(study: Study, task: int) -> str:
     """What counts as yes in one task, in quotation marks. Where tasks are stages, it is the stage itself."""
-    assert study.classes
-    return class_name(study, short_names(study.tasks)[task] if study.stages else short_names(study.classes)[1])
+    return f"“{with_column(study, study.tasks)[task]}”" if study.stages else upward(study)
 
 
 def outcome_in_general(study: Study) -> str:

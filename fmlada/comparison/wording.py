@@ -1,6 +1,7 @@
 """The comparison in sentences, each computed from the table."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from fmlada.comparison.summary import FEWEST_FOR_INTERVAL, MEAN, people_behind
 from fmlada.data.study import Study
 from fmlada.evaluation.metrics import score_key, score_name
 from fmlada.intake.errors import listed
-from fmlada.text import shortened
+from fmlada.text import shortened, truncated
 from fmlada.text import with_interval as with_interval
 
 Entry = tuple[float, float, float]
@@ -38,14 +39,32 @@ def entry(table: pd.DataFrame, method: str, metric: str, task: str = MEAN) -> En
     return entries(table, method, metric)[task]
 
 
-def class_name(study: Study, name: str) -> str:
-    """A class of the outcome, in quotation marks."""
-    return f"“{name}”"
+def outcome_column(study: Study) -> str:
+    """Empty for a sample, whose classes have names that explain themselves."""
+    return study.about.outcome if study.about else ""
+
+
+def with_column(study: Study, classes: Sequence[str]) -> tuple[str, ...]:
+    """Short names for values of the outcome. A bare “Yes” says nothing, so they name its column."""
+    if column := outcome_column(study):
+        classes = [f"{truncated(column, 30)} {_value(name, column)}" for name in classes]
+    return shortened(tuple(classes), 48)
+
+
+def _value(name: str, column: str) -> str:
+    """The classes of a numeric column come named like “dose = 1” or “dose ≥ 5” already."""
+    named = name.startswith(tuple(f"{column} {relation} " for relation in "=<≥"))
+    return name.removeprefix(f"{column} ") if named else f"= {name}"
 
 
 def upward(study: Study) -> str:
     """What a positive weight points to."""
-    return class_name(study, study.classes[1]) if study.classes else "a higher outcome"
+    column = truncated(outcome_column(study), 48)
+    if not study.classes:
+        return f"a higher “{column}”" if column else "a higher outcome"
+    if study.stages and column:
+        return f"the task's own value of “{column}”"
+    return f"“{with_column(study, study.classes)[1]}”"
 
 
 def _tasks(study: Study, chosen: Bools) -> str:

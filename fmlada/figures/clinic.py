@@ -11,7 +11,7 @@ from fmlada.clinic.evidence import APPROACHES
 from fmlada.clinic.measurements import DOWN, UP, Measurement
 from fmlada.clinic.words import Words
 from fmlada.comparison.summary import MEAN
-from fmlada.comparison.wording import entry
+from fmlada.comparison.wording import entry, with_column
 from fmlada.data.study import Study
 from fmlada.figures.comparison import method_marker
 from fmlada.figures.style import (
@@ -56,7 +56,7 @@ def _rows_axis(names: list[str]) -> dict[str, Any]:
 def people_figure(study: Study, words: Words) -> Figure:
     assert study.classes
     counts = study.class_counts()
-    names = labels((study.classes[0], f"This {words.group}") if study.stages else study.classes, 32)
+    names = labels((study.classes[0], f"This {words.group}") if study.stages else with_column(study, study.classes), 32)
     bars: list[Trace] = [
         {"type": "bar", "orientation": "h", "x": counts[:, kind].tolist(), "name": names[kind]}
         | {"marker": {"color": colour}, "width": 0.6, "hoverinfo": "x"}

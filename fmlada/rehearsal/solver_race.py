@@ -33,7 +33,8 @@ def _course(trips: list[Trip], sites: int, objective: Floats, rounds_each: int =
 
 def irls_trips(features: int, sharing: float) -> list[Trip]:
     """Of one iteration. Sharing couples the sites' systems, so each must first send its part of the joint one."""
-    return [Trip(features, features**2 + features)] * (sharing > 0) + [Trip(features, features)]
+    step = Trip(features, features)
+    return [Trip(features, features**2 + features), step] if sharing > 0 else [step]
 
 
 def solver_race(network: Network, settings: Settings, plain: Replay, opted_in: Replay | None) -> dict[str, Course]:
