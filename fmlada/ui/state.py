@@ -97,6 +97,7 @@ def follow_url(page: str) -> None:
         put(options.DATA, options.DATA.default)
     now.old_urls = [url] if url == now.url else [*now.old_urls, now.url, url]
     now.page = page
-    now.url = {key: str(value) for key, value in choices().changed.items()}
-    if url != now.url:
-        st.query_params.from_dict(now.url)
+    written = {key: str(value) for key, value in choices().changed.items()}
+    if written != url or written != now.url:  # The last one written may still be on its way to the browser.
+        st.query_params.from_dict(written)
+    now.url = written

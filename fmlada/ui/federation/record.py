@@ -1,7 +1,6 @@
 """Open the record of a real run."""
 
 from html import escape
-from typing import NamedTuple
 
 import streamlit as st
 
@@ -14,7 +13,7 @@ from fmlada.rehearsal.ledger import MOST_BYTES, grades, opened, sizes
 from fmlada.rehearsal.round_figures import grades_figure
 from fmlada.ui.federation import frame, ledger
 from fmlada.ui.parts import Chart
-from fmlada.ui.text import literal
+from fmlada.ui.upload_files import holder
 
 _HEIGHT = "max((var(--room) - 5rem) / 2, 15rem)"
 _HOW = """
@@ -28,12 +27,6 @@ fmlada federate demo visits.csv --task site --label diagnosis --out model.json
 Then open `model.record.json` in the sidebar. A record holds the sites' names, sizes, times and scores, and no
 message's content.
 """
-
-
-class _File(NamedTuple):
-    name: str
-    record: Record | None = None
-    fault: str = ""
 
 
 def _by_round(key: str, values: dict[int, float], title: str, help: str, subtitle: str, unit: str) -> Chart:
@@ -72,33 +65,19 @@ def _sites(record: Record) -> None:
     frame.table(("Site", "Patients", f"Held-out {record.metric} (95% interval)", "Sent", "Got"), rows)
 
 
-def _open(key: str) -> None:
-    """Streamlit empties an uploader that leaves the screen. So the session takes the file, and a new one follows."""
-    file = st.session_state[key]
-    if not file:
-        return
-    try:
-        st.session_state.record = _File(file.name, opened(file.getvalue()))
-    except ValueError as fault:
-        st.session_state.record = _File(file.name, fault=str(fault))
-    st.session_state.records_opened = st.session_state.get("records_opened", 0) + 1
-
-
-def _picker() -> _File | None:
-    key = f"record_{st.session_state.get('records_opened', 0)}"
-    st.file_uploader("The record of a run", key=key, max_upload_size=MOST_BYTES // 10**6, on_change=_open, args=(key,))
-    if file := st.session_state.get("record"):
-        with st.container(key="files"):
-            st.button(literal(file.name), icon=":material/close:", on_click=st.session_state.pop, args=("record", None))
-    return file
+def _keep(files: dict[str, bytes]) -> None:
+    st.session_state.record_files = files
 
 
 def show() -> None:
+    files = st.session_state.get("record_files", {})
     with st.sidebar:
-        file = _picker()
-    if file and file.fault:
-        st.html(f"<div class='fm-notice fm-error'>{escape(file.fault)}</div>")
-    record = file.record if file else None
+        holder("The record of a run", "record", files, _keep, max_upload_size=MOST_BYTES // 10**6)
+    try:
+        record = opened(*files.values()) if files else None
+    except ValueError as fault:
+        st.html(f"<div class='fm-notice fm-error'>{escape(str(fault))}</div>")
+        record = None
     if not record:
         st.container(key="prose").markdown(_HOW)
         return
