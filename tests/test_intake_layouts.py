@@ -114,6 +114,7 @@ def test_subtotals_between_groups_are_no_records(shape, statistic, size):
         [["Total (n=45)", None, None, None, None, None, 99]],
         [["Mean (SD)", None, "22 (49%)", "61.2 (17.0)", "4.1 (3.9)", "75.0 (11.8)", "20 (44%)"]],
         [[None], ["* measured fasting"], ["Source: ward lists"]],
+        [["Average", None, "F", 58.3, 4.44, 71.25, 0.41]],
         [["Normal range", None, None, None, "0-5", "50-90", None]],
         [["# exported on Monday"], ["#end"]],
     ],
@@ -185,8 +186,10 @@ def test_no_record_is_taken_for_a_summary(seed):
             ["Response ID", "Where were you seen?", "Your sex", "How old are you?", "CRP", "Your weight", "Died"],
             [f'{{"ImportId":"QID{number}"}}' for number in range(7)],
         ],
+        [[None, None, None, None, None, "kg", None]],
+        [[1, 2, 3, 4, 5, 6, 7]],
     ],
-    ids=["units", "survey"],
+    ids=["units", "survey", "one unit", "numbers"],
 )
 def test_rows_that_describe_the_columns_are_no_records(below):
     header, *rows = lines(frame := patients())

@@ -82,6 +82,12 @@ def test_most_blocks_take_the_fast_way_and_keep_no_text_of_measurements(marks, m
     assert table["count"].labels.names[:2] == ("00", "01")
 
 
+def test_a_total_below_many_blocks_is_counted():
+    lines = [f"P{row},{'ab'[row % 2] if row % 7 else ''},{row % 9}.5" for row in range(7000)]
+    table = read("\n".join(["id,site,dose", *lines, "All,,31486"]), 20_000)
+    assert (table.rows, table.rows_read, table.place(6999)) == (7000, 7001, "row 7001 of “a.csv”")
+
+
 def test_a_comma_far_down_is_not_guessed_at():
     assert "decimals or thousands" in read("a;b\n" + "1;2\n" * 100 + "1,234;2\n" + "1;2\n" * 100, 100)
 

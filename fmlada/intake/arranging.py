@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fmlada.intake import names
 from fmlada.intake.combining import chosen
 from fmlada.intake.joining import keys_in, positions, row_ids
-from fmlada.intake.overlap import are_alike, headings, holds_notes, repeated_rows
+from fmlada.intake.overlap import are_alike, holds_notes, repeated_rows
 from fmlada.intake.table import Table
 
 _CANDIDATES = 12  # Id columns tried.
@@ -38,7 +38,7 @@ def _join(tables: Sequence[Table]) -> tuple[str, ...]:
 def _add_columns(tables: Sequence[Table]) -> bool:
     """Whether the tables hold the same records, though each has columns of its own."""
     first, *others = tables
-    are_different = (headings(first) - headings(other) and headings(other) - headings(first) for other in others)
+    are_different = (first.headings - other.headings and other.headings - first.headings for other in others)
     return bool(others) and all(are_different) and all(repeated_rows(other, [first]).any() for other in others)
 
 
@@ -49,7 +49,7 @@ def _without_repeats(tables: Sequence[Table], whole: bool) -> list[Table]:
     """
     kept = list(tables)
     for table in sorted(tables, key=lambda table: (table.rows, len(table.log)))[::-1]:
-        others = [other for other in kept if other is not table and (not whole or headings(table) <= headings(other))]
+        others = [other for other in kept if other is not table and (not whole or table.headings <= other.headings)]
         repeats = repeated_rows(table, others)
         if repeats.all() if whole else repeats.any():
             kept.remove(table)

@@ -98,9 +98,10 @@ class Column:
         )
 
     def take(self, rows: Ints) -> "Column":
-        written = self.written
-        if written is not None:  # Whichever is less work: to make the text of all rows, or to gather a few from chunks.
-            written = written.take(rows).cast(TEXT) if 10 * len(rows) < len(written) else self.text.take(rows)
+        if isinstance(self.written, pa.Array):  # The text of these rows alone is made.
+            written = self.written.take(rows).cast(TEXT)
+        else:
+            written = None if self.written is None else self.text.take(rows)
         return Column(written, self.numbers[rows], self.missing[rows], self.signed, self.percent)
 
     @property

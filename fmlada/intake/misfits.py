@@ -1,5 +1,6 @@
 """Find the cells that do not fit their column, and from them the rows that do not look like records."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -66,8 +67,18 @@ def _fit_of_words(column: Column) -> _Fit:
         usual = has_digit & ((3 * frequency(_codes(shapes)) > filled.sum()) | cells.matches(text, r"^[\pL\d_./:-]+$"))
         return _Fit(usual, filled & ~usual, nothing, is_id=True)
     repeated = filled & (frequency(_codes(text)) > 1)
-    is_free_text = 2 * repeated.sum() <= filled.sum()
+    is_free_text = 2 * repeated.sum() < filled.sum()
     return _Fit(nothing, nothing, nothing) if is_free_text else _Fit(repeated, filled & ~repeated, nothing)
+
+
+def _sentences(columns: Iterable[Column]) -> Bools:
+    """The cells that have three words, or a colon, or start with a footnote's mark."""
+    return np.array(
+        [
+            cells.matches(each.text, r" .+ |: |:$|^[*†]") & each.words if each.words.any() else each.words
+            for each in columns
+        ]
+    )
 
 
 def find_misfits(table: Table, shown: Ints) -> Misfits:
@@ -80,23 +91,31 @@ def find_misfits(table: Table, shown: Ints) -> Misfits:
     ]
     usual, foreign, strange, is_id = map(np.array, zip(*fits, strict=True))
     filled = ~np.array([column.missing for column in columns.values()])
-    is_measured = np.isin(list(columns), numeric) & ~is_id
+    numbers, is_numeric = np.array([column.numbers for column in columns.values()]), np.isin(list(columns), numeric)
+    is_measured = is_numeric & ~is_id
 
     rows, first = np.arange(len(shown)), filled.argmax(axis=0)
-    fitting, foreigners, strangers = usual.sum(axis=0), foreign.sum(axis=0), strange[is_measured].sum(axis=0)
+    fitting, foreigners = usual.sum(axis=0), foreign.sum(axis=0)
     starts_oddly, is_thin = foreign[first, rows], 2 * fitting < np.median(fitting)
     has_no_id = starts_oddly & is_id[first]
-    is_outlying = 2 * strangers > filled[is_measured].sum(axis=0)
+    is_outlying = 2 * strange[is_measured].sum(axis=0) > filled[is_measured].sum(axis=0)
     is_unlike = starts_oddly | is_thin | is_outlying | (~filled[filled.mean(axis=1) > 0.8]).any(axis=0)
     at_foot = np.logical_and.accumulate(is_unlike[::-1])[::-1] & (rows >= len(rows) - _FOOT)
-
-    # One word among blanks, such as a new site, may be a record with nothing measured. A sentence is not.
-    spaced = [cells.has(each.text, " ") & each.words if each.words.any() else each.words for each in columns.values()]
-    is_wordy = (foreigners > 1) | has_no_id | np.array(spaced)[first, rows]
-    is_note = (fitting == 0) & is_thin & is_wordy
-    is_note |= has_no_id & (foreigners > fitting + 1)
     after_empty_row = np.diff(table.places.number, prepend=table.places.number[0])[shown] > 1
     is_set_apart = is_outlying | after_empty_row & (after_empty_row.mean() < 0.3)
-    is_note |= at_foot & is_thin & (has_no_id | is_set_apart & (starts_oddly | (first > 0)))
+    is_fraction = numbers % 1 > 0
+    has_odd_fraction = is_fraction[is_fraction.mean(axis=1) < 0.1].any(axis=0)
+
+    # Nothing fits: a note, or a row of units. One name among blanks may be a record with nothing measured.
+    is_wordy = (foreigners > 1) | has_no_id | foreign[is_numeric].any(axis=0) & (rows < 2)
+    is_note = (fitting == 0) & is_thin & (is_wordy | _sentences(columns.values())[first, rows])
+    # A label for an id, and words for numbers: `Mean (SD)`.
+    is_note |= has_no_id & (foreigners > fitting + 1)
+    # A summary at the foot, even if its numbers are out of date.
+    is_note |= at_foot & has_no_id & (is_thin | has_odd_fraction)
+    is_note |= at_foot & is_thin & is_set_apart & (starts_oddly | (first > 0))
+    # The columns' numbers, under their headings.
+    is_note[0] |= not is_numeric.all() and np.array_equal(numbers[:_FIRST, 0], np.arange(len(numbers))[:_FIRST] + 1)
+
     measured = [name for name, keep in zip(columns, is_measured, strict=True) if keep]
     return Misfits(is_note, has_no_id | starts_oddly & at_foot, is_outlying, at_foot, measured, strange[is_measured].T)

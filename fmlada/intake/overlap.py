@@ -12,13 +12,9 @@ _NEARLY_ALL = 0.9
 _FEW_ROWS = _FEW_VALUES = 10
 
 
-def headings(table: Table) -> set[str]:
-    return set(map(heading_key, table.columns))
-
-
 def are_alike(first: Table, second: Table) -> bool:
     """Whether they have half of all their columns in common, and so can be stacked."""
-    return 2 * len(headings(first) & headings(second)) >= len(headings(first) | headings(second))
+    return 2 * len(first.headings & second.headings) >= len(first.headings | second.headings)
 
 
 def _hashes(table: Table, columns: Sequence[str]) -> np.ndarray:
@@ -60,8 +56,8 @@ def repeated_rows(table: Table, others: Sequence[Table]) -> Bools:
 
 def holds_notes(table: Table, data: Sequence[Table]) -> bool:
     """Whether a sheet is about the data, as a cover, a code book or a short summary is, and has none of its records."""
-    known = set().union(*map(headings, data))
-    if 2 * len(headings(table) & known) >= min(len(headings(each)) for each in data):
+    known = {heading for each in data for heading in each.headings}
+    if 2 * len(table.headings & known) >= min(len(each.headings) for each in data):
         return False
     columns = list(table.columns.values())
     texts = (text for column in columns[:3] for text in column.text[:1000].drop_null().to_pylist())

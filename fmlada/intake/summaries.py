@@ -45,13 +45,15 @@ class _Search:
         `low` and `high` are the extremes of the group that the statistics describe.
         """
         values, step, strange = self.values[rows], self.step[rows], self.misfits.strange[rows]
-        # Any mean of small whole numbers would round to one of them.
-        slack = np.where((step == 1) & (np.abs(values) < 10), 1e-9, step / 2 + 1e-9 * np.abs(values))
+        is_labelled = self.misfits.is_labelled[rows, None]
+        is_coarse = (step == 1) & (np.abs(values) < 10) & ~is_labelled  # Any mean would round to some record's value.
+        slack = np.where(is_coarse, 1e-9, step / 2 + 1e-9 * np.abs(values))
         agrees = np.any([np.abs(values - statistic) <= slack for statistic in statistics], axis=0)
         # Rows that are nearly the same are all close to their mean.
         chance = np.clip(2 * step / (high - low), self.chance[rows], 1)
-        is_unheard_of = strange & ((values < low) | (values > high) | ((step < 1) & (low % 1 == 0) & (high % 1 == 0)))
-        chance = np.where(is_unheard_of, _IN_ANY_ROW * self.chance[rows], chance)
+        is_new = (values < low) | (values > high) | ((step < 1) & (low % 1 == 0) & (high % 1 == 0))
+        chance = np.where(is_new & strange, _IN_ANY_ROW * self.chance[rows], chance)
+        chance = np.where(is_labelled & (values > high), chance / 20, chance)
         enough = agrees.sum(axis=-1) >= _AGREEING * (~np.isnan(values)).sum(axis=-1)
         enough &= (agrees.sum(axis=-1) > 1) | self.misfits.is_labelled[rows] | self.misfits.at_foot[rows]
         return np.where(enough, np.where(agrees, chance, 1).prod(axis=-1), 1)

@@ -118,6 +118,11 @@ class Table:
         short = {key: name for name, key in grouped.items() if uses[key] == 1}
         return short | {heading_key(name): name for name in reversed(self.columns)}
 
+    @cached_property
+    def headings(self) -> frozenset[str]:
+        """In the spelling that all tables share."""
+        return frozenset(map(heading_key, self.columns))
+
     def find(self, name: str) -> str | None:
         """This table's spelling of a column's name, if it has that column."""
         return name if name in self.columns else self._by_folded_name.get(heading_key(name))

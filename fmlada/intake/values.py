@@ -37,7 +37,7 @@ def _pair(heading: str, column: Column) -> list[Column]:
 
     One cell is enough to tell, so that a row gives the same columns alone as in a batch.
     """
-    if not cells.has(column.text.take([column.words.argmax()]), "/")[0] and not cells.has(column.text[:100], "/").any():
+    if not cells.has(column.take(np.flatnonzero(column.words)[:100]).text, "/").any():
         return []
     found = pc.extract_regex(column.text, _PAIR)
     parts = [cells.read_cells(pc.replace_substring(pc.struct_field(found, at), ",", "."), ".") for at in (0, 1)]

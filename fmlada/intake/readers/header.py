@@ -10,7 +10,8 @@ from fmlada.intake.cells import among, read_cells
 from fmlada.intake.readers.grid import Grid
 from fmlada.intake.table import GROUP_JOINT
 
-_TOP = 30  # How many rows are searched, besides comment lines.
+_TOP = 30  # How many rows are searched, besides comment lines;
+_CELLS = 100_000  # fewer if they would have more cells than this.
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ def _names(grid: Grid, rows: Ints, codes: Ints) -> list[str]:
 def find_header(grid: Grid, used: Ints) -> Header:
     """Rows of headings next to the main one are joined to it for as long as that gives more columns a name."""
     comments = int(grid.comments[used].argmin())  # The last of them may be the header, as in `#id`.
-    rows = used[max(comments - 1, 0) :][: _TOP + 1]
+    rows = used[max(comments - 1, 0) :][: np.clip(_CELLS // grid.filled.shape[1], 10, _TOP) + 1]
     top = _Top(grid, rows)
     first = last = top.main_row(first_is_comment=comments > 0)
     if top.numbers[first].any() and not top.new_words(first).any():

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -59,7 +60,7 @@ def _rows(sheet: CalamineSheet, merges: list[Merge]) -> Iterator[list[Any]]:
             starting[top].append((column - left, bottom))
     held: dict[int, tuple[Any, int]] = {}
     for at, row in enumerate(sheet.iter_rows()):
-        if any(cell != "" for cell in row):  # Or a merged title would be there twice.
+        if held and any(cell != "" for cell in row):  # Or a merged title would be there twice.
             for column, (cell, bottom) in held.items():
                 if at <= bottom:
                     row[column] = cell
@@ -68,16 +69,16 @@ def _rows(sheet: CalamineSheet, merges: list[Merge]) -> Iterator[list[Any]]:
 
 
 def _grid(rows: Iterator[list[Any]], name: str) -> Grid:
-    numbers = []
+    numbers = array("d")
 
     def texts() -> Iterator[list[str]]:
         for row in rows:
-            numbers.append(np.array([cell if type(cell) in (float, int) else np.nan for cell in row], dtype=float))
+            numbers.extend([cell if type(cell) in (float, int) else np.nan for cell in row])
             # A workbook stores the whole number 7 as 7.0.
             yield [str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row]
 
     grid = Grid.of_rows(texts(), name)
-    return replace(grid, typed=np.concatenate(numbers))
+    return replace(grid, typed=np.asarray(numbers))
 
 
 def read_workbook(name: str, file: BinaryIO, dialect: Dialect) -> Sheets:
