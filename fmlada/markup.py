@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 
 def tag(name: str, *contents: object) -> Markup:
-    return Markup("<{0}>{1}</{0}>").format(name, Markup().join(contents))
+    return Markup("<{0}>{1}</{0}>").format(name, Markup().join(map(escape, contents)))
 
 
 def bullets(points: Iterable[str]) -> Markup:

@@ -42,7 +42,7 @@ def _abbreviations(names: Iterable[str], longest: int) -> dict[str, str]:
     groups = defaultdict(list)
     for name in names:
         groups[truncated(name, longest)].append(name)
-    labels = {}
+    labels: dict[str, str] = {}
     for opening, alike in groups.items():
         if len(alike) == 1 or longest < _SHORTEST_IN_TWO_PARTS:
             labels |= dict.fromkeys(alike, opening)

@@ -38,7 +38,7 @@ const isNamed = (axis) => axis.ticktext?.length && axis.range && axis.showtickla
 const typeOf = (axis, layout) => axis.tickfont?.size ?? layout.font.size;
 const shareOf = ({ domain = [0, 1] }) => domain[1] - domain[0];
 const slotsOf = ({ range, tickvals }) => Math.abs(range[1] - range[0]) / (tickvals[1] - tickvals[0] || 1);
-const widest = (axis, layout) => Math.max(...axis.ticktext.map((name) => widthOf(name, typeOf(axis, layout), layout.font.family)));
+const widest = (axis, layout) => Math.max(0, ...axis.ticktext.map((name) => widthOf(name, typeOf(axis, layout), layout.font.family)));
 const lengthOf = (axis, { width, margin }) => shareOf(axis) * (width - margin.l - margin.r);
 
 // Plotly's automatic margins would draw the chart twice.
@@ -50,7 +50,7 @@ function makeRoomBeside(axis, layout) {
 // Names above columns lie flat if they can, and otherwise at the least slant that keeps them apart and on the chart.
 function slant(axis, layout) {
   const [size, longest, slot] = [typeOf(axis, layout), widest(axis, layout), lengthOf(axis, layout) / slotsOf(axis)];
-  const lines = Math.max(...axis.ticktext.map((name) => name.split("<br>").length));
+  const lines = Math.max(...axis.ticktext.map((name) => String(name).split("<br>").length));
   const toTheRight = slot / 2 + layout.margin.r + lengthOf({ domain: [axis.domain?.[1] ?? 1, 1] }, layout);
   const fits = (turn) => slot * Math.sin(turn) > 1.3 * size * lines && longest * Math.cos(turn) + size < toTheRight;
   const angle = longest + 4 < slot ? 0 : (SLANTS.find((degrees) => fits((degrees * Math.PI) / 180)) ?? 90);
@@ -87,7 +87,7 @@ export function fitted(plot, figure) {
   layout.width = plot.clientWidth;
   if (layout.width < layout.meta?.under) overlay(layout, layout.meta.narrow);
   if (STACKED.matches) overlay(layout, layout.meta?.stacked ?? {});
-  const rows = axesOf(layout, "y").find(isNamed);
+  const rows = layout.meta?.rows ? layout.yaxis : axesOf(layout, "y").find(isNamed);
   if (rows) makeRoomBeside(rows, layout);
   for (const axis of axesOf(layout, "x")) {
     if (isNamed(axis) && axis.side === "top") slant(axis, layout);
