@@ -109,7 +109,9 @@ def _table(name: str, file: str, sheet: Sheet, is_one_of_several: bool) -> Table
     return with_values(without_summaries(table))
 
 
-def read_files(files: Iterable[File], decimal: str | None = None, encoding: str | None = None) -> list[Table]:
+def read_files(
+    files: Iterable[File] | pd.DataFrame, decimal: str | None = None, encoding: str | None = None
+) -> list[Table]:
     """A table for each file or sheet. A file is a path, a DataFrame, or (name, bytes or DataFrame).
 
     `decimal` is "." or ",", and `encoding` is the name of a Python codec. Each is detected if it is None.

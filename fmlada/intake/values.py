@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from fmlada.intake import cells, names
@@ -16,9 +17,9 @@ _LONGEST_MONTH = 31
 _SHORTEST_BLOCK = 10  # Rows under a label that is written once, on average.
 
 
-def _with_negative_results(column: Column) -> Column:
+def _with_negative_results(column: Column, text: pa.Array) -> Column:
     """Beside plus signs, a dash is a negative test and no gap."""
-    if cells.among(text := column.text, cells.PLUSES).any():
+    if cells.among(text, cells.PLUSES).any():
         return replace(column, missing=column.missing & ~cells.among(text, cells.DASHES))
     return column
 
@@ -32,20 +33,20 @@ def _with_fractions(column: Column) -> Column:
     return replace(column, numbers=np.where(signed, np.round(column.numbers / 100, 14), column.numbers), percent=True)
 
 
-def _pair(heading: str, column: Column) -> list[Column]:
+def _pair(heading: str, column: Column, text: pa.Array) -> list[Column]:
     """The two measurements in cells such as 120/80; none for a day and month, a visual acuity or an id.
 
     One cell is enough to tell, so that a row gives the same columns alone as in a batch.
     """
-    if not cells.has(column.take(np.flatnonzero(column.words)[:100]).text, "/").any():
+    if not cells.has(text.take(np.flatnonzero(column.words)[:100]), "/").any():
         return []
-    found = pc.extract_regex(column.text, _PAIR)
+    found = pc.extract_regex(text, _PAIR)
     parts = [cells.read_cells(pc.replace_substring(pc.struct_field(found, at), ",", "."), ".") for at in (0, 1)]
     is_pair = 2 * np.count_nonzero(parts[0].numbers > _LONGEST_MONTH) > np.count_nonzero(~column.missing)
     if not is_pair or names.named([heading], names.SUBJECT, names.ID):
         return []
     # Any other cell stays a word, so that it is reported as no number.
-    return [Column(pc.coalesce(part.text, column.text), part.numbers, column.missing) for part in parts]
+    return [Column(pc.coalesce(part.text, text), part.numbers, column.missing) for part in parts]
 
 
 def _is_written_once(column: Column) -> bool:
@@ -65,11 +66,11 @@ def _read(heading: str, column: Column, log: list[str]) -> Iterator[tuple[str, C
             log.append(f"“{heading}”: kept {counted(int(bounds), 'bound')} written with < or > as the number itself.")
     if column.written is None or not column.words.any():
         yield heading, column
-    elif parts := _pair(heading, column):
+    elif parts := _pair(heading, column, text := column.text):
         log.append(f"“{heading}”: read cells such as 120/80 as two numbers.")
         yield from zip((f"{heading} (first)", f"{heading} (second)"), parts, strict=True)
     else:
-        yield heading, _with_negative_results(column)
+        yield heading, _with_negative_results(column, text)
 
 
 def with_values(table: Table) -> Table:

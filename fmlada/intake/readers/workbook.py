@@ -52,6 +52,12 @@ def _ods_merges(content: bytes) -> dict[str, list[Merge]]:
     return merges
 
 
+def _may_merge(archive: zipfile.ZipFile) -> bool:
+    """Calamine reads a sheet a second time to find its merged cells, which most workbooks can be spared."""
+    parts = (part for part in archive.namelist() if part.endswith((".xml", ".bin")))
+    return any(part.endswith("workbook.bin") or b"mergeCell" in archive.read(part) for part in parts)
+
+
 def _rows(sheet: CalamineSheet, merges: list[Merge]) -> Iterator[list[Any]]:
     """From the sheet's first row and its first used column. A cell that is merged downwards is in each of its rows."""
     starting, left = defaultdict(list), sheet.start[1] if sheet.start else 0
@@ -82,18 +88,21 @@ def _grid(rows: Iterator[list[Any]], name: str) -> Grid:
 
 
 def read_workbook(name: str, file: BinaryIO, dialect: Dialect) -> Sheets:
-    ods_merges = None
+    ods_merges: dict[str, list[Merge]] = {}
+    may_merge = True
     if zipfile.is_zipfile(file):
         with zipfile.ZipFile(file) as archive:
             _check_unpacked(name, archive)
-            ods_merges = _ods_merges(archive.read("content.xml")) if "content.xml" in archive.namelist() else None
+            may_merge = _may_merge(archive)
+            if "content.xml" in archive.namelist():
+                ods_merges, may_merge = _ods_merges(archive.read("content.xml")), False
     file.seek(0)
     book = load_workbook(file)
     for about in (about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet):
-        sheet = book.get_sheet_by_name(about.name, load_merged_cells=ods_merges is None)
+        sheet = book.get_sheet_by_name(about.name, load_merged_cells=may_merge)
         _check_range(sheet.height, sheet.width, f"“{about.name}”")
         if sheet.height:
-            merges = sheet.merged_cell_ranges if ods_merges is None else ods_merges.get(about.name, [])
+            merges = sheet.merged_cell_ranges if may_merge else ods_merges.get(about.name, [])
             gathered = Gathering(about.name, dialect.decimal)
             gathered.add_rows(_grid(_rows(sheet, merges), about.name))
             if read := gathered.finish():
