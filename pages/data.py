@@ -1,10 +1,13 @@
 """Bring your own study: add files, confirm what the columns are, look it over, and use it."""
 
+from functools import partial
+
 import streamlit as st
 
-from fmlada.ui import state, upload_files, upload_roles, upload_summary
+from fmlada.ui import shell, state, upload_corrections, upload_files, upload_roles, upload_summary
 from fmlada.ui.upload_summary import step
 
+st.html(shell.STATIC / "upload.css")
 draft = upload_files.draft()
 
 if not draft.files:
@@ -37,15 +40,27 @@ with left:
         upload_roles.outcome(now.table, now.roles)
         upload_roles.task_and_subject(now.table, now.roles)
         upload_roles.features(now.table, now.roles)
-    with st.expander("Codes and decimal mark"):
+        asks_who = now.asks_for in ("subject_pattern", "subject_filled", "ids_per_site", "group_duplicates")
+        with st.expander("Who is one person", expanded=asks_who):
+            upload_roles.people(now.intake.roles if now.intake else now.roles)
+    # With no table, the fault may lie in how the files are read or in a correction.
+    needs_correcting = now.asks_for == "corrections" or bool(draft.tables and not now.table)
+    with st.expander("Corrections", expanded=needs_correcting or "corrections" in draft.given):
+        upload_corrections.editor(draft.tables, draft.corrections, partial(draft.give, "corrections"), "correction")
+    with st.expander("Codes and file format", expanded=now.asks_for in ("categorical", "missing") or not draft.tables):
         if now.table and now.roles:
             upload_roles.codes(now.table, now.roles)
         upload_files.reading(draft.given, draft.give, "")
+    upload_files.start_again()
 
 with right.container(key="summary"):
     if now.error:
-        step("No study yet")
-        upload_summary.notice("error", [now.error])
+        step("A question first" if now.asks_for else "No study yet")
+        upload_summary.stop(now.error)
+        if now.asks_for == "allow_loss":
+            st.button("Go on without those rows", on_click=draft.give, args=("allow_loss", True))
+        elif now.asks_for == "task" and now.roles:
+            st.button("It is not the site", on_click=draft.give, args=("task", now.roles.task))
         st.caption("The other pages still show the study that you had.")
     elif now.intake:
         step("3. Look it over")
@@ -55,5 +70,6 @@ with right.container(key="summary"):
                 st.session_state["intake"] = now.intake
                 state.use_upload(now.intake.study)
                 st.switch_page("pages/explore.py")
+        upload_summary.rows(now.intake)
         upload_summary.warnings(now.intake)
         upload_summary.details(now.intake)

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from fmlada.ui import controls, options, report, report_scoring
+from fmlada.ui import controls, options, report, report_scoring, shell
 from fmlada.ui.upload_summary import step
 
-st.html("<style>.fm-scores table :is(th, td) { white-space: nowrap; }</style>")
+st.html(shell.STATIC / "upload.css")
 study = controls.study_picker()
 
 with st.sidebar:

@@ -12,7 +12,7 @@ from fmlada.arrays import Bools
 from fmlada.export.predictor import Predictor
 from fmlada.intake import Encoding, IntakeError, QuestionError, Table, combine, names, read_files
 from fmlada.intake.arranging import propose_arrangement
-from fmlada.intake.column import Column
+from fmlada.intake.column import Column, counts_in_hundreds
 from fmlada.intake.corrections import Corrections, correct, mend
 from fmlada.intake.encoding import Input
 from fmlada.intake.errors import listed
@@ -93,6 +93,19 @@ def arrange(
     corrected = correct([_matched(table, match) for table in read], corrections)
     mended = [mend(table, encoding.corrections) for table in corrected]
     return combine(mended, *propose_arrangement(mended, tables, join))
+
+
+def with_model_percentages(predictor: Predictor, table: Table) -> Table:
+    """45% is read as 0.45. It must be 45 for a model that was fitted to such numbers."""
+    means = dict(zip(predictor.encoding.features, predictor.model.alignment.fill.T, strict=True))
+    for ours, mean in means.items():
+        if predictor.plausible and np.abs(mean).max() <= 1:
+            continue  # It was fitted to fractions, however small those of this batch are.
+        if (name := table.find(ours)) and table[name].percent and counts_in_hundreds(mean, table[name].numbers):
+            column = replace(table[name], numbers=np.round(100 * table[name].numbers, 12), percent=False)
+            line = f"“{name}”: the model counts in per cent, so 45% is 45 after all."
+            table = replace(table, columns=table.columns | {name: column}, log=(*table.log, line))
+    return table
 
 
 def with_every_input(predictor: Predictor, table: Table) -> Table:

@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from fmlada.arrays import Floats
 from fmlada.comparison.nested import THRESHOLDS
 from fmlada.comparison.staging import likeliest_stage
-from fmlada.export.new_rows import Rows, arrange, id_columns, tables_of, with_every_input
+from fmlada.export.new_rows import Rows, arrange, id_columns, tables_of, with_every_input, with_model_percentages
 from fmlada.export.plausibility import check_readable, reasons_to_withhold
 from fmlada.export.predictor import Predictor
 from fmlada.intake import Encoded, Table
@@ -62,7 +62,7 @@ def score_table(
 ) -> Scored:
     """The second half of `predict`, for a table that `arrange` has made."""
     check_choice("threshold", threshold, THRESHOLDS)
-    encoding, complete = predictor.encoding, with_every_input(predictor, table)
+    encoding, complete = predictor.encoding, with_model_percentages(predictor, with_every_input(predictor, table))
     encoded = encoding.apply(complete, task)
     check_readable(predictor, complete)
     reasons, missing = reasons_to_withhold(predictor, encoded)
@@ -80,7 +80,7 @@ def score_table(
         f"{name} (input)" if name in scores else name: table[name].text.to_numpy(zero_copy_only=False)
         for name in map(table.require, id_columns(encoding, table) if keep is None else keep)
     }
-    return Scored(pd.concat([pd.DataFrame(copied), scores], axis=1), _notes(predictor, table, encoded, reasons))
+    return Scored(pd.concat([pd.DataFrame(copied), scores], axis=1), _notes(predictor, complete, encoded, reasons))
 
 
 def predict(

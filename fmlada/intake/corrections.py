@@ -58,7 +58,8 @@ def cells_with(column: Column, value: str) -> Bools:
 
 def _overwritten(column: Column, cells: Bools, other: Column) -> Column:
     text = pc.if_else(pa.array(cells), other.text, column.text)
-    return Column(text, np.where(cells, other.numbers, column.numbers), np.where(cells, other.missing, column.missing))
+    numbers, missing = np.where(cells, other.numbers, column.numbers), np.where(cells, other.missing, column.missing)
+    return replace(column, written=text, numbers=numbers, missing=missing)
 
 
 def _merge_columns(table: Table, old: str, new: str) -> Table:

@@ -64,7 +64,10 @@ def check_shared_categories(table: Table, features: Iterable[str], sites: Labels
         if len(labels.names) > 3 * _FEW_CATEGORIES or not judged.any():
             continue
         first = int(np.argmax(counts.sum(axis=1) * judged))
-        apart = judged & (sizes == sizes[first]) & ~(has & has[first]).any(axis=1)
+        shared = np.count_nonzero(has & has[first], axis=1)
+        # Of two common categories, even one that differs is telling, as when only 1 has been merged into M.
+        is_pair = (sizes == 2) & (np.sort(counts, axis=1)[:, -2] >= _ENOUGH_ROWS)
+        apart = judged & (sizes == sizes[first]) & ((shared == 0) | ((shared == 1) & is_pair & is_pair[first]))
         if apart.any():
             ours, theirs = (
                 f"{listed(np.array(labels.names)[has[site]])} at “{sites.names[site]}”"

@@ -148,8 +148,9 @@ def score_new_rows(own: Predictor | None) -> None:
         except ValueError as error:
             stop(error)
             asks_for = error.role if isinstance(error, QuestionError) else None
-    with st.expander("Match columns", expanded=asks_for == "match"):
+    with st.expander("Match columns", expanded=asks_for == "match" or "match" in given):
         _matching(batch, predictor, table)
-    with st.expander("Corrections and file format", expanded=asks_for == "corrections" or table is None):
+    needs_correcting = asks_for == "corrections" or table is None
+    with st.expander("Corrections and file format", expanded=needs_correcting or "corrections" in given):
         upload_corrections.editor(batch.tables, corrections, partial(batch.give, "corrections"), "new_correction")
         reading(given, batch.give, "new_")

@@ -74,7 +74,7 @@ def editor(tables: Sequence[Table], now: Corrections, give: Callable[[Correction
 
     made = [(field.name, entry) for field in fields(now) for entry in getattr(now, field.name)]
     if made:
-        with st.container(horizontal=True, gap="xsmall"):
+        with st.container(horizontal=True, gap="xsmall", key=f"chips_{key}"):
             for index, (field, entry) in enumerate(made):
                 rest = [other for other in getattr(now, field) if other != entry]
                 label = literal(_described(field, entry))

@@ -59,7 +59,7 @@ def holder(label: str, key: str, files: dict[str, bytes], give: Callable[[dict[s
 
     with st.container(key=key, gap="xsmall"):
         st.file_uploader(label, key=f"{key}_{uploads}", on_change=add, **how)
-        with st.container(horizontal=True, gap="xsmall"):
+        with st.container(horizontal=True, gap="xsmall", key=f"chips_{key}"):
             for index, name in enumerate(files):
                 rest = {other: data for other, data in files.items() if other != name}
                 st.button(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from fmlada.intake import Roles, Table, limits
+from fmlada.intake.column import fold
 from fmlada.intake.roles import KINDS, TASK_PER_CLASS
 from fmlada.ui.upload_files import bound, draft, showing
 
@@ -16,6 +17,31 @@ def _optional_column(label: str, role: str, table: Table, roles: Roles, none: st
     st.selectbox(label, ["", *table.columns], format_func=lambda name: name or none, help=help, **chosen)
 
 
+def _classes(table: Table, roles: Roles) -> None:
+    column = table[roles.outcome]
+    values = column.labels.names if column.spellings <= limits.TASKS.most else ()
+
+    def among(chosen: Sequence[str]) -> list[str]:
+        folded = set(map(fold, chosen))
+        return [value for value in values if fold(value) in folded]
+
+    left, right = st.columns(2)
+    left.multiselect(
+        "Positive values",
+        values,
+        placeholder="Choose the cases",
+        help="The cases. Check these.",
+        **bound("positive", among(roles.positive)),
+    )
+    right.multiselect(
+        "Negative values",
+        values,
+        placeholder="Choose the controls",
+        help="A row whose value is in neither list has no outcome, and is left out.",
+        **bound("negative", among(roles.negative)),
+    )
+
+
 def outcome(table: Table, roles: Roles) -> None:
     left, right = st.columns(2)
     left.selectbox("Outcome", list(table.columns), **bound("outcome", roles.outcome))
@@ -23,8 +49,7 @@ def outcome(table: Table, roles: Roles) -> None:
     column = table.read(roles.outcome, roles.missing)
     values = column.labels.names if column.spellings <= limits.TASKS.most else ()
     if roles.kind == "classes":
-        positive = [value for value in roles.positive if value in values]
-        st.multiselect("Positive values", values, help="The cases. Check these.", **bound("positive", positive))
+        _classes(table, roles)
     elif roles.kind == "cutoff":
         st.number_input("Positive at or above", step=1.0, format="%g", **bound("cutoff", roles.cutoff))
     elif roles.kind == "stages":
@@ -42,7 +67,33 @@ def task_and_subject(table: Table, roles: Roles) -> None:
             )
     with right:
         why = "A person's rows stay together, so that nobody is in both the training and the test rows."
-        _optional_column("Subject", "subject", table, roles, "A person a row", why)
+        _optional_column("Subject", "subject", table, roles, "No id column", why)
+
+
+def people(roles: Roles) -> None:
+    """The finer points of who is one person."""
+    if roles.subject:
+        st.checkbox(
+            "An id is written once, and the blank rows below are that person's",
+            **bound("subject_filled", roles.subject_filled),
+        )
+        st.text_input(
+            "The part of the id that names the person",
+            placeholder="All of it",
+            help="A regular expression. For P01_visit2, `^[^_]+` takes what comes before the underscore.",
+            **bound("subject_pattern", roles.subject_pattern or "", lambda pattern: pattern or None),
+        )
+    if roles.subject and roles.task:
+        ways = {False: "The same person", True: "Different people"}
+        st.radio(
+            "One id at two sites is",
+            list(ways),
+            index=None,
+            format_func=ways.__getitem__,
+            horizontal=True,
+            **bound("ids_per_site", roles.ids_per_site),
+        )
+    st.checkbox("Rows that are nearly the same are one person", **bound("group_duplicates", roles.group_duplicates))
 
 
 def features(table: Table, roles: Roles) -> None:
@@ -73,7 +124,7 @@ def features(table: Table, roles: Roles) -> None:
         placeholder="Type to find columns",
         label_visibility="collapsed",
         wrap=True,
-        **showing("features", shown, lambda names: draft().use_features(listed_or_others(names))),
+        **showing("features", shown, lambda names: draft().use_features(listed_or_others(names), only)),
     )
 
 

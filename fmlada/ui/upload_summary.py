@@ -44,6 +44,10 @@ def headline(intake: Intake) -> None:
     st.html(f"<div class='fm-study'><b>{size(study, ' · ')}</b><p>{escape(study.about.description)}</p></div>")
 
 
+def rows(intake: Intake) -> None:
+    st.html(f"<p class='fm-rows'>{escape(intake.log[0])}</p>")
+
+
 def warnings(intake: Intake) -> None:
     if intake.warnings:
         notice("warning", intake.warnings)

@@ -3,8 +3,9 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pandas as pd
-from driver import FIRST_START_MS, LAPTOP, choose
+from driver import FIRST_START_MS, LAPTOP, choose, go_to
 from playwright.sync_api import expect
+from test_data import pick
 
 from fmlada import export, intake
 
@@ -28,7 +29,7 @@ def test_an_upload_becomes_a_report_that_opens_offline(visit, browser, tmp_path)
     page = visit("data", until=None)
     page.locator("input[type=file]").set_input_files(ROWS, timeout=FIRST_START_MS)
     choose(page, "Outcome", "label")
-    expect(page.get_by_text("Tells “ill” from “healthy”")).to_be_visible()
+    expect(page.get_by_text("Predicts “label”: “ill” against “healthy”")).to_be_visible()
     page.get_by_role("button", name="Use this study").click()
     page.wait_for_url("**/?data=upload")
     page.get_by_role("link", name="Report", exact=True).click()
@@ -66,3 +67,35 @@ def test_a_model_file_scores_new_rows(visit):
     assert scores.pop("patient_id").equals(pd.read_csv(ROWS).patient_id)
     assert scores.pop("note").isna().all()
     pd.testing.assert_frame_equal(scores, pd.read_csv(SCORES))
+
+
+def test_new_rows_are_matched_by_hand_and_outlast_a_change_of_page(visit, tmp_path):
+    rows = pd.read_csv(ROWS, dtype=str).rename(columns={"age": "Alter"})
+    rows.loc[0, "Alter"] = "999"
+    rows.to_csv(tmp_path / "all.csv", index=False)
+    rows.drop(columns="site").to_csv(tmp_path / "nowhere.csv", index=False)
+    with ZipFile(tmp_path / "report.zip", "w") as report:
+        report.write(MODEL, "model.json")
+    page = visit("report?align=coral", until=None)
+    expect(page.get_by_role("radio", name="Scale")).to_be_checked(timeout=FIRST_START_MS)
+    page.get_by_text("A model file", exact=True).click()
+    upload(page, "model_file", tmp_path / "report.zip")
+    expect(page.get_by_text("Tells “ill” from “healthy”")).to_be_visible()
+    upload(page, "new_rows", tmp_path / "nowhere.csv")
+    expect(page.get_by_role("alert")).to_contain_text("lacks “age”")
+    pick(page, "Your column for number 1", "Alter")
+    expect(page.get_by_role("alert")).to_contain_text("has no column “site”")
+    pick(page, "Task of these rows", "0050")
+    expect(page.get_by_role("alert")).to_contain_text("“age” is 999")
+
+    go_to(page, "About")
+    expect(page.get_by_text("Score new rows", exact=True)).to_be_hidden()
+    go_to(page, "Report")
+    assert set(pd.read_csv(download(page, "Download the scores"), dtype=str).task) == {"0050"}
+    page.get_by_role("button", name="nowhere.csv").click()
+    expect(page.get_by_role("button", name="nowhere.csv")).to_be_hidden()
+    upload(page, "new_rows", tmp_path / "all.csv")
+    pick(page, "Your column for number 1", "Alter")
+    scores, expected = pd.read_csv(download(page, "Download the scores")), pd.read_csv(SCORES)
+    assert scores.task.equals(expected.task)
+    pd.testing.assert_series_equal(scores.score, expected.score.mask(expected.index == 0))
