@@ -93,7 +93,7 @@ def test_an_upload_is_tested_live_and_a_numeric_outcome_is_turned_away(visit):
     page = visit("data", until=None)
     file = {"name": "mine.csv", "mimeType": "text/csv", "buffer": "\n".join(rows).encode()}
     page.locator("input[type=file]").set_input_files(file, timeout=FIRST_START_MS)
-    expect(page.get_by_text("Tells “yes” from “no”")).to_be_visible()
+    expect(page.get_by_text("Predicts “label”")).to_be_visible()
     take_to_clinic(page)
     press(page, "Does joining help?")
     wait_for_chart(page, "joining")
