@@ -18,6 +18,7 @@ RECORD = (
 st.html(shell.STATIC / "federation.css")
 topic = state.choices()[TOPIC]
 if topic == "record":
+    st.html(shell.STATIC / "upload.css")
     st.html(RECORD)
     frame.sections("<span class='fm-badge fm-real'>not a simulation</span>Read from a file.")
     record.show()
