@@ -141,7 +141,7 @@ def plausible_range(X: Floats, task: Ints, otherwise: Range) -> Range:
     for block in _column_blocks(X):
         for rows, columns, values in _groups(X[:, block], task_rows):
             tasks = np.unique(task[rows]) if len(rows) < len(X) else np.arange(len(otherwise.low))
-            limits[:, :, block][np.ix_([0, 1], tasks, columns)] = _padded(values)[:, None]
+            limits[:, :, block][np.ix_(np.arange(2), tasks, columns)] = _padded(values)[:, None]
     return Range(*np.where(np.isnan(limits).any(axis=0), otherwise, limits))
 
 

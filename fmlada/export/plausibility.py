@@ -47,17 +47,15 @@ def reasons_to_withhold(predictor: Predictor, rows: Encoded) -> tuple[list[str],
     task = np.zeros(len(X), dtype=int) if predictor.stages or rows.task is None else rows.task
     if predictor.stages:  # Every task scores every row, so they count as one.
         mean, spread = mean.mean(axis=0)[None], (spread.max(axis=0) + mean.std(axis=0))[None]
-        plausible, used = (
-            Range(plausible.low.min(axis=0)[None], plausible.high.max(axis=0)[None]),
-            used.any(axis=0)[None],
-        )
+        plausible = Range(plausible.low.min(axis=0)[None], plausible.high.max(axis=0)[None])
+        used = np.atleast_2d(used.any(axis=0))
     numeric = used & np.array([not each.categories for each in predictor.encoding.inputs for _ in each.features])
     outside = plausible.excludes(X, task) & numeric[task]
     _check_columns(predictor, X, task, shifted_columns(X, task, outside, mean, spread) & numeric)
 
     gaps = np.isnan(X)
-    is_empty = (gaps | ~used[task]).all(axis=1) & (used.any(axis=1)[task] | gaps.all(axis=1))
-    reasons = [_NOTHING_MEASURED if empty else "" for empty in is_empty.tolist()]
+    is_empty = (gaps | ~used[task]).all(axis=1) & (used[task].any(axis=1) | gaps.all(axis=1))
+    reasons = [_NOTHING_MEASURED if empty else "" for empty in np.asarray(is_empty)]
     for row, at in np.argwhere(outside):
         reason = f"“{features[at]}” is {X[row, at]:g}, far outside the training range."
         reasons[row] = f"{reasons[row]} {reason}".lstrip()

@@ -34,7 +34,7 @@ class Corrections:
         fields = {name: tuple(map(tuple, values.get(name, ()))) for name in ("merge_columns", "drop", "drop_row")}
         blanks = ((column, "", value) for column, value in values.get("blank", ()))
         merges = (*map(tuple, values.get("merge_values", ())), *blanks)
-        return cls(**fields, merge_values=merges, as_is=tuple(values.get("as_is", ())))  # type: ignore[arg-type]
+        return cls(**fields, merge_values=merges, as_is=tuple(values.get("as_is", ())))
 
     def arguments(self) -> Iterator[tuple[str, ...]]:
         """The same on the command line."""

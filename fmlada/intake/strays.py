@@ -20,7 +20,7 @@ def blank_strays(
     A warning gives the place and not the value, since it goes into the report.
     """
     strays, exempt, warnings = find_strays(X, task), set(map(table.find, as_is)), []
-    for at in np.flatnonzero(strays.any(axis=0)):
+    for at in np.flatnonzero(strays.any(axis=0)).tolist():
         if (name := columns[at]) not in exempt:
             found = np.flatnonzero(strays[:, at])
             X[found, at] = np.nan

@@ -1,6 +1,7 @@
 """The Report page's first part: run what is missing, then offer the download."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import streamlit as st
 
@@ -52,7 +53,8 @@ def procedure_picker(study: Study) -> Procedure:
         "Sparsest: the fewest features within a standard error of it.",
     )
     menus = [options.ALIGN, options.LOSS] if study.classes else [options.ALIGN]
-    return Procedure(select, *(_buttons(menu.key, menu.label, menu.names, menu.help) for menu in menus))
+    chosen: dict[str, Any] = {menu.key: _buttons(menu.key, menu.label, menu.names, menu.help) for menu in menus}
+    return Procedure(select, **chosen)
 
 
 def methods_picker(study: Study) -> list[str]:

@@ -70,7 +70,7 @@ def editor(tables: Sequence[Table], now: Corrections, give: Callable[[Correction
     """`tables` are as they were read. Each correction made so far is a button that takes it back."""
 
     def change(field: str, entries: Sequence[Any]) -> None:
-        give(replace(now, **{field: tuple(dict.fromkeys(entries))}))  # type: ignore[arg-type]
+        give(replace(now, **{field: tuple(dict.fromkeys(entries))}))
 
     made = [(field.name, entry) for field in fields(now) for entry in getattr(now, field.name)]
     if made:

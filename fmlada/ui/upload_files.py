@@ -50,9 +50,9 @@ def holder(label: str, key: str, files: dict[str, bytes], give: Callable[[dict[s
     uploads = st.session_state.setdefault("uploads", 0)
 
     def add() -> None:
-        added = st.session_state[f"{key}_{uploads}"] or []
+        added = st.session_state[f"{key}_{uploads}"]
         if how.get("accept_multiple_files"):
-            give(_with_added(files, [(file.name, file.getvalue()) for file in added]))
+            give(_with_added(files, [(file.name, file.getvalue()) for file in added or []]))
         elif added:
             give({added.name: added.getvalue()})
         st.session_state["uploads"] += 1
