@@ -53,13 +53,15 @@ def test_fit_tunes_only_what_is_not_given_and_predict_keeps_the_order(capsys):
         ("rows.csv --label age --kind continuous", "classes", None),
         ("rows.csv --label '</script>' --control a", "stages", ["c", "b", "a"]),
         ("rows.csv --label label --no-task --no-subject", "tasks", ["All rows"]),
-        ("rows.csv leaky.csv --label label --stack --task '(file or sheet)'", "tasks", ["leaky", "rows"]),
+        ("south.csv north.csv --label label --stack --task '(file or sheet)'", "tasks", ["north", "south"]),
         ("leaky.csv --label label --feature age --feature copy --exclude-flagged", "features", ["age"]),
         ("leaky.csv --label label --feature age --include copy", "features", ["age", "copy = ill"]),
     ],
 )
 def test_the_options_of_the_data_page(options, field, expected):
-    pd.read_csv("rows.csv", dtype=str).assign(copy=lambda table: table.label).to_csv("leaky.csv", index=False)
+    rows = pd.read_csv("rows.csv", dtype=str)
+    for name, table in {"leaky": rows.assign(copy=rows.label), "north": rows[:45], "south": rows[45:]}.items():
+        table.to_csv(f"{name}.csv", index=False)
     assert fit(f"{options} {QUICK}")[field] == expected
 
 
