@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from fmlada.cli import options
+from fmlada.cli.corrections import correction_options
 
 tell = partial(click.echo, err=True)
 
@@ -106,9 +107,13 @@ def coordinate(**given: Any) -> None:
 @click.argument("invitation_file", metavar="INVITATION", type=_PATH)
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @_opt_in
-@click.option("--decimal", metavar="MARK", help="The decimal mark, '.' or ','. Default: as the file shows.")
+@options.people
+@click.option("--negative", metavar="VALUE", multiple=True, help="A value that is a control here. Repeatable.")
+@options.allow_loss
+@correction_options
+@options.text
 @click.option("--folder", type=_PATH, metavar="FOLDER", help="For this site's logs. Default: beside the invitation.")
-def site(**given: Any) -> None:
+def site(invitation_file: Path, files: tuple[str, ...], folder: Path | None, opt_in: bool, **given: Any) -> None:
     """Take part in a study with this site's own rows.
 
     Checks the file first. Then it waits for the coordinator, answers, and ends when the study is done.
@@ -117,6 +122,7 @@ def site(**given: Any) -> None:
       fmlada federate site 1-north.json patients.csv
     """
     _begin()
+    from fmlada.cli.studies import roles_given
     from fmlada.federation.flower.joining import join
 
-    join(**given, tell=tell)
+    join(invitation_file, files, folder, opt_in, tell, **roles_given(given))

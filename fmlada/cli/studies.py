@@ -24,6 +24,8 @@ _NOTHING = {"no_task": ("task", None), "no_subject": ("subject", None), "stack":
 def roles_given(given: dict[str, Any]) -> dict[str, Any]:
     """The fields of `Roles` that the options set."""
     roles = {name: value for name, value in given.items() if name not in _NOTHING and value not in (None, ())}
+    if corrections := take_corrections(roles):
+        roles["corrections"] = Corrections.from_dict(corrections)
     for flag, (role, nothing) in _NOTHING.items():
         if given.get(flag):
             if role in roles:
@@ -44,8 +46,7 @@ def intake_of(
     exclude_flagged: bool,
     **others: Any,
 ) -> Intake:
-    corrections = Corrections.from_dict(take_corrections(others))
-    given = roles_given(others) | {"corrections": corrections}
+    given = roles_given(others)
     codes = {name: tuple(code for column, code in missing if column == name) for name, _ in missing}
     tables = read_files(files, given.get("decimal"), given.get("encoding"))
     roles = propose_roles(tables, **given, missing=codes, guess_missing=not no_guessed_missing)

@@ -5,6 +5,7 @@ correlated columns nor a few discrete ones make different people look like one.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,7 @@ def ranks(X: Floats, task: Ints | None = None, dither: bool = False) -> Floats:
     `dither` breaks ties at random, which spreads discrete values evenly instead of leaving them in clumps.
     """
     rng = np.random.default_rng(0)
-    Z = np.full(X.shape, np.nan, dtype=np.float32, order="F")
+    Z: Any = np.full(X.shape, np.nan, dtype=np.float32, order="F")  # Half the memory, and quicker to search.
     for j in range(X.shape[1]):
         column = np.ascontiguousarray(X[:, j])
         known = ~np.isnan(column)
@@ -60,7 +61,7 @@ def ranks(X: Floats, task: Ints | None = None, dither: bool = False) -> Floats:
             sums, sizes = np.bincount(task[known], quantiles), np.bincount(task[known])
             quantiles -= (sums / (sizes + 1))[task[known]]
         Z[known, j] = quantiles
-    return Z
+    return np.asarray(Z)
 
 
 @dataclass(frozen=True)
@@ -196,12 +197,14 @@ def _has_repeats(Z: Floats) -> bool:
 def _clusters(Z: Floats) -> tuple[Ints, bool]:
     """Join two rows if each is nearer to the other than its jump; and say whether the jumps were sharp.
 
-    A row with no clear jump takes the usual one.
+    A row with no clear jump reaches a little further than most others do.
     """
     nearest, distances = all_neighbours(Z, _reach(len(Z)))
     gaps = _gaps(distances)
-    radius, clear = distances[np.arange(len(Z)), gaps.argmax(axis=1)], gaps.max(axis=1) > _CLEAR_GAP
-    radius[~clear] = np.median(radius[clear]) if clear.any() else 0
+    # Of two jumps, the one after a common number of repeats is the likelier edge.
+    edge = np.argmax(gaps * np.minimum(gaps, _CLEAR_GAP).mean(axis=0), axis=1)
+    radius, clear = distances[np.arange(len(Z)), edge], gaps.max(axis=1) > _CLEAR_GAP
+    radius[~clear] = 1.15 * np.quantile(radius[clear], 0.9) if clear.any() else 0
     first, place = np.nonzero(distances <= 1.0001 * np.minimum(radius[:, None], radius[nearest]))
     is_sharp = bool(clear.any() and np.median(gaps.max(axis=1)[clear]) > _SHARP_GAP)
     return _linked(first, nearest[first, place], len(Z)), is_sharp

@@ -43,7 +43,7 @@ def all_neighbours(Z: Floats, count: int) -> tuple[Ints, Floats]:
     if len(Z) <= _EXACT:
         return neighbours_of(Z, np.arange(len(Z)), count)
     rng = np.random.default_rng(0)
-    nearest, distances = np.full((len(Z), count), -1, dtype=np.int32), np.full((len(Z), count), np.inf, dtype=Z.dtype)
+    nearest, distances = np.full((len(Z), count), -1), np.full((len(Z), count), np.inf, dtype=Z.dtype)
     for _ in range(_TREES):
         for rows in _leaves(Z, rng):
             places, new = neighbours_of(Z[rows], np.arange(len(rows)), count)

@@ -79,7 +79,9 @@ class Origin:
     def of_sample(cls, name: str, study: Study, dials: Mapping[str, float] | None = None) -> Self:
         """For a built-in sample or simulation, whose columns are its features already."""
         task_column = None if study.stages else getattr(SAMPLES.get(name), "task_column", "task")
-        encoding = Encoding(tuple(map(Input, study.features)), study.tasks, task_column)
+        sample = SAMPLES.get(name)
+        outcome = getattr(sample, "label_column", None) or getattr(sample, "stage_column", None)
+        encoding = Encoding(tuple(map(Input, study.features)), study.tasks, task_column, outcome)
         settings = (("--dial", key, str(value)) for key, value in (dials or {}).items())
         return cls(study, encoding, (("--sample", name), *settings))
 

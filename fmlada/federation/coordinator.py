@@ -106,7 +106,7 @@ def coordinate(
     remarks = choice.remarks(select) + _remarks(plan, agreement)
     predictor = Predictor(
         outlines[0].model(np.ascontiguousarray(blends[0] * slope), offset),
-        agreement.encoding,
+        replace(agreement.encoding, outcome=plan.roles.outcome),
         plan.classes,
         None,
         prevalence_of(agreement.each("positive rows"), agreement.each("rows")) if plan.classes else None,

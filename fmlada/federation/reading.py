@@ -42,7 +42,8 @@ def _roles(tables: Sequence[Table], plan: Plan, own: dict[str, Any]) -> Roles:
         here = set(map(fold, table[wanted.outcome].labels.names))
         given["positive"] = [each for each in wanted.positive if fold(each) in here] or wanted.positive
         given["negative"] = [each for each in plan.negative if fold(each) in here]
-    return propose_roles(tables, **given | own | {"task": None})
+    given.update(own, task=None)
+    return propose_roles(tables, **given)
 
 
 def _encoded(table: Table, roles: Roles) -> tuple[Floats, list[Feature], list[str]]:

@@ -25,8 +25,8 @@ def check_separate(study: Study) -> None:
     """Each site makes its own folds, so a person at two sites would be trained on while held out."""
     if sum(len(np.unique(study.subject[rows])) for rows in study.task_rows()) > study.subject_count:
         raise ValueError(
-            "These tasks share people, so they cannot be separate sites. If different people have the same id at "
-            "different sites, put the site's name in the id, or if nobody has two rows, use no subject column."
+            "These tasks share people, or copies of a row, so they cannot be separate sites. If they are different "
+            "people, say that each site numbers its own (--ids-per-site), or that no row is a copy (--no-subject)."
         )
 
 

@@ -153,7 +153,8 @@ def build(tables: Sequence[Table], roles: Roles) -> Intake:
         study = _staged(X, y.astype(int), outcome, roles, encoding.features, subjects.of_row)
     else:
         study = Study(X, y, rows.task, subjects.of_row, encoding.features, rows.tasks, rows.classes)
-    about = About("Your study", explaining.description(study, roles), listed(table.files, most=4), simulated=False)
+    description, source = explaining.description(study, roles), listed(table.files, most=4)
+    about = About("Your study", description, source, simulated=False, outcome=roles.outcome)
     log = (
         *rows.log,
         *explaining.left_out(table, reasons),
@@ -186,8 +187,8 @@ def build(tables: Sequence[Table], roles: Roles) -> Intake:
     )
 
 
-def load(files: Iterable[File] | pd.DataFrame, **given: Any) -> Intake:
+def load(files: Iterable[File] | File, **given: Any) -> Intake:
     """Read files or a data frame, propose the fields of `Roles` that are not given, and build the study."""
-    is_one = isinstance(files, (pd.DataFrame, str, PathLike))
-    tables = read_files([files] if is_one else files, given.get("decimal"), given.get("encoding"))  # type: ignore[list-item]
+    several: Any = [files] if isinstance(files, (pd.DataFrame, str, PathLike)) else files
+    tables = read_files(several, given.get("decimal"), given.get("encoding"))
     return build(tables, propose_roles(tables, **given))

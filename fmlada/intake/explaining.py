@@ -77,7 +77,7 @@ def unplaced_outcomes(table: Table, roles: Roles) -> Iterator[str]:
     if roles.kind != "continuous" and (codes := roles.missing.get(roles.outcome)):
         rows = np.count_nonzero(table.read(roles.outcome, roles.missing).missing & ~table[roles.outcome].missing)
         if rows:
-            yield f"Left out {counted(rows, 'row')} whose “{roles.outcome}” is in no class: {listed(codes)}."
+            yield f"Left out {counted(int(rows), 'row')} whose “{roles.outcome}” is in no class: {listed(codes)}."
 
 
 def leak_warnings(leaks: dict[str, str], features: Collection[str | None]) -> Iterator[str]:

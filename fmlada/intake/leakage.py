@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from fmlada.arrays import Bools, Floats, Ints
 from fmlada.data.study import rows_of_each
@@ -30,7 +31,9 @@ _SAMPLE, _SAMPLE_OF_A_TASK, _LONG_SAMPLE = 4000, 1000, 20_000
 _CELLS_AT_A_TIME = 4_000_000
 _ROWS_A_VALUE = 4  # With fewer, on average, every value could have one outcome by chance.
 _FEWEST_IN_MINORITY = 10
+_MOST_TIMES = 300  # In a wider table, only a heading can point to follow-up time.
 
+Names = NDArray[np.object_]
 Contrast = tuple[Ints, Floats]  # Some rows, and their outcomes.
 
 
@@ -94,13 +97,27 @@ def _predicts(parts: list[Floats], outcomes: list[Floats], levels: tuple[float, 
     return np.array([found, sure])
 
 
-def _marked(values: Floats, is_category: bool) -> Bools:
-    """Sets of rows to test: each category, or the gaps; and all that differ from the usual value."""
-    codes, levels = pd.factorize(values, use_na_sentinel=False)
-    usual, gaps = codes == np.bincount(codes).argmax(), np.isnan(values)
-    if len(levels) <= (limits.CATEGORIES.most if is_category else 2 + gaps.any()):
-        return np.vstack([codes == np.arange(len(levels))[:, None], ~usual, ~gaps])
-    return np.vstack([gaps, ~gaps, ~usual & ~gaps])
+def _marked(values: Floats, is_category: Bools) -> tuple[Ints, Bools]:
+    """Sets of rows to test, each with its column: the gaps, each category, and all that rise above a common floor."""
+    gaps = np.isnan(values)
+    lowest, highest = (values == reduce(values, axis=1, keepdims=True) for reduce in (np.fmin.reduce, np.fmax.reduce))
+    has_gaps, is_flag = gaps.any(axis=1), (gaps | lowest | highest).all(axis=1) & ~is_category
+    has_floor = is_flag | (lowest.mean(axis=1) > 0.2) & ~is_category
+    kinds = [(has_gaps, gaps), (has_gaps, ~gaps), (has_floor, ~gaps & ~lowest), (is_flag, lowest)]
+    columns, marked = [np.flatnonzero(has) for has, _ in kinds], [rows[has] for has, rows in kinds]
+    for at in np.flatnonzero(is_category):
+        levels, counts = np.unique(values[at, ~gaps[at]], return_counts=True)
+        if 0 < len(levels) <= limits.CATEGORIES.most:
+            marked += [values[at] == levels[:, None], values[None, at] != levels[counts.argmax()]]
+            columns.append(np.full(len(levels) + 1, at))
+    return np.concatenate(columns), np.vstack(marked)
+
+
+def _chunks(table: Table, roles: Roles, among: Sequence[str], rows: Ints) -> Iterator[tuple[Names, Floats]]:
+    """Some columns at a time, and their values in these rows as (columns, rows)."""
+    step, categorical = max(_CELLS_AT_A_TIME // len(rows), 1), set(roles.categorical)
+    for some in (np.array(among[start : start + step], dtype=object) for start in range(0, len(among), step)):
+        yield some, np.array([_as_numbers(table.read(name, roles.missing), name in categorical, rows) for name in some])
 
 
 def _echoes(name: str, outcome: str) -> bool:
@@ -119,30 +136,30 @@ def _is_follow_up(name: str, times: Floats, positive: Bools, outcome: str, is_ev
     heading = names.spaced(name)
     if names.FOLLOW_UP.search(heading) or (names.TIME.search(heading) and _echoes(name, outcome)):
         return True
-    lead = float(strength.errors_above(times[None], positive * 1.0, 0.5, continuous=False)[0])
+    lead = float(strength.errors_above(times[None], positive.astype(float), 0.5, continuous=False)[0])
     if names.BARE_TIME.search(heading):
         return is_event or lead > 2
     ours, theirs = (np.ptp(np.log(np.quantile(each, [0.25, 0.75]))) for each in (cases, controls))
     is_scattered = ours > 0.8 and (bool(names.TIME.search(heading)) or (ours > 2 * theirs and len(set(cases)) > 15))
-    return is_event and is_scattered and lead > _SURE and np.median(cases) < 0.7 * np.median(controls)
+    return bool(is_event and is_scattered and lead > _SURE and np.median(cases) < 0.7 * np.median(controls))
 
 
 def _consequences(table: Table, roles: Roles, among: Sequence[str], whole: Contrast, is_event: bool) -> dict[str, str]:
     """The columns that follow from a two-class outcome, though they do not settle it."""
-    count = min(_LONG_SAMPLE, max(_SAMPLE // 4, _CELLS_AT_A_TIME // max(len(among), 1)))
-    rows, positive, found = whole[0][:count], whole[1][:count] > 0, {}
-    is_wide, timed = len(among) > 1000, set(names.named(among, names.TIME, names.FOLLOW_UP, names.BARE_TIME))
-    for name in among:
-        column = table.read(name, roles.missing)
-        is_category = not column.is_numeric or name in roles.categorical
-        values = _as_numbers(column, is_category, rows)
-        may_be_time = not is_category and (name in timed or (is_event and not is_wide))
-        if may_be_time and _is_follow_up(name, values, positive, roles.outcome, is_event):
-            found[name] = "it looks like follow-up time, which ends at the event"
-        elif len(pd.unique(values)) < 0.95 * len(values):
-            marked, lenient = _marked(values, is_category), _echoes(name, roles.outcome)
-            if strength.has_one_outcome(marked, positive, len(marked) * len(among), lenient).any():
+    rows, positive = whole[0][:_LONG_SAMPLE], whole[1][:_LONG_SAMPLE] > 0
+    timed = set(names.named(among, names.TIME, names.FOLLOW_UP, names.BARE_TIME))
+    timed |= set(among if is_event and len(among) <= _MOST_TIMES else ())
+    found: dict[str, str] = {}
+    for some, values in _chunks(table, roles, among, rows):
+        is_category = np.array([not table[name].is_numeric or name in roles.categorical for name in some])
+        column, marked = _marked(values, is_category)
+        is_sure, is_beyond_chance = strength.has_one_outcome(marked, positive, tests=2 * len(among))
+        for name, sure in zip(some[column[is_beyond_chance]], is_sure[is_beyond_chance], strict=True):
+            if sure or _echoes(name, roles.outcome):
                 found[name] = "a frequent value always has the same outcome"
+        for name, times in zip(some[~is_category], values[~is_category], strict=True):
+            if name in timed and _is_follow_up(name, times, positive, roles.outcome, is_event):
+                found[name] = "it looks like follow-up time, which ends at the event"
     return found
 
 
@@ -152,11 +169,7 @@ def _copies(table: Table, roles: Roles, among: Sequence[str], contrasts: list[Co
     rows, outcomes = np.concatenate([rows for rows, _ in samples]), [each for _, each in samples]
     ends, continuous = np.cumsum(list(map(len, outcomes))), roles.kind == "continuous"
     found: dict[str, str] = {}
-    step = max(_CELLS_AT_A_TIME // len(rows), 1)
-    for some in (np.array(among[start : start + step], dtype=object) for start in range(0, len(among), step)):
-        values = np.array(
-            [_as_numbers(table.read(name, roles.missing), name in roles.categorical, rows) for name in some]
-        )
+    for some, values in _chunks(table, roles, among, rows):
         parts, has_gaps = np.split(values, ends[:-1], axis=1), np.isnan(values).any(axis=1)
         gaps = [np.isnan(part[has_gaps]) * 1.0 for part in parts]
         scores = list(map(strength.with_codes_as_means, parts, outcomes))

@@ -20,12 +20,14 @@ _SMALLEST_SITE = 5  # Rows. Losing a site of fewer is only logged.
 def left_out(table: Table, roles: Roles, has_outcome: Bools, sites: Labels) -> tuple[LeftOut, ...]:
     """Each row that is not in the study, under one reason."""
     outcome = table[roles.outcome]
-    unknown = outcome.without(non_answers(outcome)).missing
-    unplaced = table.read(roles.outcome, roles.missing).missing & ~unknown
+    coded = table.read(roles.outcome, roles.missing).missing & ~outcome.missing
+    unknown = coded & outcome.without(non_answers(outcome)).missing
+    unread = ~has_outcome & ~outcome.missing & ~coded
     reasons = [
-        (f"no “{roles.outcome}”", ~has_outcome & unknown, True),
-        (f"a “{roles.outcome}” that is in no class", unplaced, False),
-        (f"a “{roles.outcome}” that is no number, or an impossible one", ~has_outcome & ~unknown & ~unplaced, True),
+        (f"no “{roles.outcome}”", outcome.missing, True),
+        (f"“{roles.outcome}” is not known", unknown, True),
+        (f"“{roles.outcome}” is in no class", coded & ~unknown, False),
+        (f"“{roles.outcome}” is no number, or an impossible one", unread, True),
         (f"no “{roles.task}”", has_outcome & (sites.of_row < 0), True),
     ]
     return tally([*table.left_out, *(LeftOut(reason, int(rows.sum()), lost) for reason, rows, lost in reasons)])

@@ -48,9 +48,11 @@ def non_answers(column: Column) -> list[str]:
     return found
 
 
-def _yes_and_no(labels: Collection[str]) -> tuple[list[str], list[str]] | None:
-    """The spellings of yes and of no, if there are both. Beside other numbers, 0 and 1 are just grades."""
-    if any(_is_number(label) and label not in ("0", "1") for label in labels):
+def _yes_and_no(shares: dict[str, float]) -> tuple[list[str], list[str]] | None:
+    """The spellings of yes and of no, if there are both. In a scale of numbers, 0 and 1 are just grades."""
+    labels = list(shares)
+    numbers = [label for label in labels if _is_number(label) and label not in ("0", "1")]
+    if len(numbers) > 2 or any(label == "2" or "." in label or shares[label] > _RARE for label in numbers):
         return None
     yes = [*names.named(labels, names.YES), *(label for label in labels if label in PLUSES)]
     no = [*names.named(labels, names.NO), *(label for label in labels if label in DASHES)]
@@ -62,7 +64,7 @@ def _is_two_valued(shares: dict[str, float], rare: float = _RARE) -> bool:
     words = [label for label in shares if not _is_number(label)]
     rarer = sorted(shares.values())[:-2]
     has_yes_and_no = names.named(words, names.YES) and names.named(words, names.NO)
-    return bool(has_yes_and_no or (words and sum(rarer) < rare))
+    return bool(has_yes_and_no or ((words or {"0", "1"} <= shares.keys()) and sum(rarer) < rare))
 
 
 def rest_of(column: Column, positive: Collection[str]) -> list[str]:
@@ -112,15 +114,15 @@ def _kind(column: Column, has_task: bool, task_is_firm: bool) -> str:
         return "continuous" if column.is_numeric else "classes"
     shares = _shares(column)
     numbers = [label for label in shares if _is_number(label)]
-    if len(shares) <= 2 or _yes_and_no(shares) or (len(numbers) <= _FEW and _is_two_valued(shares, _RARE / 3)):
+    # The higher grades of a scale, and the later stages of a disease, are often rare.
+    is_staged = bool(names.named(shares, names.CONTROL))
+    rare = _RARE / 3 if is_staged or len(numbers) > 3 else _RARE
+    if len(shares) <= 2 or _yes_and_no(shares) or (len(numbers) <= _FEW and _is_two_valued(shares, rare)):
         return "classes"
     if not column.is_numeric:
-        is_staged = names.named(shares, names.CONTROL)
         return "classes" if task_is_firm or (has_task and is_staged) else "stages" if is_staged else "rest"
     if len(shares) > _FEW:
         return "continuous"
-    if numbers == ["0", "1", "2"] and shares["2"] < _RARE:  # The 2 may be a grade, or a code for "unknown".
-        return "classes"
     return "cutoff" if has_task or numbers[0] == "0" else "rest"
 
 

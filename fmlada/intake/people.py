@@ -5,6 +5,7 @@ A way of grouping rows names people if the rows of a group are alike. Its headin
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fmlada.arrays import Floats, Ints
-from fmlada.data.duplicates import duplicate_groups, likeness, ranks, spread
+from fmlada.data.duplicates import Likeness, duplicate_groups, likeness, ranks, spread
 from fmlada.intake import names, screening
 from fmlada.intake.column import Column
 from fmlada.intake.errors import IntakeError
@@ -24,7 +25,7 @@ _SAMPLE = 6000  # The first rows, and as many others, are enough to judge by.
 _MEASUREMENTS, _CANDIDATES = 48, 40
 _SURE = 4.0  # Standard errors.
 _ALIKE = 0.35  # An intraclass correlation that patients of one hospital seldom reach.
-_FEWEST_PEOPLE, _MANY_PEOPLE, _FEW_VISITS = 6, 15, 12
+_FEWEST_PEOPLE, _MANY_PEOPLE, _FEW_VISITS = 6, 10, 12
 _WORD = r"(?:[^\pL\d]*(?:\d+|\pL+))"
 _MOST_WORDS = 5
 
@@ -44,6 +45,8 @@ class Key:
             rows = np.maximum.accumulate(np.where(column.missing, 0, np.arange(table.rows)))[rows]
         if column.written is None and not self.subject_pattern:
             return pd.factorize(column.numbers[rows], sort=not self.subject_filled)[0]
+        if not self.subject_pattern and not self.subject_filled and 2 * len(rows) > table.rows:
+            return column.ids.of_row[rows]
         column = column.take(rows)
         if self.subject_pattern:
             try:
@@ -89,6 +92,12 @@ class _Sample:
     def take(self, some: Ints) -> "_Sample":
         return _Sample(self.rows[some], self.site[some], self.outcome[some], self.measured, self.columns, self.X[some])
 
+    @cached_property
+    def severity(self) -> Floats:
+        """The first principal component."""
+        X = np.nan_to_num(self.X)
+        return np.asarray(X @ np.linalg.eigh(X.T @ X)[1][:, -1:].sum(axis=1))
+
     def without(self, name: str) -> Floats:
         return self.X[:, [column != name for column in self.columns]]
 
@@ -108,16 +117,20 @@ def _sample(table: Table, measurements: list[str], outcome: Column, site: Ints) 
     return _Sample(rows, site[rows], outcomes, set(measurements), columns, ranks(X, site[rows] + 1))
 
 
-def _keys(table: Table, name: str, is_id: bool, rows: Ints) -> Iterator[Key]:
+def _keys(table: Table, name: str, is_id: bool, is_first: bool, rows: Ints) -> Iterator[Key]:
     """A column of words or whole numbers as it is; filled down, if it is often blank; and each part of an id."""
     column = table[name]
     numbers = column.numbers[rows][~column.missing[rows]]
-    if not len(numbers) or (not is_id and column.is_numeric and np.any(numbers % 1 > 0)):
+    if not len(numbers):
+        return
+    if not is_id and column.is_numeric and np.any(numbers % 1 > 0):
+        if is_first and len(np.unique(numbers)) > 0.95 * len(numbers):
+            yield Key(name, r"^\d+")  # As in 12.1 and 12.2.
         return
     yield Key(name)
     if column.missing.mean() > 0.2 and not column.missing[0] and column.spellings > 0.2 * np.sum(~column.missing):
         yield Key(name, subject_filled=True)
-    if is_id:
+    if is_id or (is_first and column.is_numeric):
         text = column.take(rows).text.drop_null()
         count, length = (int(np.median(each)) for each in (pc.count_substring_regex(text, _WORD), pc.utf8_length(text)))
         for words in range(1, min(count, _MOST_WORDS) + 1):
@@ -125,12 +138,14 @@ def _keys(table: Table, name: str, is_id: bool, rows: Ints) -> Iterator[Key]:
         yield from (Key(name, f"^.{{{length - cut}}}") for cut in (1, 2) if length > cut)
 
 
-def _groupings(table: Table, columns: list[str], ids: Collection[str], rows: Ints) -> dict[Key, Ints]:
+def _groupings(
+    table: Table, columns: list[str], ids: Collection[str], leading: list[str], rows: Ints
+) -> dict[Key, Ints]:
     """The keys under which enough people come back, each with its ids. Of keys that agree, the plainest is kept."""
     found: dict[Key, Ints] = {}
     for name in columns:
         counts = set()
-        for key in _keys(table, name, name in ids, rows):
+        for key in _keys(table, name, name in ids, name in leading, rows):
             groups = key.ids(table, rows)
             people, known = _count(groups), np.count_nonzero(groups >= 0)
             if _FEWEST_PEOPLE <= people < known and 2 * known > len(rows) and (people, known) not in counts:
@@ -139,20 +154,32 @@ def _groupings(table: Table, columns: list[str], ids: Collection[str], rows: Int
     return found
 
 
+def _sure(found: Likeness) -> float:
+    return found.strength if found.z > _SURE else 0
+
+
+def _in_order_of(values: Floats, groups: Ints) -> Ints:
+    """The same groups, numbered by their mean value."""
+    codes = pd.factorize(groups)[0]
+    means = np.bincount(codes, values) / np.bincount(codes)
+    return np.where(groups < 0, -1, np.argsort(np.argsort(means))[codes])
+
+
 def _strength(table: Table, key: Key, ids: Ints, sample: _Sample, by_outcome: bool) -> float:
     """How alike this key's people are; 0 unless that is beyond chance, and beyond what a site's patients share."""
     best, Z, is_many = 0.0, sample.without(key.subject), _count(ids) >= _MANY_PEOPLE
     for groups in [ids, within(sample.site, ids)] if np.ptp(sample.site) else [ids]:
         if key.subject in sample.measured and len(groups) == table.rows and _count(groups) > 0.8 * len(groups):
             continue  # Chance gives any measurement a few equal values, and so do a few copied rows.
-        found = likeness(Z, groups), likeness(sample.outcome, groups)
-        values, outcomes = (each.strength if each.z > _SURE else 0 for each in found)
+        # Bands of one severity hold alike rows too, but no more alike than those of the next band.
+        values = min(_sure(likeness(Z, each)) for each in (groups, _in_order_of(sample.severity, groups)))
+        outcomes = _sure(likeness(sample.outcome, groups))
         if max(values, outcomes) < _ALIKE:
             continue
         # A sample of a long table holds few of each group's rows.
         whole = key.ids(table, np.arange(table.rows)) if table.rows > 2 * _SAMPLE else groups
         if _visits(whole) > _FEW_VISITS:
-            is_person = is_many and values > (0.5 if outcomes > 0.8 else 0.8)
+            is_person = is_many and values > (_ALIKE if outcomes > 0.8 else 0.8)
         else:
             is_person = values >= _ALIKE or (by_outcome and is_many and outcomes > 0.7)
         best = max(best, is_person * (values + 0.2 * outcomes))
@@ -174,9 +201,13 @@ def _best(
 
 def _is_measurement(table: Table, key: Key, ids: Ints, sample: _Sample) -> bool:
     """A number that stays the same over visits, such as age, joins strangers whom their other values tell apart."""
-    people = duplicate_groups(sample.without(key.subject))
+    Z, groups = sample.without(key.subject), within(sample.site, ids)
+    people = duplicate_groups(Z)
     first = _one_of_each(people)
-    is_coarser = _count(within(sample.site, ids)) < 0.95 * len(first) < 0.9 * len(people)
+    strength = likeness(Z, groups).strength
+    if strength == 1 and key.subject in sample.measured:  # In exact copies, every column looks like an id.
+        return True
+    is_coarser = _count(groups) < len(first) and likeness(Z, people).strength > strength + 0.05
     return is_coarser and not _strength(table, key, ids[first], sample.take(first), by_outcome=False)
 
 
@@ -211,8 +242,11 @@ def propose_key(
     ids = {*hinted, *(name for name in tried if unfit.get(name) in (screening.IDS, screening.FREE_TEXT))}
 
     measurements = [name for name in table.columns if name not in unfit and name != outcome]
+    # Numbers in the first column may be ids too, however seldom they repeat, and may hold the visit's number.
+    leading = [name for name in free if unfit.get(name) != screening.ROW_NUMBERS][:1]
     sample = _sample(table, measurements, table[outcome], site)
-    keys = _groupings(table, tried, ids, sample.rows)
+    sample.measured.difference_update(leading)
+    keys = _groupings(table, tried, ids, leading, sample.rows)
     key = _best(table, keys, hinted, sample, by_outcome=True)
     if key and (key.subject in ids or not _is_measurement(table, key, keys[key], sample)):
         return _widest(table, key, keys, hinted, sample)

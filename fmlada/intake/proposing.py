@@ -11,6 +11,7 @@ from fmlada.intake.arranging import propose_arrangement
 from fmlada.intake.column import Column
 from fmlada.intake.combining import combine
 from fmlada.intake.corrections import Corrections, correct, without_ids
+from fmlada.intake.errors import IntakeError
 from fmlada.intake.leakage import DOUBTFUL, find_leaks
 from fmlada.intake.meaning import propose_meaning
 from fmlada.intake.people import propose_key
@@ -19,7 +20,7 @@ from fmlada.intake.records import bring_to_outcome
 from fmlada.intake.roles import KIND_OF, TASK_PER_CLASS, Roles
 from fmlada.intake.sites import propose_task
 from fmlada.intake.synonyms import propose_merges
-from fmlada.intake.table import Table
+from fmlada.intake.table import SOURCE, Table
 
 Fields = dict[str, Any]  # Some fields of `Roles`.
 
@@ -84,6 +85,10 @@ def propose_roles(
     use, join = propose_arrangement(corrected, given.get("tables", ()), given.get("join"))
     table = combine(corrected, use, join)
     preset = preset_of(table)
+    if given.get("task") == SOURCE and not table.find(SOURCE):
+        left = "; ".join(each.reason for each in table.left_out if each.reason.startswith("in “"))
+        cause = f"The other rows are {left}." if left else "Give a file or sheet for each site, and do not join them."
+        raise IntakeError(f"Only “{table.name}” is in use, so the file or sheet cannot be the task. {cause}")
 
     known = {role: name for role, name in preset.roles.items() if name not in given.values()}
     roles: Fields = known | given | {"tables": use, "join": join}

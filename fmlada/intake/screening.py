@@ -51,7 +51,7 @@ def _unfit_content(name: str, column: Column) -> str | None:
         if len(known) and known[0] > _SERIALS[0] and _are_dates(name, known):
             return "dates"
         return ROW_NUMBERS if _counts_rows(first) else None
-    if _mostly(column, _DATE):
+    if _mostly(column, _DATE) or (name.casefold().endswith("date") and _mostly(column, r"\d\d")):
         return "dates"
     if _mostly(column, _CLOCK):
         return "times of day"

@@ -68,7 +68,7 @@ def _fixes(column: Column, outcome: Column) -> bool:
 
 def _comes_in_blocks(codes: Ints) -> bool:
     """As in a file that was pasted together from each site's own."""
-    return np.count_nonzero(np.diff(codes)) < 1.2 * len(np.unique(codes))
+    return bool(np.count_nonzero(np.diff(codes)) < 1.2 * len(np.unique(codes)))
 
 
 def _doubt(column: Column, rows: Ints, y: Floats, others: Floats) -> str | None:
@@ -79,7 +79,7 @@ def _doubt(column: Column, rows: Ints, y: Floats, others: Floats) -> str | None:
         return None
     share = explained(codes, y)
     if column.is_numeric:  # Sites' numbers are in no order, unlike doses.
-        share -= squared_correlation(values[None], y)[0]
+        share -= squared_correlation(column.numbers[None, rows], y)[0]
     if _comes_in_blocks(codes):
         return "its rows come in blocks" if share > (0.05 if len(levels) > 2 else 0.15) else None
     if column.is_numeric or len(levels) == 2 or share < 0.15:

@@ -52,39 +52,43 @@ def reaches(values: Floats, y: Floats, level: float, continuous: bool) -> Bools:
     return found
 
 
+def _distance(values: Floats, positive: Bools) -> Floats:
+    """Cohen's d, by the geometric mean of the two spreads: a dose that is 0 in every control lies very far."""
+    cases, controls = values[:, positive], values[:, ~positive]
+    spread = np.sqrt(np.nanstd(cases, axis=1) * np.nanstd(controls, axis=1))
+    return np.asarray(np.abs(np.nanmean(cases, axis=1) - np.nanmean(controls, axis=1)) / np.maximum(spread, 1e-9))
+
+
 def errors_above(values: Floats, y: Floats, level: float, continuous: bool) -> Floats:
     """By how many standard errors each column's AUC or |correlation| exceeds `level`."""
     present, positive = ~np.isnan(values), y > 0
     if continuous:
         found = np.sqrt(np.minimum(squared_correlation(values, y), 1 - 1e-9))
         return (np.arctanh(found) - np.arctanh(level)) * np.sqrt(np.maximum(present.sum(axis=1) - 3, 0))
-    cases, controls = (np.maximum(present[:, side].sum(axis=1), 1) for side in (positive, ~positive))
-    found = np.minimum(np.abs(auc(values, positive) - 0.5) + 0.5, 1 - 0.5 / (cases * controls))
-    # On the scale of Cohen's d, where the error hardly depends on the value.
-    ours, theirs = np.sqrt(2) * ndtri(found), np.sqrt(2) * ndtri(level)
-    if (apart := found == 1 - 0.5 / (cases * controls)).any():  # Ranks cannot show how far apart the classes lie.
-        sides = [values[apart][:, side] for side in (positive, ~positive)]
-        means = [np.nansum(each, axis=1) / count[apart] for each, count in zip(sides, (cases, controls), strict=True)]
-        squares = sum(np.nansum((each - mean[:, None]) ** 2, axis=1) for each, mean in zip(sides, means, strict=True))
-        spread = np.sqrt(squares / np.maximum(cases + controls - 2, 1)[apart])
-        ours[apart] = np.maximum(ours[apart], np.abs(means[0] - means[1]) / np.maximum(spread, 1e-9))
+    cases, controls = (present[:, side].sum(axis=1) for side in (positive, ~positive))
+    found, pairs = np.abs(auc(values, positive) - 0.5) + 0.5, cases * controls
+    # On the scale of Cohen's d, where the error hardly depends on the value. By the rule of three, a sample with
+    # no pair out of order may come from a population with three.
+    ours, theirs = (np.sqrt(2) * ndtri(each) for each in (np.minimum(found, 1 - 3 / np.maximum(pairs, 6)), level))
+    if (apart := (found == 1) & (pairs > 0)).any():  # Ranks cannot show how far apart the classes lie.
+        ours[apart] = np.maximum(ours[apart], _distance(values[apart], positive))
+    cases, controls = np.maximum(cases, 1), np.maximum(controls, 1)
     return np.asarray((ours - theirs) / np.sqrt(1 / cases + 1 / controls + ours**2 / (2 * (cases + controls))))
 
 
-def has_one_outcome(marked: Bools, positive: Bools, tests: int, lenient: bool) -> Bools:
-    """For each set of marked rows: whether all have one outcome, where a true predictor would have exceptions.
+def has_one_outcome(marked: Bools, positive: Bools, tests: int) -> Bools:
+    """(2, sets of marked rows): whether all have one outcome beyond what a true predictor does, and beyond chance.
 
-    A true predictor is taken to err among them about as often as it does among the other rows. `lenient` asks only
-    that chance be ruled out, in all of the `tests`.
+    A true predictor is taken to err among them about as often as it does among the other rows.
     """
-    found, size = np.zeros(len(marked), dtype=bool), marked.sum(axis=1)
+    found, size = np.zeros((2, len(marked)), dtype=bool), marked.sum(axis=1)
     for side in (positive, ~positive):
-        errors = marked[:, ~side].sum(axis=1)
+        errors, by_chance = marked[:, ~side].sum(axis=1), 1 - side.mean()
         others_err = (side.sum() - size + errors) / np.maximum(len(side) - size, 1)
-        expected = np.minimum(1 - side.mean(), 1 if lenient else np.minimum(others_err, _USUAL_ERRORS))
-        is_pure = (errors <= size * expected / 30) & (size >= ENOUGH)
-        beyond_chance = bdtr(errors, size, 1 - side.mean()) < 10 * _UNLIKELY / tests
-        found |= is_pure & beyond_chance & (bdtr(errors, size, expected) < _UNLIKELY)
+        usual = np.minimum(others_err, min(by_chance, _USUAL_ERRORS))
+        is_pure = (errors <= size * min(by_chance, _USUAL_ERRORS) / 30) & (size >= ENOUGH)
+        is_pure &= bdtr(errors, size, by_chance) < 10 * _UNLIKELY / tests
+        found |= np.array([is_pure & (errors <= size * usual / 30) & (bdtr(errors, size, usual) < _UNLIKELY), is_pure])
     return found
 
 

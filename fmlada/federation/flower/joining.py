@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from threading import Event
+from typing import Any
 
 import httpx
 from flwr.supercore.constant import FLEET_HTTP_PUBLIC_KEY_HEADER
@@ -86,10 +87,10 @@ def _stay(invitation: Invitation, answer: Answer, folder: Path, tell: Tell) -> N
 
 
 def join(
-    invitation_file: Path, files: Sequence[str], decimal: str | None, folder: Path | None, opt_in: bool, tell: Tell
+    invitation_file: Path, files: Sequence[str], folder: Path | None, opt_in: bool, tell: Tell, **own: Any
 ) -> None:
     invitation = Invitation.load(invitation_file)
-    holding, notes = read_site(files, invitation.plan, decimal)
+    holding, notes = read_site(files, invitation.plan, **own)
     folder = folder or invitation_file.with_name(f"site-{invitation.code}")
     promise, sent = folder / f"rows-{invitation.code}.json", folder / "sent.log"
     _check_same_rows(promise, holding.fingerprint)
