@@ -20,6 +20,6 @@ def show(part: Part) -> None:
 
 live.show, live.follow = show, lambda view: {part.key: part for part in view(state.choices())}
 st.set_page_config(layout="wide")
-state.follow_url("")
+state.follow_url()
 waiting.reserve_place()
 runpy.run_path(str(HOME / "pages" / "explore.py"))

@@ -49,13 +49,18 @@ def ask(token, **values):
     return Progress().start(lambda: asyncio.run(answer)).result()
 
 
+def drawn(visitor):
+    """Without the stamp, by which any two uploads differ."""
+    return [part | {"settings": None} for part in json.loads(ask(visitor.token, p="0.7").body)]
+
+
 def test_the_drag_route_gives_each_visitor_their_own_upload_and_a_stranger_nothing():
     # Alike in shape, names and title: only the numbers tell them apart.
     first, second = (Follower(explore.view, uploading(small(seed))) for seed in (1, 2))
     for visitor in (first, second, first):
         cold = Follower(explore.view, uploading(replace(visitor.choices.upload)))
-        assert ask(visitor.token, p="0.7").body == ask(cold.token, p="0.7").body
-    assert ask(first.token, p="0.7").body != ask(second.token, p="0.7").body
+        assert drawn(visitor) == drawn(cold)
+    assert drawn(first) != drawn(second)
 
     stranger, gone = Follower(explore.view), first.token
     del first, visitor

@@ -20,7 +20,7 @@ def show(*pages: st.Page) -> None:
     st.logo(STATIC / "logo.svg", icon_image=STATIC / "icon.svg", size="large")
     st.html(STATIC / "style.css")
     page = st.navigation(pages, position="top")
-    state.follow_url(page.url_path)
+    state.follow_url()
     with st.container(key="unseen"):
         live.connect(page.url_path)
         _rerun_on_reconnecting()

@@ -1,5 +1,6 @@
 """A visitor's choices live in the session, so they outlast a change of page, and are mirrored in the URL."""
 
+from collections import deque
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -22,9 +23,8 @@ class Visit:
     follower: Follower = field(default_factory=Follower)
     move: int = 0  # The number of the last slider move taken.
     history_steps: int = 0  # How often the back and forward buttons have been used.
-    page: str | None = None
     url: dict[str, str] = field(default_factory=dict)  # As last written.
-    old_urls: list[dict[str, str]] = field(default_factory=list)  # Those that the browser may still have instead.
+    past_urls: deque[dict[str, str]] = field(default_factory=lambda: deque(maxlen=100))
 
 
 def visit() -> Visit:
@@ -80,24 +80,22 @@ def _adopt(url: dict[str, str]) -> None:
     choose(Choices(changed, choices().upload))
 
 
-def follow_url(page: str) -> None:
+def follow_url() -> None:
     """Take choices from a link or the back button; otherwise write them to the URL."""
     now, url = visit(), st.query_params.to_dict()
-    # Going to another page empties the URL, and a quick visitor acts before it is written. Neither is a choice.
-    behind = url in now.old_urls or (not url and page != now.page)
     if step := _news("history", now.history_steps):
-        now.history_steps = step["number"]
         _adopt(step["url"])
-    elif url != now.url and not behind:
+        now.history_steps = step["number"]  # Only now, since Streamlit may cut this run short.
+    elif url and url not in now.past_urls:
+        # Going to another page empties the URL, and a quick visitor's browser sends an old one. Neither is a choice.
         _adopt(url)
     if choices()[options.DATA] == options.UPLOAD and not choices().upload:
         st.toast(
             "This link was made with an uploaded study. Those are never stored, so bring it again.", duration="long"
         )
         put(options.DATA, options.DATA.default)
-    now.old_urls = [url] if url == now.url else [*now.old_urls, now.url, url]
-    now.page = page
     written = {key: str(value) for key, value in choices().changed.items()}
+    now.past_urls.extend((url, written))
     if written != url or written != now.url:  # The last one written may still be on its way to the browser.
         st.query_params.from_dict(written)
     now.url = written

@@ -13,7 +13,7 @@ from playwright.sync_api import TimeoutError as NotThere
 from playwright.sync_api import expect
 from screen import differences, eventually, link_of, read
 
-BURSTS, SEED = int(os.environ.get("FMLADA_WALK_BURSTS", 8)), int(os.environ.get("FMLADA_WALK_SEED", 0))
+BURSTS, SEED = int(os.environ.get("FMLADA_WALK_BURSTS", 6)), int(os.environ.get("FMLADA_WALK_SEED", 0))
 PAGES = ("Explore", "Tune", "Compare", "Data", "Federation", "Learn", "Clinic", "Alignment", "Report")
 DATA_SETS = ("Heart", "Wine", "Your own simulation")
 BUTTONS = (

@@ -54,7 +54,7 @@ def test_back_and_forward_each_take_one_step(visit):
     choose(page, "Data set", "Wine")
     heading = page.locator(".fm-study h2")
     expect(page).to_have_url(re.compile("wine"))
-    for step, name in [(page.go_back, "Heart"), (page.go_forward, "Wine")] * 2:
+    for step, name in [(page.go_back, "Heart"), (page.go_forward, "Wine")] * 3:
         step()
         expect(heading).to_contain_text(name)
         wait_for_rest(page)

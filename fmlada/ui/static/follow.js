@@ -156,7 +156,10 @@ for (const type of ["pointerdown", "focusin", "click"]) addEventListener(type, b
 let historySteps = 0;
 function reportHistoryStep() {
   const url = Object.fromEntries(new URLSearchParams(location.search));
-  page?.setStateValue("history", { token: page.data.token, number: ++historySteps, url });
+  const report = () => page?.setStateValue("history", { token: page.data.token, number: ++historySteps, url });
+  // Reporting causes a second rerun, in which the menus still have their old values. So the link must win there too.
+  setTimeout(report);
+  report();
 }
 addEventListener("popstate", reportHistoryStep, { capture: true });
 window.navigation?.addEventListener("currententrychange", ({ navigationType }) => {
