@@ -24,6 +24,7 @@ class Visit:
     move: int = 0  # The number of the last slider move taken.
     history_steps: int = 0  # How often the back and forward buttons have been used.
     url: dict[str, str] = field(default_factory=dict)  # As last written.
+    linked: dict[str, Any] = field(default_factory=dict)  # The choices that `url` stands for.
     past_urls: deque[dict[str, str]] = field(default_factory=lambda: deque(maxlen=100))
 
 
@@ -85,6 +86,7 @@ def follow_url() -> None:
     now, url = visit(), st.query_params.to_dict()
     if step := _news("history", now.history_steps):
         _adopt(step["url"])
+        now.url, now.linked = step["url"], now.choices.changed  # Spelling it anew would add a step to the history.
         now.history_steps = step["number"]  # Only now, since Streamlit may cut this run short.
     elif url and url not in now.past_urls:
         # Going to another page empties the URL, and a quick visitor's browser sends an old one. Neither is a choice.
@@ -94,8 +96,9 @@ def follow_url() -> None:
             "This link was made with an uploaded study. Those are never stored, so bring it again.", duration="long"
         )
         put(options.DATA, options.DATA.default)
-    written = {key: str(value) for key, value in choices().changed.items()}
+    changed = choices().changed
+    written = now.url if changed == now.linked else {key: str(value) for key, value in changed.items()}
     now.past_urls.extend((url, written))
     if written != url or written != now.url:  # The last one written may still be on its way to the browser.
         st.query_params.from_dict(written)
-    now.url = written
+    now.url, now.linked = written, changed
