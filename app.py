@@ -3,7 +3,7 @@
 import streamlit as st
 
 from fmlada.home import HOME
-from fmlada.ui import server, shell
+from fmlada.ui.core import server, shell
 
 PAGES = HOME / "pages"
 

@@ -11,18 +11,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fmlada.baselines import local, pooled
-from fmlada.comparison.methods import METHODS, REFERENCES, methods_for
+from fmlada._utils.parallel import one_blas_thread
+from fmlada.baselines import METHODS, REFERENCES, local, methods_for, pooled
 from fmlada.data.samples import SAMPLES, load_sample
 from fmlada.data.study import Study
-from fmlada.evaluation.crossval import one_blas_thread
-from fmlada.evaluation.folds import assign_folds
-from fmlada.evaluation.metrics import mean_of_defined, score_per_task
+from fmlada.metrics.scores import mean_of_defined
 from fmlada.model import Model
-from fmlada.tuning.choice import SELECTIONS
-from fmlada.tuning.grid import Grid
-from fmlada.tuning.search import search
-from fmlada.tuning.tuner import tune
+from fmlada.model_selection.folds import assign_folds
+from fmlada.model_selection.grid import SELECTIONS, Grid, tune
+from fmlada.model_selection.search import search
+from fmlada.outcomes import outcome_of
 
 
 def read_table(path: Path) -> Study:
@@ -35,7 +33,9 @@ def read_table(path: Path) -> Study:
     grouped = "subject" in table and table.subject.nunique() > len(tasks)
     subject = pd.factorize(table.subject)[0] if grouped else np.arange(len(table))
     classes = ("0", "1") if binary else None
-    return Study(features.to_numpy(float), y, task, subject, tuple(features), tuple(map(str, tasks)), classes)
+    return Study(
+        features.to_numpy(float), y, task, subject, tuple(features), tuple(map(str, tasks)), outcome_of(classes)
+    )
 
 
 def split(study: Study, few: int | None, seed: int) -> tuple[Study, Study]:
@@ -54,13 +54,19 @@ def models(training: Study, logistic: bool) -> Iterator[tuple[str, Model]]:
         yield "fmlada" if select == "average" else f"fmlada, {select}", tuning.model(training, select)
     for key in methods_for(training):
         if key != "fmlada":
-            yield key, METHODS[key].learn(training, lambda: None)
+            yield key, METHODS[key].fit(training, lambda: None)
     if training.classes:
         # The references as they are usually tuned, by their one best cell.
         found = search(training, local.candidates)
-        yield "local, best", found.model(training, np.eye(len(found.cells))[:, found.weights_per_task().argmax(axis=0)])
+        yield (
+            "local, best",
+            found.model(training, np.eye(len(found.candidates))[:, found.weights_per_task().argmax(axis=0)]),
+        )
         found = search(training, pooled.candidates)
-        yield "pooled, best", found.model(training, np.eye(len(found.cells))[np.nan_to_num(found.tally.mean).argmax()])
+        yield (
+            "pooled, best",
+            found.model(training, np.eye(len(found.candidates))[np.nan_to_num(found.tally.mean).argmax()]),
+        )
         if logistic:
             yield "fmlada, logistic", tune(training, Grid(loss="logistic")).model(training)
 
@@ -103,7 +109,7 @@ if __name__ == "__main__":
                 training, test = split(study, options.few, seed)
                 with one_blas_thread():
                     results[name, seed] = {
-                        key: float(mean_of_defined(score_per_task(test, model.scores(test.X, test.task))))
+                        key: float(mean_of_defined(test.score_per_task(model.scores(test.X, test.task))))
                         for key, model in models(training, options.logistic)
                     }
         if results:

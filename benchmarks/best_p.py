@@ -3,11 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from fmlada._utils.parallel import one_blas_thread
 from fmlada.data.simulations import simulate
-from fmlada.evaluation.crossval import one_blas_thread
-from fmlada.evaluation.metrics import score_per_task
-from fmlada.tuning.grid import Grid
-from fmlada.tuning.tuner import tune
+from fmlada.model_selection.grid import Grid, tune
 
 PS = (0.1, 0.25, 0.5, 0.75, 1.0)
 DRAWS, TRAINING_ROWS, ROWS = 40, 50, 1050
@@ -21,7 +19,7 @@ with one_blas_thread():
             training, test = study.take(known), study.take(~known)
             for p in PS:
                 model = tune(training, Grid().fixing(p=p, sharing=0.0)).model(training, "best")
-                auc, kept = score_per_task(test, model.scores(test.X, test.task)).mean(), model.G.any(axis=1)
+                auc, kept = test.score_per_task(model.scores(test.X, test.task)).mean(), model.G.any(axis=1)
                 records.append((similarity, seed, p, auc, np.sum(kept & planted), np.sum(kept & ~planted)))
 
 table = pd.DataFrame(records, columns=["similarity", "seed", "p", "auc", "found", "false"])

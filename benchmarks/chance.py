@@ -4,27 +4,34 @@ from dataclasses import replace
 
 import numpy as np
 
-from fmlada.comparison.methods import METHODS
-from fmlada.comparison.nested import SHUFFLE_FOLDS, SHUFFLES, chance_check, nested, score_when_shuffled
+from fmlada._utils.parallel import one_blas_thread
+from fmlada.baselines import METHODS
 from fmlada.data.simulations import simulate_eye_tracking
-from fmlada.evaluation.crossval import one_blas_thread
-from fmlada.evaluation.metrics import score_per_task
-from fmlada.evaluation.shuffle import shuffled
+from fmlada.data.study import shuffled
+from fmlada.model_selection.nested import (
+    SHUFFLE_FOLDS,
+    SHUFFLES,
+    chance_check,
+    nested,
+    outer_folds,
+    score_when_shuffled,
+)
 
 study = simulate_eye_tracking()
 
 
 def split_by_row(draw: int) -> float:
     control = replace(shuffled(study, draw), subject=np.arange(len(study.y)))
-    held_out = nested(control, "fmlada", folds=SHUFFLE_FOLDS)
-    return score_per_task(control, held_out.scores, held_out.fold).mean()
+    held_out = nested(control, METHODS["fmlada"], fold=outer_folds(control, SHUFFLE_FOLDS))
+    return control.score_per_task(held_out.scores, held_out.fold).mean()
 
 
 print("| method | mean AUC | standard error | at chance |\n|---|--:|--:|---|")
 with one_blas_thread():
     for key in [*METHODS, "fmlada, wrongly split by row"]:
         aucs = [
-            score_when_shuffled(study, key, draw) if key in METHODS else split_by_row(draw) for draw in range(SHUFFLES)
+            score_when_shuffled(study, METHODS[key], draw) if key in METHODS else split_by_row(draw)
+            for draw in range(SHUFFLES)
         ]
         mean, error, at_chance = chance_check(aucs)
         print(f"| {key} | {mean:.3f} | {error:.3f} | {'yes' if at_chance else 'no'} |", flush=True)

@@ -16,7 +16,7 @@ from fmlada.federation.simulation import in_process
 from fmlada.federation.site import Site
 from fmlada.home import HOME
 from fmlada.intake import build, propose_roles, read_files
-from fmlada.tuning.grid import Grid
+from fmlada.model_selection.grid import Grid
 
 # The grid, and whether the sites opt in.
 FITS = {
@@ -38,10 +38,10 @@ tables = read_files([str(path)])
 intake = build(tables, propose_roles(tables, outcome=outcome, task=task))
 plan, rows = Plan.of_intake(intake), dict(list(split_sites(tables, intake.roles).items())[: options.sites])
 with TemporaryDirectory() as folder:
-    holdings = {}
+    sites_data = {}
     for name, own in rows.items():
         (file := Path(folder, "rows.csv")).write_bytes(own)
-        holdings[name], _ = read_site([str(file)], plan)
+        sites_data[name], _ = read_site([str(file)], plan)
 
 
 def measured(exchange: Exchange, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
@@ -55,14 +55,14 @@ def measured(exchange: Exchange, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
         rounds.append([seconds, *(sum(len(each.to_bytes()) for each in way.values()) for way in (requests, replies))])
         return replies
 
-    return coordinate(counting, list(rows), plan, grid, "average", lambda _: None).predictor.model.G, np.array(rounds)
+    return coordinate(counting, list(rows), plan, grid, "average", lambda _: None).model.G, np.array(rounds)
 
 
 print(f"{Path(path).name}, {len(rows)} sites. Flower's wall time includes starting and stopping every process.")
 print("fit     rounds  MB down   MB up  one process s  Flower s  median round s  largest weight difference")
 for label in options.fits:
     grid, opt_in = FITS[label]
-    sites = {name: Site(holding, opt_in=opt_in) for name, holding in holdings.items()}
+    sites = {name: Site(site_data, opt_in=opt_in) for name, site_data in sites_data.items()}
     measured(in_process(sites), grid)  # Loads the kernels.
     start = time.perf_counter()
     expected, _ = measured(in_process(sites), grid)

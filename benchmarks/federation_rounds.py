@@ -9,18 +9,17 @@ from fmlada.data.samples import load_sample
 from fmlada.data.study import Study
 from fmlada.federation.coordinator import coordinate
 from fmlada.federation.record import Record
-from fmlada.federation.simulation import after_rules, holdings_of, in_process, plan_of
+from fmlada.federation.simulation import after_rules, data_of_sites, in_process, plan_of
 from fmlada.federation.site import Site
-from fmlada.fitting import fit, prepare
+from fmlada.fitting import Settings, fit, prepare
 from fmlada.intake import load
-from fmlada.settings import Settings
-from fmlada.tuning.grid import Grid
+from fmlada.model_selection.grid import Grid
 
 CLOSE = 1e-4
 
 
 def run(study: Study, grid: Grid, opt_in: bool = False) -> Record:
-    sites = {name: Site(holding, opt_in) for name, (holding, _) in holdings_of(study).items()}
+    sites = {name: Site(site_data, opt_in) for name, (site_data, _) in data_of_sites(study).items()}
     return coordinate(in_process(sites), study.tasks, plan_of(study), grid).record
 
 

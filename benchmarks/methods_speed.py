@@ -10,13 +10,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from fmlada.comparison.methods import METHODS, OURS, methods_for
-from fmlada.comparison.nested import OUTER_FOLDS, HeldOut
+from fmlada._utils.parallel import one_blas_thread
+from fmlada.baselines import METHODS, OURS, methods_for
 from fmlada.comparison.summary import bootstrap
 from fmlada.data.simulations import simulate
 from fmlada.data.study import Study
-from fmlada.evaluation.crossval import one_blas_thread
-from fmlada.evaluation.folds import assign_folds
+from fmlada.model_selection.folds import assign_folds
+from fmlada.model_selection.nested import OUTER_FOLDS, HeldOut
 
 SHAPES = [(2000, 30, 5), (40, 1000, 4), (50, 10, 50)]  # Rows a task, features, tasks.
 

@@ -5,11 +5,11 @@ import runpy
 import streamlit as st
 
 from fmlada.home import HOME
-from fmlada.ui import live, state, waiting
-from fmlada.ui.parts import Chart, Part
+from fmlada.ui.core import live, state, waiting
+from fmlada.ui.core.widgets import Chart, Widget
 
 
-def show(part: Part) -> None:
+def show(part: Widget) -> None:
     if isinstance(part, Chart):
         st.plotly_chart(part.figure, key=part.key, height=550 if part.key == "weights" else 260)
         return

@@ -18,18 +18,17 @@ from fmlada import FMLADA, FMLADACV, solve_path
 from fmlada.data.samples import load_sample
 from fmlada.data.simulations import simulate
 from fmlada.data.study import Study
-from fmlada.evaluation.folds import assign_folds
-from fmlada.fitting import fit, prepare
-from fmlada.maths.problem import lam_max, make_problem
-from fmlada.settings import Settings
-from fmlada.tuning.grid import Grid
-from fmlada.tuning.tuner import tune
+from fmlada.datafits.quadratic import make_quadratic
+from fmlada.fitting import Settings, fit, prepare
+from fmlada.model_selection.folds import assign_folds
+from fmlada.model_selection.grid import Grid, tune
+from fmlada.penalties.l2p import l2p_lam_max
 
 RATIOS = np.geomspace(1, 0.01, 50)
 
 
 def _lams(Xs: Arrays, ys: Arrays, p: float, sharing: float = 0.0) -> np.ndarray:
-    return RATIOS * lam_max(make_problem(Xs, ys), p, sharing)
+    return RATIOS * l2p_lam_max(make_quadratic(Xs, ys), p, sharing)
 
 
 def _skglm_path(X: np.ndarray, Y: np.ndarray, lams: np.ndarray) -> np.ndarray:

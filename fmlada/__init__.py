@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from fmlada.estimators.compare import compare as compare
     from fmlada.estimators.fixed import FMLADA as FMLADA
     from fmlada.estimators.fixed import FMLADARegressor as FMLADARegressor
+    from fmlada.estimators.loading import load_model as load_model
     from fmlada.estimators.scorer import task_scorer as task_scorer
     from fmlada.estimators.tuned import FMLADACV as FMLADACV
     from fmlada.estimators.tuned import FMLADARegressorCV as FMLADARegressorCV
@@ -19,6 +20,7 @@ _HOMES = {
     "FMLADACV": "estimators.tuned",
     "FMLADARegressorCV": "estimators.tuned",
     "task_scorer": "estimators.scorer",
+    "load_model": "estimators.loading",
     "compare": "estimators.compare",
     "solve_path": "path",
 }

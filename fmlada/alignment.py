@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fmlada.arrays import Bools, Floats, Ints
+from fmlada._utils.typing import Bools, Floats, Ints
 from fmlada.data.study import Study, rows_of_each
 
 ALIGNMENTS = ("none", "scale", "coral")

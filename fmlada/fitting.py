@@ -1,24 +1,61 @@
 """From a study to a model. `prepare` reads the rows once; `fit` can then be repeated at any setting."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import groupby
+from numbers import Integral
 
 import numpy as np
 
-from fmlada.alignment import Alignment, centre_in_place, learn_alignment
-from fmlada.arrays import Bools, Floats, Ints
+from fmlada._utils.typing import Bools, Floats, Ints
+from fmlada._utils.validation import FRACTIONS, check_choice, checked_fraction
+from fmlada.alignment import ALIGNMENTS, Alignment, centre_in_place, learn_alignment
 from fmlada.data.study import Study, rows_of_each
-from fmlada.maths.logistic import Logistic
-from fmlada.maths.penalty import Penalty
-from fmlada.maths.problem import Problem, lam_max, make_problem
+from fmlada.datafits import DATAFITS
+from fmlada.datafits.base import Datafit
+from fmlada.datafits.quadratic import Quadratic, make_quadratic
+from fmlada.datafits.rotation import RotatedLoss
+from fmlada.datafits.square import SquareLoss
 from fmlada.model import Model
-from fmlada.settings import Settings
-from fmlada.solvers import solve
-from fmlada.solvers.descent import descent_paths
-from fmlada.solvers.job import Job
-from fmlada.solvers.newton import newton_paths
-from fmlada.solvers.solution import Solution
+from fmlada.outcomes.base import Outcome
+from fmlada.penalties import PENALTIES, Penalty
+from fmlada.solvers import SOLVERS, solve, solve_all
+from fmlada.solvers.base import MAX_ITER, Problem, Solution
+
+
+@dataclass(frozen=True)
+class Settings:
+    """See `FMLADA` for what each means."""
+
+    p: float = 0.5
+    lam_ratio: float = 0.1
+    sharing: float = 0.0
+    rotation: float = 0.0
+    align: str = "scale"
+    solver: str = "descent"
+    max_iter: int = MAX_ITER
+    loss: str = "square"
+    penalty: str = "l2p"
+
+    def __post_init__(self) -> None:
+        for name in FRACTIONS:
+            # Plain floats, or numba would compile anew for p=1 or a float32.
+            object.__setattr__(self, name, checked_fraction(name, getattr(self, name)))
+        check_choice("align", self.align, ALIGNMENTS)
+        check_choice("solver", self.solver, SOLVERS)
+        check_choice("loss", self.loss, DATAFITS)
+        check_choice("penalty", self.penalty, PENALTIES)
+        for name, usual in (("loss", "square"), ("penalty", "l2p")):
+            if (chosen := getattr(self, name)) != usual and (self.solver != "descent" or self.rotation > 0):
+                raise ValueError(f"{name}={chosen!r} needs solver='descent' and rotation=0.")
+        if not isinstance(self.max_iter, Integral) or not 1 <= self.max_iter <= 10**9:
+            raise ValueError(f"max_iter must be a whole number from 1 to 10^9; got {self.max_iter!r}.")
+        object.__setattr__(self, "max_iter", int(self.max_iter))
+
+
+# Run to convergence, the paper's rotation keeps one feature whatever lam is; so it is stopped early.
+AS_PUBLISHED = Settings(rotation=1.0, sharing=0.0, align="none", solver="irls", max_iter=10)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,32 +65,35 @@ class Centring:
     alignment: Alignment
     feature_means: Floats  # (features, tasks)
     label_means: Floats
-    continuous: bool
+    sizes: Ints
+    outcome: Outcome
 
     def model(self, G: Floats, at_mean: Floats | None = None) -> Model:
         """`at_mean` is the score of each task's average row; by default, its average label."""
         at_mean = self.label_means if at_mean is None else at_mean
-        return Model(self.alignment, G, at_mean - np.sum(self.feature_means * G, axis=0))
+        intercept = at_mean - np.sum(self.feature_means * G, axis=0)
+        return Model(self.alignment, G, intercept, self.outcome, self.outcome.prevalence(self.label_means, self.sizes))
 
-    def task_scores(self, cells: Floats, X: Floats, m: int, rows: Ints) -> Floats:
-        """(cells, rows): raw rows of task m scored by many G. For classes, the average training row scores 0."""
+    def task_scores(self, candidates: Floats, X: Floats, m: int, rows: Ints) -> Floats:
+        """(candidates, rows): raw rows of task m scored by many G. For classes, the average training row scores 0."""
         deviations = self.alignment.apply(X, m, rows)
         deviations -= self.feature_means[:, m]
-        scores = np.ascontiguousarray(cells[:, :, m]) @ deviations.T
-        scores += self.continuous * self.label_means[m]
+        scores = np.ascontiguousarray(candidates[:, :, m]) @ deviations.T
+        if self.outcome.has_units:
+            scores += self.label_means[m]
         return scores
 
-    def scores(self, cells: Floats, X: Floats, task: Ints) -> Floats:
+    def scores(self, candidates: Floats, X: Floats, task: Ints) -> Floats:
         """`task_scores` for rows of any task."""
-        scores = np.empty((len(cells), len(X)))
+        scores = np.empty((len(candidates), len(X)))
         for m, rows in enumerate(rows_of_each(task, len(self.label_means))):
-            scores[:, rows] = self.task_scores(cells, X, m, rows)
+            scores[:, rows] = self.task_scores(candidates, X, m, rows)
         return scores
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared(Centring):
-    problem: Problem
+    quadratic: Quadratic
     ys: list[Floats]  # As in the study, not centred.
     raw: Floats  # The study's X, not a copy.
     task_rows: list[Ints]
@@ -63,19 +103,18 @@ class Prepared(Centring):
         """Aligned and centred. The square loss does without them, and so without a second copy of the rows."""
         return [X for X, _ in _centred_tasks(self.raw, self.task_rows, self.alignment)]
 
-    @property
-    def logistic(self) -> Logistic:
-        if self.continuous:
-            raise ValueError("loss='logistic' needs an outcome with two classes.")
-        return Logistic(self.Xs, self.ys)
-
     @cached_property
-    def _logistic_at_zero(self) -> Problem:
-        return self.logistic.quadratic(self.logistic.log_odds(np.zeros_like(self.feature_means)))
+    def _datafits(self) -> dict[str, Datafit]:
+        return {"square": SquareLoss(self.quadratic, self.label_means)}
 
-    def loss(self, name: str) -> tuple[Problem, Logistic | None]:
-        """The square loss that matches this one at G = 0; and the loss itself, unless it is that."""
-        return (self._logistic_at_zero, self.logistic) if name == "logistic" else (self.problem, None)
+    def datafit(self, loss: str = "square", rotation: float = 0.0) -> Datafit:
+        if self.outcome.kind not in (kinds := DATAFITS[loss].outcomes):
+            raise ValueError(f"loss={loss!r} is for a {' or '.join(kinds)} outcome, and this is {self.outcome.kind}.")
+        if rotation > 0:
+            return RotatedLoss(self.quadratic, rotation, self.label_means)
+        if loss not in self._datafits:
+            self._datafits[loss] = DATAFITS[loss](self.Xs, self.ys)
+        return self._datafits[loss]
 
 
 def _centred_tasks(X: Floats, task_rows: list[Ints], alignment: Alignment) -> Iterator[tuple[Floats, Floats]]:
@@ -95,37 +134,47 @@ def prepare(study: Study, align: str, training: Bools | None = None) -> Prepared
             means[:, m] = mean
             yield X
 
-    problem = make_problem(tasks(), [y - mean for y, mean in zip(ys, label_means, strict=True)])
-    return Prepared(alignment, means, label_means, study.classes is None, problem, ys, study.X, task_rows)
+    quadratic = make_quadratic(tasks(), [y - mean for y, mean in zip(ys, label_means, strict=True)])
+    return Prepared(alignment, means, label_means, quadratic.sizes, study.outcome, quadratic, ys, study.X, task_rows)
 
 
-def lam_of(prepared: Prepared, settings: Settings) -> float:
-    return settings.lam_ratio * lam_max(prepared.loss(settings.loss)[0], settings.p, settings.sharing)
+def penalties_of(datafit: Datafit, settings: Sequence[Settings]) -> list[Penalty]:
+    """Each setting's penalty, with its share of lam_max turned into an absolute lam."""
+
+    @cache
+    def lam_max(name: str, p: float, sharing: float) -> float:
+        return PENALTIES[name](p, 1.0, sharing).lam_max(datafit.at_zero)
+
+    return [
+        PENALTIES[each.penalty](each.p, each.lam_ratio * lam_max(each.penalty, each.p, each.sharing), each.sharing)
+        for each in settings
+    ]
+
+
+def problem_of(prepared: Prepared, settings: Settings, trace: bool = False) -> Problem:
+    datafit = prepared.datafit(settings.loss, settings.rotation)
+    return Problem(datafit, penalties_of(datafit, [settings])[0], settings.max_iter, trace)
 
 
 def fit(prepared: Prepared, settings: Settings, trace: bool = False) -> Solution:
     """With `trace`, start from a dense fit and keep G at every iteration. The answer is the same."""
-    penalty = Penalty(settings.p, lam_of(prepared, settings), settings.sharing)
-    problem, logistic = prepared.loss(settings.loss)
-    job = Job(problem, penalty, settings.rotation, settings.max_iter, trace, logistic)
-    return solve(job, settings.solver)
+    return solve(problem_of(prepared, settings, trace), settings.solver)
+
+
+def fit_all(datafit: Datafit, settings: Sequence[Settings]) -> tuple[Floats, Bools]:
+    """The G that `fit` gives by `descent` at each of `settings`, only sooner; and whether each converged."""
+    lines = [
+        solve_all(datafit, penalties_of(datafit, list(line)))
+        for _, line in groupby(settings, lambda each: each.sharing)
+    ]
+    return np.concatenate([path for path, _ in lines]), np.concatenate([converged for _, converged in lines])
+
+
+def fit_path(prepared: Prepared, settings: Settings, ratios: Iterable[float]) -> tuple[Floats, Bools]:
+    return fit_all(prepared.datafit(settings.loss), [replace(settings, lam_ratio=ratio) for ratio in ratios])
 
 
 def model_of(prepared: Prepared, settings: Settings, G: Floats) -> Model:
-    return prepared.model(G, prepared.logistic.intercepts(G) if settings.loss == "logistic" else None)
-
-
-def solve_ratios(
-    problem: Problem, ps: Sequence[float], sharing: float, ratios: Floats, logistic: Logistic | None = None
-) -> tuple[Floats, Bools]:
-    """G for each p at each of the falling `ratios` of lam_max, and whether each converged."""
-    lams = np.outer([lam_max(problem, p, sharing) for p in ps], ratios)
-    if logistic and lams.any():
-        return newton_paths(logistic, problem, ps, sharing, lams)
-    return descent_paths(problem, ps, sharing, lams)
-
-
-def fit_path(prepared: Prepared, p: float, sharing: float, ratios: Floats, loss: str) -> tuple[Floats, Bools]:
-    """What `fit` gives with `descent` at each of the falling `ratios`."""
-    problem, logistic = prepared.loss(loss)
-    return solve_ratios(problem, [p], sharing, ratios, logistic)
+    datafit = prepared.datafit(settings.loss)
+    model = prepared.model(G, datafit.intercepts(G))
+    return replace(model, calibrated=datafit.gives_log_odds or prepared.outcome.has_units)

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
-from fmlada.arrays import Floats
-from fmlada.maths.problem import Problem, make_problem
-from fmlada.settings import checked_fraction
-from fmlada.solvers.descent import descent_path
+from fmlada._utils.typing import Floats
+from fmlada._utils.validation import checked_fraction
+from fmlada.datafits.quadratic import Quadratic, make_quadratic
+from fmlada.solvers.bcd.path import bcd_path
 
 
-def _problem_of(Xs: Sequence[ArrayLike], ys: Sequence[ArrayLike]) -> Problem:
+def _quadratic_of(Xs: Sequence[ArrayLike], ys: Sequence[ArrayLike]) -> Quadratic:
     matrices, labels = [np.asarray(X, dtype=float) for X in Xs], [np.asarray(y, dtype=float) for y in ys]
     if not matrices or len(matrices) != len(labels):
         raise ValueError(f"Xs and ys must each hold one array per task; got {len(matrices)} and {len(labels)}.")
@@ -24,10 +24,10 @@ def _problem_of(Xs: Sequence[ArrayLike], ys: Sequence[ArrayLike]) -> Problem:
                 f"Xs[{m}] must be (rows, features) and ys[{m}] (rows,), with the same features "
                 f"in every task; got {X.shape} and {y.shape}."
             )
-    problem = make_problem(matrices, labels)
-    if not math.isfinite(problem.curvature.sum() + problem.energy.sum()):
+    quadratic = make_quadratic(matrices, labels)
+    if not math.isfinite(quadratic.curvature.sum() + quadratic.yty.sum()):
         raise ValueError("Xs and ys must be finite, with no NaN. FMLADA fills in missing values; this does not.")
-    return problem
+    return quadratic
 
 
 def solve_path(
@@ -54,7 +54,7 @@ def solve_path(
     if wanted.ndim != 1 or not values or not (min(values) > 0 and math.isfinite(sum(values))):
         raise ValueError("lams must be a list of positive, finite numbers.")
     falling = sorted(values, reverse=True)
-    path, converged = descent_path(_problem_of(Xs, ys), p, sharing, np.array(falling))
+    path, converged = bcd_path(_quadratic_of(Xs, ys), p, sharing, np.array(falling))
     if not converged.all():
         warnings.warn(
             f"No convergence at {np.sum(~converged)} of the lams. Try larger ones.",

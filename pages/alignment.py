@@ -3,11 +3,12 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fmlada.settings import AS_PUBLISHED
-from fmlada.ui import alignment_models, alignment_rotation, alignment_sites, controls, live, shell, state
-from fmlada.ui.learn_options import MAPPING, SECTION
-from fmlada.ui.parts import Part
-from fmlada.ui.waiting import wait_for
+from fmlada.fitting import AS_PUBLISHED
+from fmlada.ui.alignment import models, rotation, sites
+from fmlada.ui.core import controls, live, shell, state
+from fmlada.ui.core.waiting import wait_for
+from fmlada.ui.core.widgets import Widget
+from fmlada.ui.learn.options import MAPPING, SECTION
 
 LIMITS = """
 **What alignment does not do**
@@ -29,7 +30,7 @@ no equations.
 """
 
 
-def stack(place: DeltaGenerator, *charts: Part) -> None:
+def stack(place: DeltaGenerator, *charts: Widget) -> None:
     with place:
         for chart in charts:
             live.show(chart)
@@ -39,7 +40,7 @@ st.html(shell.STATIC / "alignment.css")
 controls.study_picker()
 controls.menu(SECTION, as_buttons=True)
 choices = state.choices()
-views = {"sites": alignment_sites.view, "rotation": alignment_rotation.view, "models": alignment_models.view}
+views = {"sites": sites.view, "rotation": rotation.view, "models": models.view}
 parts = live.follow(views[choices[SECTION]])
 left, right = st.columns([8, 5])
 
@@ -51,13 +52,13 @@ if choices[SECTION] == "sites":
         st.markdown(LIMITS)
     stack(left, parts["held_out"], parts["distribution"])
     stack(right, parts["differences"])
-    stack(right, wait_for(alignment_sites.score_chart, choices))
+    stack(right, wait_for(sites.score_chart, choices))
 elif choices[SECTION] == "rotation":
     with st.sidebar:
         live.show(parts["turn"])
         st.markdown(ROTATION)
     stack(left, parts["turned_real"], parts["turned_shuffled"])
-    stack(right, wait_for(alignment_rotation.score_chart, choices))
+    stack(right, wait_for(rotation.score_chart, choices))
 else:
     controls.settings_picker(parts["lam_ratio"])
     stack(left, parts["likeness"])

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from fmlada.clinic.words import words_for
-from fmlada.ui import live, options, state
 from fmlada.ui.clinic import frame, hundred, sources, steps
-from fmlada.ui.clinic_options import SCENE
+from fmlada.ui.clinic.options import SCENE
+from fmlada.ui.clinic.words import words_for
+from fmlada.ui.core import live, options, state
 
 study, choices = frame.sidebar(), state.choices()
 words, scene = words_for(choices[options.DATA], study), choices[SCENE]

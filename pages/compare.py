@@ -5,11 +5,12 @@ from typing import Any
 
 import streamlit as st
 
-from fmlada.comparison.methods import methods_for
-from fmlada.comparison.nested import OUTER_FOLDS, SHUFFLES
+from fmlada.baselines import methods_for
 from fmlada.comparison.summary import MEAN
-from fmlada.ui import compare, controls, jobs, live, options, pieces, state
-from fmlada.ui.waiting import wait_for
+from fmlada.model_selection.nested import OUTER_FOLDS, SHUFFLES
+from fmlada.ui.compare import charts as compare
+from fmlada.ui.core import controls, job_specs, jobs, live, options, state
+from fmlada.ui.core.waiting import wait_for
 
 study = controls.study_picker()
 methods, choices = methods_for(study), state.choices()
@@ -30,7 +31,7 @@ with st.sidebar:
     )
 
 with st.container():
-    done: dict[Any, Any] = jobs.run("compare", study, list(map(pieces.held_out, methods)), "Run the comparison")
+    done: dict[Any, Any] = jobs.run("compare", study, list(map(job_specs.held_out, methods)), "Run the comparison")
 if not done:
     st.caption(f"{len(methods)} methods, each tuned {OUTER_FOLDS} times. Results appear as they arrive.")
     st.stop()
@@ -52,7 +53,7 @@ with right:
 if study.classes and method in done:
     if study.stages:
         live.show(compare.confusion_chart(study, method, done[method], threshold))
-    shuffles = [pieces.shuffle(method, draw) for draw in range(SHUFFLES)]
+    shuffles = [job_specs.shuffle(method, draw) for draw in range(SHUFFLES)]
     with st.container():
         aucs = jobs.run("shuffle", study, shuffles, "Check with shuffled labels")
     if aucs:

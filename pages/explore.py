@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from fmlada.ui import controls, explore, live, state
-from fmlada.ui.waiting import wait_for
-from fmlada.ui.warm_up import even_while_compiling
+from fmlada.ui.core import controls, live, state
+from fmlada.ui.core.waiting import wait_for
+from fmlada.ui.core.warm_up import even_while_compiling
+from fmlada.ui.explore import charts as explore
 
 controls.study_picker()
 parts = live.follow(even_while_compiling(explore.view))

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from fmlada.ui import controls, shell, state
+from fmlada.ui.core import controls, shell, state
 from fmlada.ui.federation import frame, methods, record, rounds, solvers
-from fmlada.ui.federation_options import TOPIC
+from fmlada.ui.federation.options import TOPIC
 
 SIMULATION = (
     "<span class='fm-badge fm-simulated'>simulated federation</span>All sites run in one process, on this computer."

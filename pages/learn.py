@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from fmlada.ui import live, shell, state, stepping
+from fmlada.ui.core import live, shell, state, stepping
+from fmlada.ui.core.widgets import Chart, Slider
 from fmlada.ui.learn import frame
-from fmlada.ui.learn_options import STEP
-from fmlada.ui.parts import Chart, Slider
+from fmlada.ui.learn.options import STEP
 
 st.html(shell.STATIC / "learn.css")
 stepping.contents(STEP)

@@ -2,15 +2,16 @@
 
 import streamlit as st
 
-from fmlada.ui import controls, options, report, report_scoring, shell
-from fmlada.ui.upload_summary import step
+from fmlada.ui.core import controls, options, shell
+from fmlada.ui.data.summary import step
+from fmlada.ui.report import download, scoring
 
 st.html(shell.STATIC / "upload.css")
 study = controls.study_picker()
 
 with st.sidebar:
-    procedure = report.procedure_picker(study)
-    methods = report.methods_picker(study)
+    ours = download.model_picker(study)
+    methods = download.methods_picker(study)
     if study.classes:
         controls.menu(options.THRESHOLD, as_buttons=True)
     st.caption("p, λ and sharing are tuned within each fold, so the controls of the other pages play no part here.")
@@ -29,12 +30,12 @@ One zip file, with no patient's row in it:
 """
     )
     with st.container():
-        predictor, finished = report.prepare(report.origin_of(study), methods, procedure)
-    report.downloads(predictor, finished)
+        model, finished = download.prepare(download.origin_of(study), methods, ours)
+    download.downloads(model, finished)
     if finished:
         with st.expander("The command"):
             st.code(finished.command, language=None)
 
 with right:
     step("Score new rows")
-    report_scoring.score_new_rows(predictor)
+    scoring.score_new_rows(model)

@@ -3,8 +3,10 @@
 import streamlit as st
 
 from fmlada.figures.tuning import cell_at
-from fmlada.ui import controls, jobs, live, pieces, pins, state, tune
-from fmlada.ui.waiting import wait_for
+from fmlada.ui.core import controls, job_specs, jobs, live, state
+from fmlada.ui.core.waiting import wait_for
+from fmlada.ui.tune import charts as tune
+from fmlada.ui.tune import pins
 
 study = controls.study_picker()
 parts = live.follow(tune.view)
@@ -14,13 +16,16 @@ grid = choices.grid
 
 left, right = st.columns([3, 2])
 with left:
-    tuning = jobs.run("tune", study, [pieces.tuning(grid)], "Score the grid", at_once=True).get(grid)
+    tuning = jobs.run("tune", study, [job_specs.tuning(grid)], "Score the grid", at_once=True).get(grid)
     if tuning:
         live.show(tune.map_chart(study, tuning, choices.settings), lambda x, y: state.put_settings(cell_at(grid, x, y)))
         with st.container(horizontal=True):
-            for label, cell in (("★ Use the best", tuning.best), ("◇ Use the sparsest", tuning.sparsest)):
+            for label, cell in (
+                ("★ Use the best", tuning.results.best),
+                ("◇ Use the sparsest", tuning.results.sparsest),
+            ):
                 st.button(label, on_click=state.put_settings, args=(grid.settings[cell],))
-        for remark in tuning.remarks():
+        for remark in tuning.results.remarks():
             st.info(remark)
 
 with right:

@@ -7,17 +7,18 @@ from sklearn.metrics import roc_auc_score
 
 from fmlada import FMLADA
 from fmlada.data.simulations import simulate
-from fmlada.evaluation.folds import assign_folds
-from fmlada.evaluation.likeness import cosines
-from fmlada.evaluation.sites import held_out_rows
-from fmlada.ui import alignment_models, alignment_rotation, alignment_sites
-from fmlada.ui.choices import Choices
-from fmlada.ui.parts import Chart
+from fmlada.model_selection.folds import assign_folds
+from fmlada.outcomes import Binary, Continuous
+from fmlada.ui.alignment import models, rotation, sites
+from fmlada.ui.alignment.models import cosines
+from fmlada.ui.alignment.sites import held_out_rows
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.widgets import Chart
 
 STUDY = simulate(tasks=3, rows=60, features=8, shift=1.0)
 FOLD = assign_folds(STUDY, 5)
-VIEWS = (alignment_sites.view, alignment_rotation.view, alignment_models.view)
-SLOW = {section.view: section.score_chart for section in (alignment_sites, alignment_rotation)}
+VIEWS = (sites.view, rotation.view, models.view)
+SLOW = {section.view: section.score_chart for section in (sites, rotation)}
 
 
 def charts(view, study=STUDY, **chosen):
@@ -39,7 +40,7 @@ def test_only_held_out_rows_are_drawn_and_measured():
     known, new = STUDY.take(FOLD != 0), STUDY.take(FOLD == 0)
     scaled = (new.X - known.X.mean(axis=0)) / known.X.std(axis=0)
     means = [scaled[rows].mean(axis=0) for rows in new.task_rows()]
-    shown = charts(alignment_sites.view)
+    shown = charts(sites.view)
     assert f"mean {np.std(means, axis=0).mean():.2f} →" in shown["differences"].subtitle
     assert sum(len(trace["x"]) for trace in shown["held_out"].figure["data"]) == 2 * len(new.y)
     feature = np.std(means, axis=0).argmax()
@@ -56,16 +57,16 @@ def test_a_shift_in_the_held_out_rows_alone_is_not_aligned_away():
 
 
 def test_the_auc_of_each_alignment_is_the_librarys():
-    shown = charts(alignment_sites.view)["aligned_score"].figure["data"][0]["x"]
+    shown = charts(sites.view)["aligned_score"].figure["data"][0]["x"]
     assert shown == pytest.approx([cross_validated_auc(align=align) for align in ("none", "scale", "coral")])
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_the_rotation_sorts_shuffled_labels_but_does_not_predict_them():
-    shown = charts(alignment_rotation.view)
+    shown = charts(rotation.view)
     assert "100% after" in shown["turned_real"].subtitle
     assert "100% after" in shown["turned_shuffled"].subtitle
-    assert "100% after" not in charts(alignment_rotation.view, turn=0.0)["turned_shuffled"].subtitle
+    assert "100% after" not in charts(rotation.view, turn=0.0)["turned_shuffled"].subtitle
     real, control = (trace["y"] for trace in shown["turned_score"].figure["data"])
     expected = [cross_validated_auc(align="none", solver="irls", max_iter=10, rotation=a) for a in (0, 1)]
     assert real[[0, -1]] == pytest.approx(expected)
@@ -74,21 +75,21 @@ def test_the_rotation_sorts_shuffled_labels_but_does_not_predict_them():
 
 def test_likeness_is_the_cosine_of_the_librarys_weights_where_they_are_used():
     weights = FMLADA(p=0.8).fit(STUDY.X, STUDY.y, task=STUDY.task).coef_
-    shown = charts(alignment_models.view, p=0.8)["likeness"].figure["data"][0]["z"]
+    shown = charts(models.view, p=0.8)["likeness"].figure["data"][0]["z"]
     assert shown == pytest.approx(1 - cdist(weights, weights, "cosine"))
     assert cosines(np.ones((2, 2)), np.array([[True, True], [True, False]]))[0, 1] == pytest.approx(0.5**0.5)
 
 
 MARKUP = "<b>%{x}</b>"
 AWKWARD = {
-    "continuous": replace(STUDY, y=STUDY.X[:, 0] + STUDY.y, classes=None),
+    "continuous": replace(STUDY, y=STUDY.X[:, 0] + STUDY.y, outcome=Continuous()),
     "one task": simulate(tasks=1, rows=40, features=4),
     "twenty tasks": simulate(tasks=20, rows=10, features=4),
     "wide": simulate(tasks=2, rows=15, features=2000),
     "one feature": replace(STUDY, X=STUDY.X[:, :1], features=("only",), truth=None),
     "tiny task": STUDY.take(np.arange(122)),
     "never measured": replace(STUDY, X=np.where((STUDY.task == 0)[:, None] & (np.arange(8) < 7), np.nan, STUDY.X)),
-    "markup": replace(STUDY, tasks=(MARKUP, "b", "c"), features=(MARKUP,) * 8, classes=(MARKUP, "y")),
+    "markup": replace(STUDY, tasks=(MARKUP, "b", "c"), features=(MARKUP,) * 8, outcome=Binary((MARKUP, "y"))),
 }
 
 
@@ -104,6 +105,6 @@ def test_every_section_draws_an_awkward_study(name):
 
 
 def test_it_says_what_it_leaves_out():
-    assert "CORAL is left out" in charts(alignment_sites.view, AWKWARD["wide"], after="coral")["held_out"].subtitle
-    assert "only one task" in charts(alignment_sites.view, AWKWARD["one task"])["differences"].subtitle
-    assert "nothing to compare" in charts(alignment_models.view, lam_ratio=1.0)["likeness"].subtitle
+    assert "CORAL is left out" in charts(sites.view, AWKWARD["wide"], after="coral")["held_out"].subtitle
+    assert "only one task" in charts(sites.view, AWKWARD["one task"])["differences"].subtitle
+    assert "nothing to compare" in charts(models.view, lam_ratio=1.0)["likeness"].subtitle

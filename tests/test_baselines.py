@@ -12,18 +12,18 @@ from sklearn.linear_model import Lasso, LogisticRegression, MultiTaskLasso, Ridg
 from sklearn.svm import SVC
 
 from fmlada.baselines import cocoa, dgsp, dnsp, dsml, fedavg, local, m3t, mocha, pooled, primal_dual, pursuit
-from fmlada.baselines.grids import RIDGES
-from fmlada.baselines.squares import square_loss
+from fmlada.baselines.ridge import RIDGES, ridge_loss
 from fmlada.data.study import Study
 from fmlada.fitting import prepare
-from fmlada.maths.problem import lam_max
-from fmlada.solvers.descent import descent_path
+from fmlada.outcomes import Binary
+from fmlada.penalties.l2p import l2p_lam_max
+from fmlada.solvers.bcd.path import bcd_path
 
 
 def prepared_from(Xs, ys):
     task = np.repeat(np.arange(len(ys)), [len(y) for y in ys])
     names = tuple(map(str, range(Xs[0].shape[1]))), tuple(map(str, range(len(ys))))
-    study = Study(np.vstack(Xs), np.concatenate(ys), task, np.arange(len(task)), *names, ("no", "yes"))
+    study = Study(np.vstack(Xs), np.concatenate(ys), task, np.arange(len(task)), *names, Binary())
     return prepare(study, "none")
 
 
@@ -168,7 +168,7 @@ def test_dsml_recovers_the_support_nearly_as_the_group_lasso_does_in_its_authors
         return min(np.sum((G != 0) != (truth != 0)) for G in cells) / tasks
 
     ratios = np.geomspace(0.9, 0.05, 20)
-    group = descent_path(prepared.problem, 1.0, 0.0, ratios * lam_max(prepared.problem, 1.0, 0.0))[0]
+    group = bcd_path(prepared.quadratic, 1.0, 0.0, ratios * l2p_lam_max(prepared.quadratic, 1.0, 0.0))[0]
     alone = [np.transpose([Lasso(lam).fit(X, y).coef_ for X, y in tasks_of(prepared)]) for lam in ratios]
     assert fewest_mistakes(dsml.candidates(prepared)) <= fewest_mistakes(group) + 1 < fewest_mistakes(alone)
 
@@ -177,7 +177,7 @@ def test_dnsp_is_exact_after_three_rounds_on_noiseless_rank_three_data():
     rng = np.random.default_rng(0)
     truth = rng.normal(size=(15, 3)) @ rng.normal(size=(3, 8))
     Xs = [X - X.mean(axis=0) for X in rng.normal(size=(8, 40, 15))]
-    sites = [square_loss(X, X @ g) for X, g in zip(Xs, truth.T, strict=True)]
+    sites = [ridge_loss(X, X @ g) for X, g in zip(Xs, truth.T, strict=True)]
     assert_near(last(islice(pursuit.rounds(sites, 0.0, dnsp.site_step), 3)), truth, 1e-9)
     assert not np.allclose(last(islice(pursuit.rounds(sites, 0.0, dgsp.site_step), 3)), truth, atol=0.1)
 

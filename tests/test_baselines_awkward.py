@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fmlada.baselines import cocoa, dgsp, dnsp, dsml, fedavg, local, m3t, mocha, pooled
-from fmlada.comparison.methods import methods_for
+from fmlada.baselines import cocoa, dgsp, dnsp, dsml, fedavg, local, m3t, methods_for, mocha, pooled
 from fmlada.data.study import Study
 from fmlada.fitting import prepare
+from fmlada.outcomes import Binary
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -35,7 +35,7 @@ def draw(sizes, features=6, noise=1.0, seed=0):
     y = np.where(X[:, 0] + noise * rng.normal(size=len(X)) > 0, 1.0, -1.0)
     task = np.repeat(np.arange(len(sizes)), sizes)
     names = tuple(map(str, range(features))), tuple(map(str, range(len(sizes))))
-    return Study(X, y, task, np.arange(len(y)), *names, ("no", "yes"))
+    return Study(X, y, task, np.arange(len(y)), *names, Binary())
 
 
 def with_one_class(study, rows):

@@ -7,21 +7,21 @@ from scipy.special import expit
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix
 
-from fmlada.clinic import findings, setting
-from fmlada.clinic.decisions import Risks, tasks_with_both_outcomes
-from fmlada.clinic.evidence import load
-from fmlada.clinic.handout import handout
-from fmlada.clinic.measurements import strongest
-from fmlada.clinic.scenario import Scenario
-from fmlada.clinic.words import outcome_in, words_for
 from fmlada.comparison.summary import COLUMNS, MEAN
 from fmlada.comparison.wording import upward
 from fmlada.data.samples import load_sample
-from fmlada.evaluation.metrics import score_per_task
-from fmlada.figures.clinic import joining_figure
-from fmlada.ui.compare import table_of
+from fmlada.outcomes import outcome_of
+from fmlada.ui.clinic import findings, setting
+from fmlada.ui.clinic.decisions import Risks, tasks_with_both_outcomes
+from fmlada.ui.clinic.evidence import load, strongest
+from fmlada.ui.clinic.figures import joining_figure
+from fmlada.ui.clinic.handout import handout
+from fmlada.ui.clinic.scenario import Scenario
+from fmlada.ui.clinic.words import outcome_in, words_for
+from fmlada.ui.compare.charts import table_of
 
 HEART, STORED = load_sample("heart"), load("heart")
+SWISS = HEART.tasks.index("Switzerland")
 WORDS = words_for("heart", HEART)
 
 _rng = np.random.default_rng(0)
@@ -69,7 +69,7 @@ def test_calibration_agrees_with_scikit_learn():
 def test_calibration_is_not_praised_when_it_is_wrong_or_unknown():
     assert findings.on_calibration(SEEDED).startswith("In 5 of 5")
     assert findings.on_calibration(replace(SEEDED, log_odds=SEEDED.log_odds + 5)).startswith("In 0 of 5")
-    assert "too few" in findings.on_calibration(Risks.of(HEART, STORED.held_out["fmlada"], 2))
+    assert "too few" in findings.on_calibration(Risks.of(HEART, STORED.held_out["fmlada"], SWISS))
 
 
 def test_the_verdict_on_net_benefit_names_the_best_rival():
@@ -81,7 +81,7 @@ def test_the_scores_drawn_and_stated_are_the_evaluators():
     table = table_of(HEART, STORED.held_out, "balanced")
     drawn = {trace["name"]: trace["x"] for trace in joining_figure(HEART, table)["data"][:3]}
     for approach, name in {"local": "Alone", "fmlada": "Together", "pooled": "Pooled"}.items():
-        auc = 100 * score_per_task(HEART, STORED.held_out[approach].scores, STORED.held_out[approach].fold)
+        auc = 100 * HEART.score_per_task(STORED.held_out[approach].scores, STORED.held_out[approach].fold)
         assert drawn[name] == pytest.approx([*auc, auc.mean()])
     stated = f"{drawn['Together'][-1]:.1f} together and {drawn['Alone'][-1]:.1f} alone"
     assert stated in findings.joining(HEART, WORDS, table)[0]
@@ -113,16 +113,16 @@ def test_a_direction_needs_agreement_a_measurement_and_enough_people():
     weights = np.zeros_like(STORED.refits.weights)
     age, cholesterol = (HEART.features.index(name) for name in ("Age (years)", "Cholesterol (mg/dL)"))
     weights[:, cholesterol] = [2, -2, 2, 2]
-    weights[:20, cholesterol, 3] = -2
+    weights[:20, cholesterol, 2] = -2
     weights[:30, age] = 1
     first, second = strongest(HEART, weights)
-    assert (first.directions, first.kept, first.steady) == (("▲", "▼", "×", "?"), 40, True)
+    assert (first.directions, first.kept, first.steady) == (("▲", "▼", "?", "×"), 40, True)
     assert (second.name, second.kept, second.steady) == ("Age (years)", 30, False)
-    assert strongest(HEART, np.abs(np.sign(weights[:30])))[0].directions == ("▲", "▲", "?", "▲")
+    assert strongest(HEART, np.abs(np.sign(weights[:30])))[0].directions == ("▲", "▲", "▲", "?")
 
 
 def test_a_task_with_one_outcome_is_not_offered():
-    assert tasks_with_both_outcomes(HEART.take((HEART.task > 0) | (HEART.y > 0))) == [1, 3, 2]
+    assert tasks_with_both_outcomes(HEART.take((HEART.task > 0) | (HEART.y > 0))) == [1, 2, 3]
 
 
 def test_the_words_suit_the_study():
@@ -146,7 +146,7 @@ def test_names_reach_the_handout_as_text():
 
 def test_repeated_records_do_not_make_a_small_group_large():
     thrice, held_out = np.repeat(np.arange(len(HEART.y)), 3), STORED.held_out["fmlada"]
-    risks = Risks.of(HEART.take(thrice), replace(held_out, scores=held_out.scores[thrice]), 2)
+    risks = Risks.of(HEART.take(thrice), replace(held_out, scores=held_out.scores[thrice]), SWISS)
     assert (~risks.case).sum() == 24
     assert "only 8" in findings.on_calibration(risks)
     assert "only 8" in findings.on_benefit(risks, 90, 93)
@@ -175,4 +175,4 @@ def test_a_prevalence_is_called_an_assumption_unless_it_is_the_groups_own(cases,
     ],
 )
 def test_the_outcomes_column_is_named_once(classes, expected):
-    assert upward(replace(HEART, classes=classes, about=replace(HEART.about, outcome="y"))) == expected
+    assert upward(replace(HEART, outcome=outcome_of(classes, "y"), about=replace(HEART.about, outcome="y"))) == expected

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from fmlada.clinic.evidence import APPROACHES, load
-from fmlada.comparison.methods import METHODS
-from fmlada.comparison.nested import OUTER_FOLDS
+from fmlada.baselines import METHODS
 from fmlada.data.samples import SAMPLES, load_sample
-from fmlada.evaluation.folds import assign_folds
-from fmlada.tuning.stability import resampled_weights
-from fmlada.tuning.tuner import tune
+from fmlada.model_selection.folds import assign_folds
+from fmlada.model_selection.grid import tune
+from fmlada.model_selection.nested import OUTER_FOLDS
+from fmlada.model_selection.stability import resampled_weights
+from fmlada.ui.clinic.evidence import APPROACHES, load
 
 STALE = "The stored evaluation is out of date. Run: python sample_data/evaluations/rebuild.py"
 
@@ -20,7 +20,7 @@ def test_one_outer_fold_and_the_refits_come_out_as_stored(name):
     fold = assign_folds(study, OUTER_FOLDS)
     for approach in APPROACHES:
         assert np.array_equal(stored.held_out[approach].fold, fold), STALE
-        model = METHODS[approach].learn(study.take(fold != 0), lambda: None)
+        model = METHODS[approach].fit(study.take(fold != 0), lambda: None)
         scores = model.scores(study.X[fold == 0], study.task[fold == 0])
         # Other rounding can tip one cell of the blend into another local minimum, which moves the scores a little.
         assert np.abs(scores - stored.held_out[approach].scores[fold == 0]).mean() < 0.005, STALE
@@ -31,4 +31,4 @@ def test_one_outer_fold_and_the_refits_come_out_as_stored(name):
 
 def test_the_stored_cell_is_the_tuned_best():
     tuning = tune(load_sample("heart"))
-    assert load("heart").refits.best == tuning.grid.settings[tuning.best], STALE
+    assert load("heart").refits.best == tuning.grid.settings[tuning.results.best], STALE

@@ -6,16 +6,15 @@ import pytest
 from sklearn.metrics import confusion_matrix, r2_score, recall_score, roc_auc_score, root_mean_squared_error
 
 from fmlada import FMLADACV, compare
-from fmlada.comparison.methods import METHODS
-from fmlada.comparison.nested import chance_check, nested, score_when_shuffled
-from fmlada.comparison.roc import RATES, roc_curves
-from fmlada.comparison.staging import confusion
+from fmlada.baselines import METHODS
 from fmlada.comparison.summary import bootstrap, summarise
 from fmlada.comparison.wording import entry
 from fmlada.data.simulations import simulate, simulate_eye_tracking
-from fmlada.evaluation.metrics import score_per_task, tally
-from fmlada.evaluation.shuffle import shuffled
-from fmlada.figures import comparison as figures
+from fmlada.data.study import shuffled
+from fmlada.figures import comparison
+from fmlada.metrics.curves import RATES, roc_curves
+from fmlada.model_selection.nested import chance_check, confusion, nested, outer_folds, score_when_shuffled
+from fmlada.outcomes import Continuous
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 SMALL = simulate(tasks=3, rows=60, features=6, noise=1.0)
@@ -25,18 +24,18 @@ EYES = simulate_eye_tracking()
 
 @pytest.mark.parametrize("method", METHODS)
 def test_each_method_learns_and_never_sees_a_test_subject(method):
-    held_out = nested(SMALL, method, folds=2)
-    assert score_per_task(SMALL, held_out.scores, held_out.fold).mean() > 0.65
+    held_out = nested(SMALL, METHODS[method], fold=outer_folds(SMALL, 2))
+    assert SMALL.score_per_task(held_out.scores, held_out.fold).mean() > 0.65
     # Spoil all of one fold but one row. If anything of that fold were learned, the row's score would move.
     row, *others = np.flatnonzero(held_out.fold == 0)
     X = SMALL.X.copy()
     X[others] = 50 + 10 * X[others[::-1]]
-    again = nested(replace(SMALL, X=X), method, folds=2)
+    again = nested(replace(SMALL, X=X), METHODS[method], fold=outer_folds(replace(SMALL, X=X), 2))
     assert again.scores[row] == pytest.approx(held_out.scores[row], abs=1e-9)
 
 
 def test_the_recommended_method_is_fmladacv_as_it_comes():
-    held_out = nested(SMALL, "fmlada", folds=2)
+    held_out = nested(SMALL, METHODS["fmlada"], fold=outer_folds(SMALL, 2))
     training, test = SMALL.take(held_out.fold == 1), SMALL.take(held_out.fold == 0)
     expected = FMLADACV().fit(training.X, training.y, training.task).decision_function(test.X, test.task)
     assert held_out.scores[held_out.fold == 0] == pytest.approx(expected)
@@ -46,7 +45,7 @@ def test_the_recommended_method_is_fmladacv_as_it_comes():
 def test_the_table_agrees_with_scikit_learn(threshold):
     table = compare(RARE.X, RARE.y, RARE.task, methods=["pooled", "local"], threshold=threshold)
     assert list(table.columns) == ["method", "task", "metric", "value", "low", "high"]
-    held_out, rows = nested(RARE, "pooled"), RARE.task == 1
+    held_out, rows = nested(RARE, METHODS["pooled"]), RARE.task == 1
     cut = [
         np.log(np.sum(RARE.y[others] > 0) + 0.5) - np.log(np.sum(RARE.y[others] < 0) + 0.5)
         for others in (rows & (held_out.fold != k) for k in held_out.fold[rows])
@@ -75,11 +74,11 @@ def test_a_weighted_auc_is_that_of_the_resampled_rows():
         [roc_auc_score(SMALL.y[rows], scores[rows], sample_weight=w[rows]) for rows in SMALL.task_rows()]
         for w in weights
     ]
-    assert tally(SMALL, scores, weights=weights).per_task == pytest.approx(np.array(expected))
+    assert SMALL.weighted_tally(scores)(weights).per_task == pytest.approx(np.array(expected))
 
 
 def test_intervals_are_paired_and_count_subjects_not_rows():
-    held_out = nested(EYES, "pooled", folds=2)
+    held_out = nested(EYES, METHODS["pooled"], fold=outer_folds(EYES, 2))
     draws = bootstrap(EYES, held_out, "balanced")
     assert entry(
         summarise(EYES, {"local": draws, "pooled": bootstrap(EYES, held_out, "balanced")}), "pooled", "auc_minus_local"
@@ -97,28 +96,28 @@ def test_a_task_with_one_class_is_undefined_and_left_out_of_the_mean():
 
 
 def test_a_continuous_outcome_gets_r2_and_rmse():
-    study = replace(SMALL, y=30 + SMALL.X[:, 0] + SMALL.y, classes=None)
+    study = replace(SMALL, y=30 + SMALL.X[:, 0] + SMALL.y, outcome=Continuous())
     table = compare(study.X, study.y, study.task, methods=["l21", "local"], continuous=True)
-    y, predicted = study.y[:60], nested(study, "l21").scores[:60]
+    y, predicted = study.y[:60], nested(study, METHODS["l21"]).scores[:60]
     assert entry(table, "l21", "r2", "0")[0] == pytest.approx(r2_score(y, predicted))
     assert entry(table, "l21", "rmse", "0")[0] == pytest.approx(root_mean_squared_error(y, predicted))
     assert entry(table, "local", "r2")[0] > 0.3
-    with pytest.raises(ValueError, match="'mocha'"):
+    with pytest.raises(ValueError, match="MOCHA cannot take a continuous"):
         compare(study, methods=["mocha"])
 
 
 def test_shuffled_subjects_are_at_chance_but_splitting_by_row_would_have_flattered():
-    assert chance_check([score_when_shuffled(EYES, "local", draw) for draw in range(20)])[2]
+    assert chance_check([score_when_shuffled(EYES, METHODS["local"], draw) for draw in range(20)])[2]
     flattered = []
     for draw in range(5):
         by_row = replace(shuffled(EYES, draw), subject=np.arange(len(EYES.y)))
-        held_out = nested(by_row, "local", folds=2)
-        flattered.append(score_per_task(by_row, held_out.scores, held_out.fold).mean())
+        held_out = nested(by_row, METHODS["local"], fold=outer_folds(by_row, 2))
+        flattered.append(by_row.score_per_task(held_out.scores, held_out.fold).mean())
     assert min(flattered) > 0.6
 
 
 def test_the_confusion_matrix_counts_each_record_once_and_ignores_its_task():
-    held_out = nested(EYES, "l21", folds=2)
+    held_out = nested(EYES, METHODS["l21"], fold=outer_folds(EYES, 2))
     records = np.unique(EYES.stages.record, return_index=True)[1]
     odds = held_out.by_every_task[records]
     predicted = np.where(odds.max(axis=1) >= 0, odds.argmax(axis=1), 3)
@@ -129,17 +128,17 @@ def test_the_confusion_matrix_counts_each_record_once_and_ignores_its_task():
 
 
 def test_the_roc_curve_has_the_area_of_its_scores_and_plotly_accepts_the_figures():
-    held_out = nested(SMALL, "pooled", folds=2)
-    curve = roc_curves(SMALL, held_out)[:, 0]
+    held_out = nested(SMALL, METHODS["pooled"], fold=outer_folds(SMALL, 2))
+    curve = roc_curves(SMALL.y, held_out.scores, SMALL.task_rows())[:, 0]
     assert curve.mean() == pytest.approx(roc_auc_score(SMALL.y[:60], held_out.scores[:60]), abs=0.01)
     assert curve.shape == RATES.shape
     table = summarise(SMALL, dict.fromkeys(("local", "pooled"), bootstrap(SMALL, held_out, "likely")))
     drawn = [
-        figures.metric_figure(table, "accuracy", "", list(METHODS), named=True),
-        figures.forest_figure(SMALL, table, "pooled", "auc", "AUC"),
-        figures.roc_figure({"pooled": curve}),
-        figures.confusion_figure(("a", "b"), np.eye(2, dtype=int)),
-        figures.shuffle_figure([0.4, 0.6], 0.8),
+        comparison.metric_figure(table, "accuracy", "", list(METHODS), named=True),
+        comparison.forest_figure(SMALL, table, "pooled", "auc", "AUC"),
+        comparison.roc_figure({"pooled": curve}),
+        comparison.confusion_figure(("a", "b"), np.eye(2, dtype=int)),
+        comparison.shuffle_figure([0.4, 0.6], 0.8),
     ]
     assert all(go.Figure(figure).data for figure in drawn)
 

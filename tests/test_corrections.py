@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -11,11 +12,11 @@ import pytest
 
 from fmlada import export, intake
 from fmlada.cli import main
-from fmlada.intake.corrections import Corrections
-from fmlada.intake.synonyms import abbreviations
-from fmlada.tuning.grid import Grid
+from fmlada.intake.evidence.synonyms import abbreviations
+from fmlada.intake.tables.corrections import Corrections
+from fmlada.model_selection.grid import TunedFMLADA
 
-QUICK = Grid().fixing(p=1.0, lam_ratio=0.05, sharing=0.5)
+QUICK = TunedFMLADA(p=1.0, lam_ratio=0.05, sharing=0.5)
 
 
 def patients(seed=0, rows=160):
@@ -143,7 +144,7 @@ def test_a_mended_measurement_stays_out_of_the_model():
     typed = table.assign(age=table.age.mask(table.index == 3, 1954))
     mended = load(typed, corrections=Corrections(merge_values=(("age", "1954", "67"),)))
     assert mended.study.X[3, 0] == 67
-    assert "1954" not in json.dumps(mended.encoding.to_dict())
+    assert "1954" not in json.dumps(asdict(mended.encoding))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Needs a POSIX shell.")

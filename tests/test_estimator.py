@@ -6,7 +6,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Lasso
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fmlada import FMLADA
 from fmlada.alignment import ALIGNMENTS
@@ -23,9 +23,10 @@ def sites(sizes=(50, 40, 60), features=8, seed=0):
     return X, y, site
 
 
-def test_it_passes_the_estimator_checks():
-    results = check_estimator(FMLADA(), on_skip=None)
-    assert sum(result["status"] == "passed" for result in results) > 40
+@parametrize_with_checks([FMLADA()])
+def test_it_passes_the_estimator_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # One check is skipped without it.
+    check(estimator)
 
 
 def test_one_task_at_p_1_is_the_lasso():

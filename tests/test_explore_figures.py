@@ -8,23 +8,21 @@ from sklearn.model_selection import PredefinedSplit
 from fmlada import FMLADA
 from fmlada.data.samples import load_sample
 from fmlada.data.simulations import simulate, simulate_eye_tracking
-from fmlada.evaluation.crossval import FOLDS, PreparedFolds
-from fmlada.evaluation.folds import assign_folds
-from fmlada.evaluation.metrics import score_per_task
-from fmlada.evaluation.projection import project, turned_points
-from fmlada.evaluation.shuffle import shuffled
+from fmlada.data.study import shuffled
 from fmlada.figures.auc import auc_figure
-from fmlada.figures.convergence import gap_figure, objective_figure
-from fmlada.figures.scatter import Panel, scatter_figure
 from fmlada.figures.weights import weights_figure
-from fmlada.fitting import fit, prepare
-from fmlada.settings import AS_PUBLISHED, Settings
+from fmlada.fitting import AS_PUBLISHED, Settings, fit, prepare
+from fmlada.model_selection.cross_validation import PreparedFolds
+from fmlada.model_selection.folds import FOLDS, assign_folds
+from fmlada.ui.core.projection import project_rows, rotated_points
+from fmlada.ui.core.scatter import Panel, scatter_figure
+from fmlada.ui.explore.convergence import gap_figure, objective_figure
 
 
 def all_figures(study):
     prepared = prepare(study, "scale")
-    solution, seen = fit(prepared, Settings(), trace=True), project(study, "scale")
-    turned = Panel("Q", turned_points(study, seen, AS_PUBLISHED), study.y)
+    solution, seen = fit(prepared, Settings(), trace=True), project_rows(study, "scale")
+    turned = Panel("Q", rotated_points(study, seen, AS_PUBLISHED), study.y)
     return [
         weights_figure(study, solution.G, prepared.alignment.measured, 0.5),
         objective_figure(solution, 1),
@@ -61,15 +59,15 @@ def test_cross_validated_auc_comes_from_models_that_never_saw_the_rows():
     for training, test in PredefinedSplit(fold).split():
         model = FMLADA(align="coral").fit(study.X[training], study.y[training], study.task[training])
         scores[test] = model.decision_function(study.X[test], study.task[test])
-    expected = score_per_task(study, scores, fold)
+    expected = study.score_per_task(scores, fold)
     assert PreparedFolds(study, "coral").score_at(study, Settings(align="coral")) == pytest.approx(expected)
 
 
 def test_the_published_rotation_sorts_shuffled_training_labels_but_not_held_out_ones():
     study = shuffled(simulate(rows=300))
-    seen = project(study, "none")
-    scores = turned_points(study, seen, AS_PUBLISHED)[:, 1]
-    training, held_out = (score_per_task(study.take(rows), scores[rows]) for rows in (~seen.held_out, seen.held_out))
+    seen = project_rows(study, "none")
+    scores = rotated_points(study, seen, AS_PUBLISHED)[:, 1]
+    training, held_out = (study.take(rows).score_per_task(scores[rows]) for rows in (~seen.held_out, seen.held_out))
     assert training.min() == 1
     assert abs(held_out.mean() - 0.5) < 0.1
 

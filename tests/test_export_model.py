@@ -9,23 +9,23 @@ import pandas as pd
 import pytest
 
 from fmlada import export, intake
-from fmlada.export.model_file import from_json, to_json
-from fmlada.tuning.grid import Grid
+from fmlada.model.file import from_json, to_json
+from fmlada.model_selection.grid import TunedFMLADA
 
 MODEL, ROWS, SCORES = (
     Path(__file__).parent / f"fixtures/model_v1{end}" for end in (".json", "_rows.csv", "_scores.csv")
 )
 TABLE = pd.read_csv(ROWS, dtype=str)
-QUICK = Grid().fixing(p=1.0, lam_ratio=0.1, sharing=0.5)
+QUICK = TunedFMLADA(p=1.0, lam_ratio=0.1, sharing=0.5)
 
 
 def as_file(table, **options):
     return [("rows.csv", table.to_csv(index=False, **options).encode())]
 
 
-def fitted(files, grid=QUICK, **roles):
+def fitted(files, method=QUICK, **roles):
     origin = export.Origin.of_intake(intake.load(files, **{"outcome": "label", "task": "site"} | roles))
-    return origin.study, export.fit(origin, grid)
+    return origin.study, export.fit(origin, method)
 
 
 def test_a_file_of_format_1_still_gives_its_scores():
@@ -43,14 +43,14 @@ def test_a_reloaded_model_gives_raw_rows_the_scores_of_the_fit(tmp_path, align, 
     study, predictor = fitted(complete, replace(QUICK, align=align), **roles)
     export.save(predictor, tmp_path / "model.json")
     scores = export.predict(export.load(tmp_path / "model.json"), complete).scores
-    np.testing.assert_array_equal(scores.score, predictor.model.scores(study.X, study.task))
+    np.testing.assert_array_equal(scores.score, predictor.scores(study.X, study.task))
     assert scores.score.std() > 0
     assert ("probability" in scores) == bool(study.classes)
 
 
 def test_new_rows_need_only_the_columns_that_the_model_uses():
-    study, predictor = fitted([ROWS], Grid().fixing(p=1.0, lam_ratio=0.9, sharing=0.5))
-    kept = [name.split(" = ")[0] for name, row in zip(study.features, predictor.model.G, strict=True) if row.any()]
+    study, predictor = fitted([ROWS], TunedFMLADA(p=1.0, lam_ratio=0.9, sharing=0.5))
+    kept = [name.split(" = ")[0] for name, row in zip(study.features, predictor.G, strict=True) if row.any()]
     assert len(kept) < 4
     few, whole = (export.predict(predictor, as_file(table)).scores for table in (TABLE[["site", *kept]], TABLE))
     pd.testing.assert_frame_equal(few, whole.drop(columns="patient_id"))
@@ -125,7 +125,7 @@ def test_stages_are_scored_by_every_task():
         ({"prevalence": [0] * 5}, "damaged.*prevalence"),
         ({"features": ["x"] * 10}, "damaged.*features"),
         ({"classes": ["one"]}, "damaged.*classes"),
-        ({"alignment": {}}, "damaged.*lacks 'fill'"),
+        ({"alignment": {}}, "damaged.*lacks “alignment.fill”"),
         ({"encoding": 3}, "damaged"),
     ],
 )

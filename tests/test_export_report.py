@@ -14,8 +14,7 @@ from fmlada import compare, export, intake
 from fmlada.cli import main
 from fmlada.export.formats import to_csv, to_latex
 from fmlada.export.tables import features
-from fmlada.tuning.grid import Grid
-from fmlada.tuning.procedure import Procedure
+from fmlada.model_selection.grid import TunedFMLADA
 
 ROWS = Path(__file__).parent / "fixtures/model_v1_rows.csv"
 ODD = ["![x](/y.png)", "<b>", "%{y}", "=SUM(A1)", "0050"]
@@ -45,7 +44,7 @@ def report(folder):
     # The proposed code -9999 is withdrawn and another is added, so the command must carry both choices.
     roles = {"outcome": "label", "task": "site", "positive": ["healthy"], "missing": {"age": (), "</script>": ("c",)}}
     origin = export.Origin.of_intake(intake.load(sorted(folder.glob("*.csv")), **roles))
-    return export.Report.compute(origin, ["fmlada", "pooled"], "likely", procedure=Procedure("sparsest", p=1.0))
+    return export.Report.compute(origin, ["fmlada", "pooled"], "likely", ours=TunedFMLADA("sparsest", p=1.0))
 
 
 @pytest.fixture(scope="module")
@@ -71,9 +70,9 @@ def test_its_numbers_are_those_of_the_evaluator(report, files):
 def test_the_procedure_that_is_evaluated_is_the_one_that_is_saved(report, files):
     study, held_out = report.origin.study, report.held_out["fmlada"]
     test = held_out.fold == 0
-    saved = export.fit(replace(report.origin, study=study.take(~test)), Grid().fixing(p=1.0), "sparsest")
-    assert saved.model.scores(study.X[test], study.task[test]) == pytest.approx(held_out.scores[test])
-    assert not report.predictor.model.G.any(axis=1).all()
+    saved = export.fit(replace(report.origin, study=study.take(~test)), TunedFMLADA("sparsest", p=1.0))
+    assert saved.scores(study.X[test], study.task[test]) == pytest.approx(held_out.scores[test])
+    assert not report.model.G.any(axis=1).all()
     assert "fewest features" in files["report.html"]
     assert "We fixed p at 1.0" in files["report.html"]
 
@@ -107,7 +106,7 @@ def test_latex_has_no_live_command_from_a_name():
 
 def test_a_continuous_outcome_gets_its_own_metrics():
     origin = export.Origin.of_intake(intake.load([ROWS], outcome="0050", task="sex", features=["age", "<b>"]))
-    files = unpacked(export.Report.compute(origin, ["fmlada"], procedure=Procedure(p=1.0, sharing=0.0)).zip())
+    files = unpacked(export.Report.compute(origin, ["fmlada"], ours=TunedFMLADA(p=1.0, sharing=0.0)).zip())
     assert files["tables/performance.csv"].startswith("Method,R²,RMSE\n")
     assert "AUC" not in files["report.html"]
     assert "no clear gain" in files["report.html"]  # These features are noise.

@@ -11,20 +11,18 @@ from fmlada.data.samples import load_sample
 from fmlada.data.simulations import simulate
 from fmlada.federation.coordinator import coordinate
 from fmlada.federation.simulation import check_separate, in_process
-from fmlada.fitting import fit
-from fmlada.rehearsal import ledger, method_race
-from fmlada.rehearsal.entrants import ENTRANTS, ROUNDS, entrants_for
-from fmlada.rehearsal.network import dealt_out, network_of, shared_people
-from fmlada.rehearsal.replay import replay
-from fmlada.rehearsal.solver_race import arrival, gaps, solver_race
-from fmlada.rehearsal.traffic import CALM, NUMBER, SLOWNESS, Conditions, Trip, admm_trip, cost
-from fmlada.settings import Settings
-from fmlada.tuning.grid import Grid
-from fmlada.ui import options
-from fmlada.ui.choices import Choices
-from fmlada.ui.federation import rounds, solvers
-from fmlada.ui.federation_options import OPT_IN, ROUND
-from fmlada.ui.parts import Chart
+from fmlada.fitting import Settings, fit
+from fmlada.model_selection.grid import Grid
+from fmlada.outcomes import Continuous
+from fmlada.ui.core import options
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.widgets import Chart
+from fmlada.ui.federation import ledger, method_race, rounds, solvers
+from fmlada.ui.federation.method_race import ENTRANTS, ROUNDS, entrants_for
+from fmlada.ui.federation.options import OPT_IN, ROUND
+from fmlada.ui.federation.simulation import dealt_out, network_of, replay, shared_people
+from fmlada.ui.federation.solvers import arrival, gaps, solver_race
+from fmlada.ui.federation.traffic import CALM, NUMBER, SLOWNESS, Conditions, Trip, admm_trip, cost
 
 CONVEX = Settings(p=1.0)
 STORMY = Conditions(0.4, 0.3)
@@ -42,7 +40,7 @@ def run(opt_in=False):
 
 def small(continuous=False):
     study = simulate(tasks=3, rows=60, features=10)
-    return replace(study, y=study.y + study.X[:, 0], classes=None) if continuous else study
+    return replace(study, y=study.y + study.X[:, 0], outcome=Continuous()) if continuous else study
 
 
 @pytest.mark.parametrize("opt_in", [False, True])

@@ -6,8 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from fmlada.data.samples import load_sample
 from fmlada.data.simulations import simulate_eye_tracking
-from fmlada.evaluation.folds import assign_folds
-from fmlada.evaluation.metrics import score_per_task
+from fmlada.model_selection.folds import assign_folds
 
 EYES, HEART = simulate_eye_tracking(), load_sample("heart")
 
@@ -34,9 +33,9 @@ def test_auc_counts_pairs_only_within_a_task_and_a_fold():
         cells = [cell for cell in cells if len(set(HEART.y[cell])) == 2]
         pairs = [np.sum(HEART.y[cell] > 0) * np.sum(HEART.y[cell] < 0) for cell in cells]
         expected.append(np.average([roc_auc_score(HEART.y[cell], scores[cell]) for cell in cells], weights=pairs))
-    assert score_per_task(HEART, scores + 100 * fold, fold) == pytest.approx(expected)
+    assert HEART.score_per_task(scores + 100 * fold, fold) == pytest.approx(expected)
 
 
 def test_auc_is_undefined_for_a_task_with_one_class():
-    found = score_per_task(HEART.take((HEART.task != 1) | (HEART.y > 0)), np.zeros(732))
+    found = HEART.take((HEART.task != 1) | (HEART.y > 0)).score_per_task(np.zeros(732))
     assert found.tolist() == pytest.approx([0.5, np.nan, 0.5, 0.5], nan_ok=True)

@@ -71,16 +71,17 @@ def test_a_bad_port_is_one_clear_error():
 
 def test_an_upgrade_of_one_kernel_reaches_its_cached_callers(tmp_path):
     """With the cache away from the source, as it is when the installed folder is read-only."""
-    maths = tmp_path / "fmlada/maths"
-    maths.mkdir(parents=True)
-    for name in ("__init__.py", "home.py", "maths/__init__.py", "maths/compiled.py"):
-        shutil.copy(PACKAGE / name, maths.parent / name)
-    kernel = "from fmlada.maths.compiled import compiled\n{}\n@compiled\ndef {}():\n    return {}\n"
-    (maths / "outer.py").write_text(kernel.format("from fmlada.maths.inner import inner", "outer", "inner()"))
+    solvers = tmp_path / "fmlada/solvers"
+    solvers.mkdir(parents=True)
+    (solvers.parent / "_utils").mkdir()
+    for name in ("__init__.py", "home.py", "_utils/jit.py"):
+        shutil.copy(PACKAGE / name, solvers.parent / name)
+    kernel = "from fmlada._utils.jit import compiled\n{}\n@compiled\ndef {}():\n    return {}\n"
+    (solvers / "outer.py").write_text(kernel.format("from fmlada.solvers.inner import inner", "outer", "inner()"))
 
     def answer_and_cache_hits(inner):
-        (maths / "inner.py").write_text(kernel.format("", "inner", inner))
-        script = "from fmlada.maths.outer import outer; print(outer(), outer.stats.cache_hits.total())"
+        (solvers / "inner.py").write_text(kernel.format("", "inner", inner))
+        script = "from fmlada.solvers.outer import outer; print(outer(), outer.stats.cache_hits.total())"
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
         return subprocess.check_output([sys.executable, "-Bc", script], cwd=tmp_path, env=environment, text=True)
 

@@ -14,7 +14,7 @@ from fmlada.export import Origin
 from fmlada.federation.plan import Plan
 from fmlada.federation.reading import read_site
 from fmlada.intake import QuestionError, Roles, load
-from fmlada.intake.corrections import Corrections
+from fmlada.intake.tables.corrections import Corrections
 
 PERSON, VISIT = np.divmod(np.arange(160), 4)
 

@@ -1,6 +1,7 @@
 """From columns to a study and back to new rows, on invented tables with the quirks of real sources."""
 
 import json
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -8,15 +9,15 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import TypeAdapter
 from sklearn.metrics import roc_auc_score
 
-from fmlada.fitting import fit, prepare
+from fmlada.fitting import Settings, fit, prepare
 from fmlada.intake import Encoding, IntakeError, Roles, build, load, read_files
-from fmlada.intake.column import TEXT, Column, fold, numbers_first
-from fmlada.intake.strength import reaches
-from fmlada.settings import Settings
-from fmlada.ui.text import literal
-from fmlada.ui.upload_draft import Draft
+from fmlada.intake.evidence.strength import reaches
+from fmlada.intake.tables.column import TEXT, Column, fold, numbers_first
+from fmlada.ui.core.markdown import literal
+from fmlada.ui.data.draft import Draft
 
 ROWS = np.arange(60)
 STUDY = pd.DataFrame(
@@ -239,7 +240,7 @@ def test_roles_and_encoding_survive_json_and_a_row_alone_equals_it_in_a_batch():
     tables = read_files([file(STUDY)])
     intake = load([file(STUDY)], missing={"age": ["57"]})
     roles = Roles.from_dict(json.loads(json.dumps(intake.roles.to_dict())))
-    encoding = Encoding.from_dict(json.loads(json.dumps(intake.encoding.to_dict())))
+    encoding = TypeAdapter(Encoding).validate_json(json.dumps(asdict(intake.encoding)))
     assert (roles, encoding) == (intake.roles, build(tables, roles).encoding)
     for row in (0, 1, 59):
         alone = encoding.apply(*read_files([file(STUDY.iloc[[row], ::-1].rename(columns=str.upper))]))

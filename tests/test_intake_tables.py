@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from fmlada.intake import combine, read_files
-from fmlada.intake.arranging import propose_arrangement
-from fmlada.intake.records import bring_to_outcome
+from fmlada.intake.tables.arranging import propose_arrangement
+from fmlada.intake.tables.redcap import bring_to_outcome
 
 
 def site(prefix, rows, seed):

@@ -8,12 +8,12 @@ from sklearn.metrics import roc_auc_score
 
 from fmlada import FMLADA, FMLADARegressor
 from fmlada.lessons import ball, failures, penalties, recovery, reweighting, sharing, threshold
-from fmlada.maths.penalty import Penalty
-from fmlada.maths.prox import prox
-from fmlada.ui import learn_options, options
-from fmlada.ui.choices import Choices
+from fmlada.penalties.l2p import L2p, prox_rows
+from fmlada.ui.core import options
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.widgets import Chart, Slider
+from fmlada.ui.learn import options as learn_options
 from fmlada.ui.learn.frame import STEPS
-from fmlada.ui.parts import Chart, Slider
 
 
 def charts(step, **chosen):
@@ -69,7 +69,7 @@ def test_the_wires_lie_on_the_unit_ball_and_no_point_of_them_beats_the_touch(p):
 @pytest.mark.parametrize(("pull", "lam", "said"), [(0.3, 0.4, "dropped."), (0.9, 0.65, "kept, at 0.25.")])
 def test_at_p_1_the_touch_is_the_proximal_map(pull, lam, said):
     pulls = np.array([ball.ROW_1_PULL * ball.ROW_1_DIRECTION, [pull, 0]])
-    G = prox(pulls, np.ones((2, 2)), Penalty(1.0, lam, 0.0))
+    G = prox_rows(pulls, np.ones((2, 2)), L2p(1.0, lam, 0.0))
     assert ball.in_space(ball.touch(1, pull)) == pytest.approx(G.ravel()[:3], abs=1e-3)
     assert charts("ball", exponent=1.0, pull=pull)["across"].subtitle.endswith(said)
 

@@ -7,8 +7,7 @@ from test_estimator import awkward, sites
 
 from fmlada import FMLADA, FMLADARegressor
 from fmlada.data.simulations import simulate
-from fmlada.fitting import fit, fit_path, prepare
-from fmlada.settings import Settings
+from fmlada.fitting import Settings, fit, fit_path, prepare
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -38,7 +37,7 @@ def test_logistic_fits_are_stationary_and_never_go_uphill(p):
             np.sum(G @ inverse * G, axis=1) ** (p / 2)
         )
 
-    point = np.append(prepared.logistic.intercepts(solution.G), solution.G[kept])
+    point = np.append(prepared.datafit("logistic").intercepts(solution.G), solution.G[kept])
     assert 0 < kept.sum() < 8
     assert objective(point) == pytest.approx(solution.objective[-1])
     assert approx_fprime(point, objective) == pytest.approx(0, abs=1e-5)
@@ -49,7 +48,7 @@ def test_logistic_fits_are_stationary_and_never_go_uphill(p):
 @pytest.mark.parametrize("p", [0.5, 1.0])
 def test_a_path_a_trace_and_a_plain_fit_agree(p, loss):
     prepared, ratios = prepare(simulate(features=10), "scale"), np.array([1.0, 0.6, 0.2, 0.05])
-    path, converged = fit_path(prepared, p, 0.7, ratios, loss)
+    path, converged = fit_path(prepared, Settings(p, sharing=0.7, loss=loss), ratios)
     assert converged.all()
     assert not path[0].any()
     for G, ratio in zip(path, ratios, strict=True):
@@ -68,7 +67,7 @@ def test_logistic_loss_is_refused_where_it_does_not_apply():
     X, y, _ = sites()
     with pytest.raises(ValueError, match="needs solver='descent'"):
         FMLADA(loss="logistic", solver="irls").fit(X, y)
-    with pytest.raises(ValueError, match="two classes"):
+    with pytest.raises(ValueError, match="for a binary outcome"):
         FMLADARegressor(loss="logistic").fit(X, X[:, 0])
 
 

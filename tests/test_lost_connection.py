@@ -5,7 +5,7 @@ import threading
 from streamlit.testing.v1 import AppTest
 
 from fmlada.data.simulations import simulate
-from fmlada.ui import jobs
+from fmlada.ui.core import jobs
 
 PATIENCE = 60  # Seconds. Only a failing test waits.
 
@@ -13,7 +13,7 @@ PATIENCE = 60  # Seconds. Only a failing test waits.
 def page():
     import streamlit as st
 
-    from fmlada.ui import jobs
+    from fmlada.ui.core import jobs
 
     jobs.carry_on()
     st.text(len(jobs.run("work", st.session_state.study, st.session_state.pieces, "Start", at_once=True)))
@@ -28,7 +28,7 @@ def test_a_connection_that_comes_back_in_time_costs_no_work(monkeypatch):
         tick()
 
     app = AppTest.from_function(page, default_timeout=PATIENCE)
-    app.session_state.study, app.session_state.pieces = simulate(), [jobs.Piece("one", "one", 1, compute)]
+    app.session_state.study, app.session_state.pieces = simulate(), [jobs.JobSpec("one", "one", 1, compute)]
     job = app.run().session_state.jobs["work"]
     monkeypatch.setattr(jobs, "GRACE", -1)  # So that the work would end at its next tick, but for the next run.
     jobs._end_soon(job.progress.lease)

@@ -11,8 +11,8 @@ from test_corrections import QUICK, files, load, patients
 from fmlada import export, intake
 from fmlada.cli import main
 from fmlada.export.formats import to_csv
-from fmlada.export.model_file import from_json, to_json
-from fmlada.intake.corrections import Corrections
+from fmlada.intake.tables.corrections import Corrections
+from fmlada.model.file import from_json, to_json
 
 FIXTURES = Path(__file__).parent / "fixtures"
 NEW = patients(seed=1, rows=40).drop(columns=["pain", "relapse"])

@@ -8,11 +8,13 @@ from oracles import objective, random_tasks, skglm_solution
 from sklearn.linear_model import MultiTaskLasso
 
 from fmlada import solve_path
-from fmlada.maths.penalty import Penalty
-from fmlada.maths.problem import lam_max, make_problem
-from fmlada.solvers import screening, solve
-from fmlada.solvers.descent import run_from
-from fmlada.solvers.job import Job
+from fmlada.datafits.quadratic import make_quadratic
+from fmlada.datafits.square import SquareLoss
+from fmlada.penalties.l2p import L2p, l2p_lam_max
+from fmlada.solvers import solve
+from fmlada.solvers.base import Problem
+from fmlada.solvers.bcd import screening
+from fmlada.solvers.bcd.path import run_from
 
 
 @pytest.mark.parametrize(("sizes", "features"), [((60, 6, 200), 12), ((20, 30), 120)])
@@ -38,7 +40,7 @@ def test_each_point_is_the_fit_made_alone_whatever_the_order(p):
     Xs, ys = random_tasks(1, features=12, correlation=0.5)
     lams = np.random.default_rng(0).permutation([*np.geomspace(0.4, 0.002, 20), 0.002, 50.0])
     for G, lam in zip(solve_path(Xs, ys, p=p, lams=lams), lams, strict=True):
-        assert pytest.approx(solve(Job(make_problem(Xs, ys), Penalty(p, lam, 0.0))).G, abs=1e-3) == G
+        assert pytest.approx(solve(Problem(SquareLoss(make_quadratic(Xs, ys)), L2p(p, lam, 0.0))).G, abs=1e-3) == G
 
 
 def test_small_integers_do_not_overflow():
@@ -81,14 +83,14 @@ def test_bad_input_is_named(change, message):
 @given(st.integers(0, 999), st.sampled_from([1.0, 0.5]), st.sampled_from([0.0, 0.9]))
 def test_a_shortlist_gives_the_answer_of_sweeping_every_row(seed, p, sharing):
     Xs, ys = random_tasks(seed, (12, 20, 5), 700, 0.5)
-    problem = make_problem(Xs, ys)
-    lams = lam_max(problem, p, sharing) * np.array([1.0, 0.8, 0.7, 0.6, 0.5, 0.2, 0.02])
+    problem = make_quadratic(Xs, ys)
+    lams = l2p_lam_max(problem, p, sharing) * np.array([1.0, 0.8, 0.7, 0.6, 0.5, 0.2, 0.02])
     assert screening.is_very_wide(problem)
     path = solve_path(Xs, ys, p, lams=lams, sharing=sharing)
     with patch.object(screening, "WIDE", np.inf):
         for G, plain, lam in zip(path, solve_path(Xs, ys, p, lams=lams, sharing=sharing), lams, strict=True):
             reached, swept = objective(Xs, ys, G, p, lam, sharing), G.copy()
-            run_from(problem, Penalty(p, lam, sharing), swept, False, 1e-11, 1000, False)
+            run_from(problem, L2p(p, lam, sharing), swept, False, 1e-11, 1000, False)
             assert reached == pytest.approx(objective(Xs, ys, swept, p, lam, sharing), rel=1e-6)
             # Below p = 1 the search may end in another minimum.
             assert reached == pytest.approx(objective(Xs, ys, plain, p, lam, sharing), rel=1e-6 if p == 1 else 0.1)

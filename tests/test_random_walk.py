@@ -14,10 +14,10 @@ from streamlit.testing.v1 import AppTest
 
 from fmlada.home import HOME
 from fmlada.intake import load
-from fmlada.ui import options, results
-from fmlada.ui.choices import Choices
-from fmlada.ui.parts import Chart
-from fmlada.ui.registry import OPTIONS
+from fmlada.ui.core import options, results
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.registry import OPTIONS
+from fmlada.ui.core.widgets import Chart
 
 PAGES = ("explore", "tune", "compare", "learn", "alignment", "federation", "clinic", "report")
 UNDEFINED = re.compile(r"\b(nan|inf)\b")

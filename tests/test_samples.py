@@ -7,8 +7,8 @@ from fmlada.data.simulations import SIMULATIONS
 
 # Rows and positives of each task, counted in other copies of the same data.
 COUNTS = {
-    "heart": ([303, 294, 123, 200], [139, 106, 115, 149]),
-    "alzheimer": ([167, 127, 39], [34, 50, 7]),
+    "heart": ([303, 294, 200, 123], [139, 106, 149, 115]),
+    "alzheimer": ([167, 39, 127], [34, 7, 50]),
     "depression": ([3590 + 798, 3590 + 279, 3590 + 158], [798, 279, 158]),
     "dermatology": ([358] * 6, [111, 60, 71, 48, 48, 20]),
     "wine": ([1599, 4898], [855, 3258]),

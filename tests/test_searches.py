@@ -81,7 +81,7 @@ def test_task_scorers_work_in_nested_cross_validation_of_a_pipeline():
 @pytest.mark.parametrize(
     ("options", "routed", "message"),
     [
-        ({"scoring": "roc_auc"}, {}, "task_scorer.*named scorers do not pass the task"),
+        ({"scoring": "roc_auc"}, {}, "named scorers.*task_column"),
         ({"scoring": ["roc_auc", "accuracy"], "refit": False}, {}, "task_scorer"),
         ({"cv": KFold(2)}, {"subject": SUBJECT}, "GroupKFold"),
         ({"cv": KFold(2), "scoring": task_scorer("accuracy")}, {"subject": SUBJECT}, "GroupKFold"),
@@ -91,16 +91,16 @@ def test_task_scorers_work_in_nested_cross_validation_of_a_pipeline():
     ],
 )
 def test_a_search_that_cannot_be_right_stops_and_names_the_remedy(options, routed, message):
-    with pytest.raises(UserWarning, match=message):
-        GridSearchCV(FMLADA(), RATIOS, **options).fit(X, ILL, task=SITE, **routed)
+    with pytest.raises((ValueError, AttributeError), match=message):
+        GridSearchCV(FMLADA(), RATIOS, error_score="raise", **options).fit(X, ILL, task=SITE, **routed)
 
 
 @pytest.mark.parametrize("scoring", [None, "roc_auc", task_scorer("roc_auc")])
 def test_without_routing_a_search_of_several_tasks_stops_and_one_of_a_single_task_works(scoring):
-    search = GridSearchCV(FMLADA(), RATIOS, cv=2, scoring=scoring)
+    search = GridSearchCV(FMLADA(), RATIOS, cv=2, scoring=scoring, error_score="raise")
     with sklearn.config_context(enable_metadata_routing=False):
         assert search.fit(X, ILL).best_index_ == 1
-        with pytest.raises(UserWarning, match="enable_metadata_routing=True"):
+        with pytest.raises(ValueError, match="enable_metadata_routing=True"):
             search.fit(X, ILL, task=SITE)
 
 

@@ -4,17 +4,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracles import best_over_supports, objective, random_tasks, skglm_solution
 
-from fmlada.maths.penalty import Penalty
-from fmlada.maths.problem import lam_max, make_problem
+from fmlada.datafits.quadratic import make_quadratic
+from fmlada.datafits.rotation import RotatedLoss
+from fmlada.datafits.square import SquareLoss
+from fmlada.penalties.l2p import L2p, l2p_lam_max
 from fmlada.solvers import SOLVERS, irls, solve
-from fmlada.solvers.job import Job
+from fmlada.solvers.base import Problem
 
 every_solver = pytest.mark.parametrize("solver", SOLVERS)
 
 
-def job_for(Xs, ys, p, ratio, sharing=0.0, **options):
-    problem = make_problem(Xs, ys)
-    return Job(problem, Penalty(p, ratio * lam_max(problem, p, sharing), sharing), **options)
+def job_for(Xs, ys, p, ratio, sharing=0.0, rotation=0.0, **options):
+    problem = make_quadratic(Xs, ys)
+    datafit = RotatedLoss(problem, rotation) if rotation else SquareLoss(problem)
+    return Problem(datafit, L2p(p, ratio * l2p_lam_max(problem, p, sharing), sharing), **options)
 
 
 @pytest.mark.parametrize("sharing", [0.0, 0.9])
@@ -48,7 +51,7 @@ def test_descent_reaches_the_best_support_nine_times_in_ten(p, correlation):
 def test_irls_never_raises_its_smoothed_objective(seed, p, sharing, rotation):
     Xs, ys = random_tasks(seed, (5, 20, 12), 7)
     job = job_for(Xs, ys, p, 0.1, sharing, rotation=rotation, max_iter=30)
-    eps = (irls.SMOOTHING * irls.natural_sizes(job.problem)) ** 2
+    eps = (irls.SMOOTHING * irls.natural_sizes(job.datafit.at_zero)) ** 2
     values = [objective(Xs, ys, G, *job.penalty, rotation, eps) for G, _ in irls.reweight(job)]
     assert np.diff(values).max() <= 1e-12
     assert values[-1] < values[0]

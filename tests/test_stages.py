@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fmlada.data.stages import study_of_stages
+from fmlada.data.study import study_of_stages
 
 X = np.array([[10.0], [11.0], [12.0], [13.0]])
 STAGE = ["well", "late", "early", "well"]

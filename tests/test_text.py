@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from fmlada.text import number, shortened, with_interval
+from fmlada._utils.text import number, shortened, with_interval
 
 QUESTION = "In the last two weeks, how often have you been bothered by"
 

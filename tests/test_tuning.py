@@ -7,44 +7,45 @@ from hypothesis import strategies as st
 from scipy.linalg import block_diag
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import parametrize_with_checks
 from test_estimator import awkward, sites
 
 from fmlada import FMLADACV, FMLADARegressor, FMLADARegressorCV
 from fmlada.data.samples import load_sample
 from fmlada.data.simulations import simulate, simulate_stages
-from fmlada.evaluation.crossval import PreparedFolds
-from fmlada.evaluation.shuffle import shuffled
-from fmlada.fitting import fit, prepare
-from fmlada.settings import Settings
-from fmlada.tuning import evidence
-from fmlada.tuning.calibration import calibrate
-from fmlada.tuning.choice import SELECTIONS
-from fmlada.tuning.grid import Grid
-from fmlada.tuning.stability import selection_rates
-from fmlada.tuning.tuner import tune
+from fmlada.data.study import shuffled
+from fmlada.fitting import Settings, fit, prepare
+from fmlada.model_selection.cross_validation import PreparedFolds
+from fmlada.model_selection.grid import SELECTIONS, Grid, tune
+from fmlada.model_selection.stability import selection_rates
+from fmlada.solvers import empirical_bayes
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
-@pytest.mark.parametrize("estimator", [FMLADACV(p=1, sharing=0), FMLADARegressor(), FMLADARegressorCV(p=1, sharing=0)])
-def test_it_passes_the_estimator_checks(estimator):
-    assert sum(result["status"] == "passed" for result in check_estimator(estimator, on_skip=None)) > 40
+@parametrize_with_checks([FMLADACV(p=1, sharing=0), FMLADARegressor(), FMLADARegressorCV(p=1, sharing=0)])
+def test_it_passes_the_estimator_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # One check is skipped without it.
+    check(estimator)
 
 
 def test_a_cell_of_the_map_is_the_model_and_the_score_of_its_settings():
     study = load_sample("heart")
     tuning = tune(study)
-    for cell in range(0, len(tuning.kept), 7):
+    for cell in range(0, len(tuning.results.kept), 7):
         chosen = tuning.grid.settings[cell]
-        assert tuning.kept[cell] == fit(tuning.search.prepared, chosen).G.any(axis=1).sum()
-        assert tuning.score[cell] == pytest.approx(
+        assert tuning.results.kept[cell] == fit(tuning.search.prepared, chosen).G.any(axis=1).sum()
+        assert tuning.results.score[cell] == pytest.approx(
             PreparedFolds(study, chosen.align).score_at(study, chosen).mean(), abs=2e-3
         )
-    near = tuning.score >= tuning.score.max() - tuning.error[tuning.score.argmax()]
-    assert tuning.score[tuning.best] == tuning.score.max()
-    assert near[tuning.sparsest]
-    assert tuning.kept[tuning.sparsest] == tuning.kept[near].min() < tuning.kept[tuning.best]
+    near = tuning.results.score >= tuning.results.score.max() - tuning.results.error[tuning.results.score.argmax()]
+    assert tuning.results.score[tuning.results.best] == tuning.results.score.max()
+    assert near[tuning.results.sparsest]
+    assert (
+        tuning.results.kept[tuning.results.sparsest]
+        == tuning.results.kept[near].min()
+        < tuning.results.kept[tuning.results.best]
+    )
 
 
 @settings(max_examples=10)
@@ -53,15 +54,17 @@ def test_the_dense_fit_is_the_gaussian_posterior_written_out_in_full(seed, featu
     prepared = prepare(simulate(tasks=3, rows=12, features=features, seed=seed), "scale")
     X, y = block_diag(*prepared.Xs), np.concatenate([(y - y.mean()) / y.std() for y in prepared.ys])
     fits, logs, priors = [], [], []
-    for own in evidence.SIGNALS:
-        for shared in evidence.SIGNALS[int(own == 0) :]:
+    for own in empirical_bayes.SIGNALS:
+        for shared in empirical_bayes.SIGNALS[int(own == 0) :]:
             prior = np.kron(own * np.eye(3) + shared, np.eye(features)) / features
             covariance = X @ prior @ X.T + np.eye(36)
             fits.append(prior @ X.T @ np.linalg.solve(covariance, y))
             logs.append(-(np.linalg.slogdet(covariance)[1] + 33 * np.log(y @ np.linalg.solve(covariance, y))) / 2)
             priors.append(11 if own == 0 else 1)
     expected = np.average(fits, axis=0, weights=np.exp((logs - np.max(logs)) / 2) * priors)
-    assert evidence.evidence_ridge(prepared.problem, False).T.ravel() == pytest.approx(expected, abs=1e-8)
+    assert empirical_bayes.empirical_bayes_ridge(prepared.quadratic, False).T.ravel() == pytest.approx(
+        expected, abs=1e-8
+    )
 
 
 def test_calibration_agrees_with_logistic_regression_on_many_rows():
@@ -69,7 +72,7 @@ def test_calibration_agrees_with_logistic_regression_on_many_rows():
     study = simulate(tasks=2, rows=5000, features=2)
     scores = rng.normal(size=10000)
     study = replace(study, y=np.where(rng.random(10000) < expit((1 + study.task) * scores - 2 * study.task), 1.0, -1.0))
-    for m, found in enumerate(np.transpose(calibrate(study, scores, alone=False))):
+    for m, found in enumerate(np.transpose(study.outcome.calibrate(study.y, study.task, 2, scores, alone=False))):
         peer = LogisticRegression(C=1e6).fit(scores[study.task == m, None], study.y[study.task == m])
         assert found == pytest.approx([peer.coef_.item(), peer.intercept_.item()], abs=0.03)
 
@@ -99,8 +102,8 @@ def test_given_settings_are_kept():
 
 def test_an_empty_choice_and_one_on_the_edge_are_remarked_on():
     study = shuffled(simulate())
-    assert "keeps no feature" in tune(study, Grid().fixing(lam_ratio=1.0)).remarks()[0]
-    assert "smallest tried" in tune(simulate(), Grid(ratios=(1.0, 0.5))).remarks()[0]
+    assert "keeps no feature" in tune(study, Grid().fixing(lam_ratio=1.0)).results.remarks()[0]
+    assert "smallest tried" in tune(simulate(), Grid(ratios=(1.0, 0.5))).results.remarks()[0]
 
 
 @pytest.mark.parametrize("kind", ["tiny site", "one row", "one class", "duplicates", "all constant"])

@@ -7,9 +7,8 @@ import pytest
 
 from fmlada import FMLADACV
 from fmlada.data.simulations import simulate
-from fmlada.evaluation.crossval import held_out_scores
-from fmlada.fitting import fit
-from fmlada.settings import Settings
+from fmlada.fitting import Settings, fit
+from fmlada.model_selection.cross_validation import held_out_scores
 
 
 def test_the_inner_folds_align_on_their_training_rows_only():

@@ -3,7 +3,7 @@ from io import BytesIO
 import pandas as pd
 from test_corrections import files, patients
 
-from fmlada.ui.upload_draft import Draft
+from fmlada.ui.data.draft import Draft
 
 TABLE = patients().drop(columns="pain")
 

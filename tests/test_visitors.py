@@ -14,21 +14,20 @@ from plotly.io.json import to_json_plotly
 from starlette.requests import Request
 
 from fmlada.data.simulations import simulate
-from fmlada.evaluation.crossval import held_out_scores
-from fmlada.evaluation.metrics import score_per_task
-from fmlada.fitting import fit
-from fmlada.settings import Settings
-from fmlada.tuning.grid import Grid
-from fmlada.tuning.tuner import tune
-from fmlada.ui import alignment_models, alignment_rotation, alignment_sites, explore, following, jobs, results
-from fmlada.ui import tune as tune_page
-from fmlada.ui.cache import per_study
-from fmlada.ui.choices import Choices
-from fmlada.ui.following import Follower
-from fmlada.ui.progress import Progress, working_on
-from fmlada.ui.uncompiled import Uncompiled
+from fmlada.fitting import Settings, fit
+from fmlada.model_selection.cross_validation import held_out_scores
+from fmlada.model_selection.grid import Grid, tune
+from fmlada.ui.alignment import models, rotation, sites
+from fmlada.ui.core import drag_endpoint, jobs, results
+from fmlada.ui.core.cache import per_study
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.drag_endpoint import Follower
+from fmlada.ui.core.progress import Progress, working_on
+from fmlada.ui.core.uncompiled import Uncompiled
+from fmlada.ui.explore import charts as explore
+from fmlada.ui.tune import charts as tune_page
 
-VIEWS = (explore.view, tune_page.view, alignment_sites.view, alignment_rotation.view, alignment_models.view)
+VIEWS = (explore.view, tune_page.view, sites.view, rotation.view, models.view)
 PATIENCE = 60  # Seconds. Only a failing test waits.
 
 
@@ -45,7 +44,7 @@ def ask(token, **values):
         return {"type": "http.request", "body": json.dumps({"token": token, "values": values}).encode()}
 
     # In a thread of its own, since the browser tests leave an event loop running in this one.
-    answer = following.answer(Request({"type": "http"}, body))
+    answer = drag_endpoint.answer(Request({"type": "http"}, body))
     return Progress().start(lambda: asyncio.run(answer)).result()
 
 
@@ -70,7 +69,7 @@ def test_the_drag_route_gives_each_visitor_their_own_upload_and_a_stranger_nothi
 
 def test_nothing_keeps_an_upload_once_its_visitor_has_gone():
     choices = uploading(small(), rotation=0.5)
-    for view in (*VIEWS, explore.auc_chart, alignment_sites.score_chart, alignment_rotation.score_chart):
+    for view in (*VIEWS, explore.auc_chart, sites.score_chart, rotation.score_chart):
         view(choices)
     tune_page.line_charts(choices.upload, choices.settings), tune_page.stability_chart(choices.upload, Settings())
     jobs.results(choices.upload)["grid"] = tune(choices.upload, Grid().fixing(p=1.0))
@@ -125,8 +124,8 @@ def test_a_second_visitor_waits_for_the_first_ones_work_or_takes_it_over(cancell
 
 
 def test_a_slider_that_is_too_slow_waits_for_its_release_until_the_study_changes(monkeypatch):
-    monkeypatch.setattr(following, "TOO_SLOW", 0)
-    monkeypatch.setattr(following, "_REST", 1e12)
+    monkeypatch.setattr(drag_endpoint, "TOO_SLOW", 0)
+    monkeypatch.setattr(drag_endpoint, "_REST", 1e12)
     follower = Follower(explore.view, uploading(small()))
     assert follower.parts_at({"p": "0.6"})
     assert follower.parts_at({"p": "0.7"})
@@ -154,12 +153,14 @@ def test_the_uncompiled_stand_in_draws_the_same_fit_and_ends_when_closed():
 
 def test_the_pages_short_cuts_give_the_plain_answers():
     study, settings = small(), Settings(p=0.8, sharing=0.3, align="none")
-    plain = score_per_task(study, *held_out_scores(study, "none", lambda rows: fit(rows, settings).G[None]))
+    plain = study.score_per_task(*held_out_scores(study, "none", lambda rows: fit(rows, settings).G[None]))
     assert results.cross_validated(study, settings) == pytest.approx(plain)
 
     drawn = tune_page.line_charts(study, settings)[1].figure["data"][0]
     plain = tune(study, Grid((0.3,), (0.8,), tuple(drawn["x"]), "none", dense=False))
-    assert np.array([drawn["y"], drawn["customdata"]]) == pytest.approx(np.array([plain.score, plain.kept]))
+    assert np.array([drawn["y"], drawn["customdata"]]) == pytest.approx(
+        np.array([plain.results.score, plain.results.kept])
+    )
 
     for chart in explore.view(Choices())[:3]:
         assert json.loads(chart.json)["data"] == json.loads(to_json_plotly(chart.figure))["data"]

@@ -1,5 +1,43 @@
-"""The comparison methods, one a file.
+"""The comparison methods, one a file, and the one list of all methods.
 
-Each has `candidates(prepared)`: its weights at every cell of its own tuning grid, as (cells, features,
-tasks). Intercepts are not returned, and the weights of different cells are not on one scale.
+A linear method's `candidates(prepared)` are its weights at every point of its own grid, as (candidates, features,
+tasks). Intercepts are not returned, and different candidates need not be on one scale.
 """
+
+from collections.abc import Sequence
+
+from fmlada._utils.validation import check_choice
+from fmlada.baselines import cocoa, dgsp, dnsp, dsml, fedavg, local, m3t, mocha, pooled, published
+from fmlada.data.study import Study
+from fmlada.model_selection.grid import RECOMMENDED, TunedFMLADA
+from fmlada.model_selection.method import Method
+
+# The two references come first, since every other result is set against them.
+METHODS: dict[str, Method] = {
+    "local": local.METHOD,
+    "pooled": pooled.METHOD,
+    "fmlada": RECOMMENDED,
+    "published": published.METHOD,
+    "l21": TunedFMLADA(p=1.0, sharing=0.0, name="Plain l2,1"),
+    "fedavg": fedavg.METHOD,
+    "m3t": m3t.METHOD,
+    "dsml": dsml.METHOD,
+    "dgsp": dgsp.METHOD,
+    "dnsp": dnsp.METHOD,
+    "mocha": mocha.METHOD,
+    "cocoa": cocoa.METHOD,
+}
+REFERENCES, OURS = ("local", "pooled"), "fmlada"
+
+
+def methods_for(study: Study, wanted: Sequence[str] | None = None) -> list[str]:
+    """Those wanted, checked; by default, all that can take this study."""
+    if wanted is None:
+        return [key for key, method in METHODS.items() if not method.refusal(study)]
+    if isinstance(wanted, str) or not len(wanted):
+        raise ValueError(f"methods must be a list with some of {', '.join(METHODS)}; got {wanted!r}.")
+    for key in wanted:
+        check_choice("Each of methods", key, METHODS)
+        if why := METHODS[key].refusal(study):
+            raise ValueError(why)
+    return [key for key in METHODS if key in wanted]

@@ -3,16 +3,20 @@
 Distributed Newton subspace pursuit, by Wang, Kolar and Srebro (arXiv 1603.02185).
 """
 
-from fmlada.arrays import Floats
+from fmlada._utils.typing import Floats
 from fmlada.baselines import pursuit
-from fmlada.baselines.squares import SquareLoss
+from fmlada.baselines.ridge import RidgeLoss
 from fmlada.fitting import Prepared
+from fmlada.model_selection.method import Baseline
 
 
-def site_step(site: SquareLoss, weights: Floats, ridge: float) -> Floats:
+def site_step(site: RidgeLoss, weights: Floats, ridge: float) -> Floats:
     """(X'X / n + ridge I)^-1 times the gradient. On a quadratic, that is the offset from the minimiser."""
     return weights - site.minimiser(ridge)
 
 
 def candidates(prepared: Prepared) -> Floats:
     return pursuit.candidates(prepared, site_step)
+
+
+METHOD = Baseline("DNSP", {"binary": candidates})

@@ -2,15 +2,16 @@
 
 Row j of A minimises  a'Ca / 2 - a_j + nu ||a||_1,  with C = X'X / n and nu = sqrt(log(d) / n).
 The server keeps the rows of [u_1 .. u_M] whose norm passes a threshold (Wang, Kolar and Srebro 2016).
-The cells are each of `THRESHOLDS` with each of `LAM_RATIOS`.
+The candidates are each of `THRESHOLDS` with each of `LAM_RATIOS`.
 """
 
 import numpy as np
 
-from fmlada.arrays import Floats
-from fmlada.baselines.squares import centred_labels
+from fmlada._utils.jit import compiled
+from fmlada._utils.typing import Floats
+from fmlada.baselines.ridge import centred_labels
 from fmlada.fitting import Prepared
-from fmlada.maths.compiled import compiled
+from fmlada.model_selection.method import Baseline
 
 THRESHOLDS = (0.95, 0.75, 0.55, 0.4, 0.28, 0.18, 0.08, 0.0)  # Shares of the largest row norm.
 LAM_RATIOS = (1.0, 0.5, 0.25, 0.1, 0.02)  # Shares of the lam at which the site's lasso is empty.
@@ -21,9 +22,9 @@ _NU_GROWTH = 1.3
 
 
 @compiled
-def _lasso(C: Floats, pull: Floats, penalty: float, a: Floats) -> bool:
-    """Move `a` in place to minimise a'Ca / 2 - pull'a + penalty ||a||_1. Return whether it settled."""
-    slope = pull.copy()
+def _lasso(C: Floats, neg_grad: Floats, penalty: float, a: Floats) -> bool:
+    """Move `a` in place to minimise a'Ca / 2 - neg_grad'a + penalty ||a||_1. Return whether it settled."""
+    slope = neg_grad.copy()
     for kept in np.flatnonzero(a):
         slope -= a[kept] * C[kept]
     for _ in range(_MOST_SWEEPS):
@@ -55,12 +56,12 @@ def approximate_inverse(C: Floats, nu: float) -> Floats:
 def site_step(X: Floats, y: Floats) -> Floats:
     """The debiased lasso at each of `LAM_RATIOS`: (ratios, features)."""
     rows, features = max(len(y), 1), X.shape[1]
-    C, pull = X.T @ X / rows, centred_labels(y) @ X / rows
+    C, neg_grad = X.T @ X / rows, centred_labels(y) @ X / rows
     A = approximate_inverse(C, np.sqrt(np.log(features) / rows))
     weights, debiased = np.zeros(features), []
     for ratio in LAM_RATIOS:
-        _lasso(C, pull, ratio * np.abs(pull).max(), weights)
-        debiased.append(weights + A @ (pull - C @ weights))
+        _lasso(C, neg_grad, ratio * np.abs(neg_grad).max(), weights)
+        debiased.append(weights + A @ (neg_grad - C @ weights))
     return np.array(debiased)
 
 
@@ -80,3 +81,6 @@ def candidates(prepared: Prepared) -> Floats:
     norms = np.linalg.norm(sent, axis=2, keepdims=True)
     largest = norms.max(axis=1, keepdims=True)
     return np.concatenate([np.where(norms > share * largest, sent, 0.0) for share in THRESHOLDS])
+
+
+METHOD = Baseline("DSML", {"binary": candidates}, too_large=refusal)

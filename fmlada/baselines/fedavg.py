@@ -2,7 +2,7 @@
 
 Each round, every site takes gradient steps from the shared g, and the server averages the results by size.
 With one local step the limit is the pooled model; with more, the sites drift and it lies only near it.
-The cells are `RIDGES`: one run lowers the ridge through them, with `ROUNDS_PER_CELL` rounds at each.
+The candidates are `RIDGES`: one run lowers the ridge through them, with `ROUNDS_PER_CELL` rounds at each.
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,11 +10,12 @@ from itertools import repeat
 
 import numpy as np
 
-from fmlada.arrays import Floats
-from fmlada.baselines.grids import RIDGES, every, in_every_task
+from fmlada._utils.jit import compiled
+from fmlada._utils.typing import Floats
 from fmlada.baselines.logistic import has_both_classes, log_odds
+from fmlada.baselines.ridge import RIDGES, every, in_every_task
 from fmlada.fitting import Prepared
-from fmlada.maths.compiled import compiled
+from fmlada.model_selection.method import Baseline
 
 LOCAL_STEPS = 5
 ROUNDS_PER_CELL = 8
@@ -28,13 +29,13 @@ def site_step(
 ) -> tuple[Floats, float]:
     """The weights, which the site sends, and the intercept, which it keeps, after `steps` gradient steps."""
     for _ in range(steps):
-        pull, total = np.zeros(len(weights)), 0.0
+        neg_grad, total = np.zeros(len(weights)), 0.0
         for first in range(0, len(y), _BLOCK):
             rows, labels = X[first : first + _BLOCK], y[first : first + _BLOCK]
-            pulls = labels / (len(y) * (1 + np.exp(labels * (rows @ weights + intercept))))
-            pull += pulls @ rows
-            total += pulls.sum()
-        weights = weights + rate * (pull - ridge * weights)
+            neg_grads = labels / (len(y) * (1 + np.exp(labels * (rows @ weights + intercept))))
+            neg_grad += neg_grads @ rows
+            total += neg_grads.sum()
+        weights = weights + rate * (neg_grad - ridge * weights)
         intercept += total / _MOST_CURVATURE
     return weights, intercept
 
@@ -70,3 +71,6 @@ def rounds(
 def candidates(prepared: Prepared) -> Floats:
     path = every(ROUNDS_PER_CELL, rounds(prepared, np.repeat(RIDGES, ROUNDS_PER_CELL)))
     return in_every_task(path, len(prepared.ys))
+
+
+METHOD = Baseline("FedAvg", {"binary": candidates})

@@ -10,9 +10,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from fmlada.arrays import Floats, Ints
+from fmlada._utils.jit import compiled
+from fmlada._utils.typing import Floats, Ints
 from fmlada.baselines.logistic import has_both_classes
-from fmlada.maths.compiled import compiled
 
 _SHUFFLES = 7  # Passes take turns among this many orders; a single order converges far more slowly.
 _NEGLIGIBLE_GAP = 1e-9
@@ -73,15 +73,15 @@ def _ascend(
 ) -> tuple[Floats, float]:  # fmt: skip
     weights, change = weights.copy(), np.zeros(len(weights))
     # The intercept answers an imbalance as a feature's weight would, but stays mobile under a heavy ridge.
-    stiffness, imbalance = 1 + reach, np.sum(duals * y)
+    rho, imbalance = 1 + reach, np.sum(duals * y)
     while first < last:
         # To the end of a pass, at most. Nothing divides by the number of rows inside it.
         count = min(last - first, len(y) - first % len(y))
         for i in order[first % len(order) :][:count]:
-            x, score = X[i], intercept + stiffness * imbalance
+            x, score = X[i], intercept + rho * imbalance
             for j in range(len(weights)):
                 score += x[j] * weights[j]
-            dual = min(max(duals[i] + (1 - y[i] * score) / (reach * squares[i] + stiffness), 0.0), costs[i])
+            dual = min(max(duals[i] + (1 - y[i] * score) / (reach * squares[i] + rho), 0.0), costs[i])
             if dual != duals[i]:
                 move, duals[i] = y[i] * (dual - duals[i]), dual
                 imbalance += move
@@ -90,7 +90,7 @@ def _ascend(
                     weights[j] += reach * move * x[j]
         first += count
         if first % len(y) == 0:
-            intercept += stiffness * imbalance
+            intercept += rho * imbalance
     return change, intercept
 
 

@@ -7,12 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fmlada.arrays import Floats, Ints
-from fmlada.maths.compiled import compiled
+from fmlada._utils.jit import compiled
+from fmlada._utils.linalg import gram_eigen
+from fmlada._utils.typing import Floats, Ints
+from fmlada.datafits.logistic import log_loss
 
 _LAST_STEP = 1e-2  # Relative to g. The error left after a Newton step is about the square of its length.
 _STEP_ACCURACY = 1e-2
-_NO_GRADIENT = 1e-12  # Where the tasks' pulls cancel, g must stay zero: tuning would scale rounding error up.
+_NO_GRADIENT = 1e-12  # Where the tasks' gradients cancel, g must stay zero: tuning would scale rounding error up.
 _MOST_STEPS = 100
 
 
@@ -37,28 +39,26 @@ def logistic_path(Xs: Sequence[Floats], ys: Sequence[Floats], ridges: Floats) ->
     if len(X) >= X.shape[1]:
         return _path(X, y, starts, ridges, scores)
     # g lies in the span of the rows, so wide rows can be replaced by their coordinates in it.
-    squares, axes = np.linalg.eigh(X @ X.T)
-    real = squares > 1e-13 * squares[-1]
-    axes, lengths = axes[:, real], np.sqrt(squares[real])
-    return _path(np.ascontiguousarray(axes * lengths), y, starts, ridges, scores) / lengths @ axes.T @ X
+    _, axes = gram_eigen(X.T)
+    return _path(np.ascontiguousarray(X @ axes), y, starts, ridges, scores) @ axes.T
 
 
 @compiled
 def _path(X: Floats, y: Floats, starts: Ints, ridges: Floats, scores: Floats) -> Floats:
     """From g = 0. `scores` hold the intercepts too."""
     path, weights = np.empty((len(ridges), X.shape[1])), np.zeros(X.shape[1])
-    loss, doubt = _loss(y, scores)
-    for cell, ridge in enumerate(ridges):
+    loss, wrong = log_loss(y, scores)
+    for place, ridge in enumerate(ridges):
         for _ in range(_MOST_STEPS):
-            pull, curvature = y * doubt / len(y), (doubt * (1 - doubt) + 1e-12) / len(y)
-            step = _newton_step(X, starts, ridge, weights, pull, curvature)
+            neg_grad, curvature = y * wrong / len(y), (wrong * (1 - wrong) + 1e-12) / len(y)
+            step = _newton_step(X, starts, ridge, weights, neg_grad, curvature)
             shift = X @ step
-            shift += _intercept_steps(pull - curvature * shift, curvature, starts)
+            shift += _intercept_steps(neg_grad - curvature * shift, curvature, starts)
             finished = step @ step <= _LAST_STEP**2 * (weights @ weights)
-            ceiling = loss + ridge * (weights @ weights) / 2 + 1e-12
+            ceiling = loss / len(y) + ridge * (weights @ weights) / 2 + 1e-12
             while True:
-                loss, doubt = _loss(y, scores + shift)
-                if not loss + ridge * np.sum((weights + step) ** 2) / 2 > ceiling:
+                loss, wrong = log_loss(y, scores + shift)
+                if not loss / len(y) + ridge * np.sum((weights + step) ** 2) / 2 > ceiling:
                     break
                 step /= 2
                 shift /= 2
@@ -66,31 +66,17 @@ def _path(X: Floats, y: Floats, starts: Ints, ridges: Floats, scores: Floats) ->
             scores += shift
             if finished:
                 break
-        path[cell] = weights
+        path[place] = weights
     return path
 
 
 @compiled
-def _loss(y: Floats, scores: Floats) -> tuple[float, Floats]:
-    """The mean loss, and the probability that each row gives to the wrong class."""
-    loss, product, doubt = 0.0, 1.0, np.empty(len(y))
-    for i in range(len(y)):
-        margin, odds = y[i] * scores[i], np.exp(-abs(scores[i]))
-        doubt[i] = (odds if margin > 0 else 1.0) / (1 + odds)
-        loss += max(-margin, 0.0)
-        product *= 1 + odds  # One logarithm serves many rows.
-        if product > 1e100:
-            loss, product = loss + np.log(product), 1.0
-    return (loss + np.log(product)) / len(y), doubt
-
-
-@compiled
-def _intercept_steps(pull: Floats, curvature: Floats, starts: Ints) -> Floats:
+def _intercept_steps(neg_grad: Floats, curvature: Floats, starts: Ints) -> Floats:
     """For each row, the Newton step that its task's intercept would take alone."""
-    steps = np.empty(len(pull))
+    steps = np.empty(len(neg_grad))
     for m in range(len(starts) - 1):
         rows = slice(starts[m], starts[m + 1])
-        steps[rows] = pull[rows].sum() / curvature[rows].sum()
+        steps[rows] = neg_grad[rows].sum() / curvature[rows].sum()
     return steps
 
 
@@ -110,14 +96,14 @@ def _hessian_times(X: Floats, starts: Ints, curvature: Floats, centres: Floats, 
 
 
 @compiled
-def _newton_step(X: Floats, starts: Ints, ridge: float, weights: Floats, pull: Floats, curvature: Floats) -> Floats:
-    """The step in g, given that the intercepts follow it and take up what they can of every pull."""
-    pull = pull - curvature * _intercept_steps(pull, curvature, starts)
+def _newton_step(X: Floats, starts: Ints, ridge: float, weights: Floats, neg_grad: Floats, curvature: Floats) -> Floats:
+    """The step in g, given that the intercepts follow it and take up what they can of the gradient."""
+    neg_grad = neg_grad - curvature * _intercept_steps(neg_grad, curvature, starts)
     residual, centres = -ridge * weights, np.zeros((len(starts) - 1, len(weights)))
     for m, centre in enumerate(centres):  # Each task's mean row, weighted by curvature.
         total = curvature[starts[m] : starts[m + 1]].sum()
         for i in range(starts[m], starts[m + 1]):
-            x, push, share = X[i], pull[i], curvature[i] / total
+            x, push, share = X[i], neg_grad[i], curvature[i] / total
             for j in range(len(x)):
                 residual[j] += push * x[j]
                 centre[j] += share * x[j]
@@ -126,10 +112,10 @@ def _newton_step(X: Floats, starts: Ints, ridge: float, weights: Floats, pull: F
     for _ in range(_MOST_STEPS):
         if size <= goal:
             break
-        bend = _hessian_times(X, starts, curvature, centres, direction) + ridge * direction
-        length = size / (direction @ bend)
+        product = _hessian_times(X, starts, curvature, centres, direction) + ridge * direction
+        length = size / (direction @ product)
         step += length * direction
-        residual -= length * bend
+        residual -= length * product
         before, size = size, residual @ residual
         direction = residual + size / before * direction
     return step

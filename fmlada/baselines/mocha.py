@@ -1,6 +1,6 @@
 """MOCHA: the multi-task SVM of `primal_dual`, each site doing as much work in a round as it can, or none.
 
-The cells are `LAMS`: one run lowers lam through them, with `ROUNDS_PER_CELL` rounds at each.
+The candidates are `LAMS`: one run lowers lam through them, with `ROUNDS_PER_CELL` rounds at each.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,12 +9,13 @@ from itertools import repeat
 
 import numpy as np
 
-from fmlada.arrays import Floats
+from fmlada._utils.typing import Floats
 from fmlada.baselines import primal_dual
-from fmlada.baselines.grids import every
 from fmlada.baselines.hinge import HingeSite
 from fmlada.baselines.primal_dual import LAMS, Round, SiteStep
+from fmlada.baselines.ridge import every
 from fmlada.fitting import Prepared
+from fmlada.model_selection.method import Baseline
 
 ROUNDS_PER_CELL = 15
 BLOCK = 5
@@ -40,4 +41,7 @@ def rounds(
 
 
 def candidates(prepared: Prepared) -> Floats:
-    return every(ROUNDS_PER_CELL, (state.G for state in rounds(prepared, np.repeat(LAMS, ROUNDS_PER_CELL))))
+    return every(ROUNDS_PER_CELL, (residual.G for residual in rounds(prepared, np.repeat(LAMS, ROUNDS_PER_CELL))))
+
+
+METHOD = Baseline("MOCHA", {"binary": candidates}, too_large=primal_dual.refusal)

@@ -1,15 +1,15 @@
 """Minimise  the mean loss of all sites' rows  +  ridge ||g||^2 / 2,  with one g and a free intercept a site.
 
-The cells are `RIDGES`.
+The candidates are `RIDGES`.
 """
 
 import numpy as np
 
-from fmlada.arrays import Floats
-from fmlada.baselines.grids import RIDGES, in_every_task
+from fmlada._utils.typing import Floats
 from fmlada.baselines.logistic import logistic_path
-from fmlada.baselines.squares import centred_labels, square_loss
+from fmlada.baselines.ridge import RIDGES, centred_labels, in_every_task, ridge_loss
 from fmlada.fitting import Prepared
+from fmlada.model_selection.method import Baseline
 
 
 def candidates(prepared: Prepared) -> Floats:
@@ -19,5 +19,8 @@ def candidates(prepared: Prepared) -> Floats:
 
 def regression_candidates(prepared: Prepared) -> Floats:
     """With half the squared error, for continuous outcomes."""
-    loss = square_loss(np.vstack(prepared.Xs), np.concatenate([centred_labels(y) for y in prepared.ys]))
+    loss = ridge_loss(np.vstack(prepared.Xs), np.concatenate([centred_labels(y) for y in prepared.ys]))
     return in_every_task(loss.path(RIDGES), len(prepared.ys))
+
+
+METHOD = Baseline("Pooled", {"binary": candidates, "continuous": regression_candidates})

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fmlada.arrays import Floats
+from fmlada._utils.typing import Floats
 from fmlada.baselines.hinge import HingeSite
 from fmlada.fitting import Prepared
 

@@ -8,14 +8,14 @@ from itertools import islice
 
 import numpy as np
 
-from fmlada.arrays import Floats
-from fmlada.baselines.squares import SquareLoss, square_loss
+from fmlada._utils.typing import Floats
+from fmlada.baselines.ridge import RidgeLoss, ridge_loss
 from fmlada.fitting import Prepared
 
 RIDGES = (30.0, 2.0, 0.5, 0.12, 0.02, 0.0005)
 ROUND_COUNTS = (1, 2, 3, 5, 10, 25)
 
-SiteStep = Callable[[SquareLoss, Floats, float], Floats]  # From a site's loss, its weights and the ridge.
+SiteStep = Callable[[RidgeLoss, Floats, float], Floats]  # From a site's loss, its weights and the ridge.
 
 
 def _new_axis(basis: Floats, directions: Floats) -> Floats | None:
@@ -32,11 +32,11 @@ def _bordered(matrices: Floats, edges: Floats) -> Floats:
     return grown
 
 
-def rounds(sites: list[SquareLoss], ridge: float, site_step: SiteStep) -> Iterator[Floats]:
+def rounds(sites: list[RidgeLoss], ridge: float, site_step: SiteStep) -> Iterator[Floats]:
     """Yield G after each round, until the subspace stops growing. After k rounds its rank is at most k."""
     features = len(sites[0].axes)
     basis, G = np.empty((features, 0)), np.zeros((features, len(sites)))
-    pulls = np.array([site.axes @ site.pull for site in sites])
+    neg_grads = np.array([site.axes @ site.neg_grad for site in sites])
     hessians = np.empty((len(sites), 0, 0))  # Each site's, within the subspace. A round adds a row and a column.
     while True:
         directions = np.column_stack([site_step(site, G[:, m], ridge) for m, site in enumerate(sites)])
@@ -44,16 +44,16 @@ def rounds(sites: list[SquareLoss], ridge: float, site_step: SiteStep) -> Iterat
         if axis is None:
             return
         basis = np.column_stack([basis, axis])
-        hessians = _bordered(hessians, (np.array([site.bend(axis) for site in sites]) + ridge * axis) @ basis)
-        G = basis @ np.linalg.solve(hessians, (pulls @ basis)[:, :, None])[:, :, 0].T
+        hessians = _bordered(hessians, (np.array([site.hessian_times(axis) for site in sites]) + ridge * axis) @ basis)
+        G = basis @ np.linalg.solve(hessians, (neg_grads @ basis)[:, :, None])[:, :, 0].T
         yield G
 
 
 def candidates(prepared: Prepared, site_step: SiteStep) -> Floats:
     """For each of `RIDGES`, G after each of `ROUND_COUNTS`."""
-    sites, cells = list(map(square_loss, prepared.Xs, prepared.ys)), []
+    sites, fits = list(map(ridge_loss, prepared.Xs, prepared.ys)), []
     start = np.zeros(prepared.feature_means.shape)
     for ridge in RIDGES:
         history = [start, *islice(rounds(sites, ridge, site_step), max(ROUND_COUNTS))]
-        cells += [history[min(count, len(history) - 1)] for count in ROUND_COUNTS]
-    return np.array(cells)
+        fits += [history[min(count, len(history) - 1)] for count in ROUND_COUNTS]
+    return np.array(fits)

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from fmlada.cli import options
-from fmlada.cli.corrections import correction_options
 from fmlada.cli.federate import federate
+from fmlada.cli.options import correction_options
 from fmlada.home import HOME
 
 
@@ -51,7 +51,7 @@ def fit(**given: Any) -> None:
 
 
 @fmlada.command()
-@click.argument("model", metavar="MODEL")
+@click.argument("model_file", metavar="MODEL")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @click.option("--task", metavar="NAME", help="The task of rows that name none that the model knows.")
 @click.option(

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from fmlada.cli import options
-from fmlada.cli.corrections import correction_options
+from fmlada.cli.options import correction_options
 
 tell = partial(click.echo, err=True)
 

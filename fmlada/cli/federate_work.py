@@ -9,12 +9,13 @@ from typing import Any, Self
 from click import UsageError
 
 from fmlada import export
+from fmlada._utils.files import check_writable, write_whole
+from fmlada._utils.validation import check_choice
 from fmlada.cli.federate import tell
 from fmlada.cli.studies import intake_of, roles_given
-from fmlada.cli.work import take_procedure
-from fmlada.export.writing import check_writable, write_whole
+from fmlada.cli.work import take_method
 from fmlada.federation import coordinator
-from fmlada.federation.flower import papers
+from fmlada.federation.flower import credentials
 from fmlada.federation.flower.demo import on_loopback
 from fmlada.federation.flower.hosting import hosted
 from fmlada.federation.flower.rounds import SitesLostError
@@ -24,19 +25,18 @@ from fmlada.federation.reading import split_sites
 from fmlada.federation.simulation import check_separate
 from fmlada.intake import Intake, Roles, read_files
 from fmlada.intake.roles import KINDS
-from fmlada.settings import check_choice
-from fmlada.tuning.procedure import Procedure
+from fmlada.model_selection.grid import TunedFMLADA
 
 
 @dataclass(frozen=True)
 class _Fit:
-    procedure: Procedure
+    ours: TunedFMLADA
     out: str
 
     @classmethod
     def taken_from(cls, given: dict[str, Any], keeping: Sequence[str | Path]) -> Self:
         """Removes its options from `given`, and refuses a bad one before anything starts."""
-        fit = cls(take_procedure(given), given.pop("out"))
+        fit = cls(take_method(given), given.pop("out"))
         check_writable(fit.out, keeping)
         check_writable(fit.record, keeping)
         return fit
@@ -47,9 +47,9 @@ class _Fit:
 
     def run(self, federation: AbstractContextManager[Exchange], sites: Sequence[str], plan: Plan) -> None:
         with federation as exchange:
-            outcome = coordinator.coordinate(exchange, sites, plan, self.procedure.grid, self.procedure.select, tell)
+            outcome = coordinator.coordinate(exchange, sites, plan, self.ours.grid, self.ours.select, tell)
             # Saved before the sites are let go.
-            export.save(outcome.predictor, self.out)
+            export.save(outcome.model, self.out)
             write_whole(self.record, outcome.record.to_json())
         for line in (*outcome.record.lines(), f"Wrote {self.out}, and the record of the run to {self.record}."):
             tell(line)
@@ -93,14 +93,14 @@ def demo(opt_in: bool, wait: int, **given: Any) -> None:
 
 def prepare(sites: Sequence[str], address: str, folder: Path, **given: Any) -> None:
     plan = Plan.of_intake(_example(**given)) if given["files"] else Plan.of_roles(_named_roles(given))
-    for site, invitation in papers.prepare(folder, address, sites, plan).items():
+    for site, invitation in credentials.prepare(folder, address, sites, plan).items():
         tell(f"Invitation for {site}: {invitation}")
     tell("Each holds a private key. Send it to that site alone, by a safe route, and delete your copy.")
 
 
 def coordinate(folder: Path, wait: int, listen: str | None, **given: Any) -> None:
-    study = papers.StudyFolder.load(folder)
-    fit = _Fit.taken_from(given, [folder / papers.STUDY, folder / papers.IDENTITY])
+    study = credentials.StudyFolder.load(folder)
+    fit = _Fit.taken_from(given, [folder / credentials.STUDY, folder / credentials.IDENTITY])
     try:
         fit.run(hosted(study, wait, tell, listen), list(study.public_keys), study.plan)
     except SitesLostError as error:

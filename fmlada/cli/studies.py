@@ -7,14 +7,14 @@ from typing import Any
 
 from click import UsageError
 
-from fmlada.cli.corrections import take_corrections
+from fmlada._utils.validation import check_choice
+from fmlada.cli.options import take_corrections
 from fmlada.data.samples import SAMPLES, load_sample
 from fmlada.data.simulations import SIMULATORS
 from fmlada.export import Origin
 from fmlada.intake import Intake, build, propose_roles, read_files
-from fmlada.intake.corrections import Corrections
 from fmlada.intake.roles import KIND_OF
-from fmlada.settings import check_choice
+from fmlada.intake.tables.corrections import Corrections
 
 _DIALS = ("tasks", "rows", "features", "noise", "similarity", "shift")
 # Each flag sets a role to nothing, which differs from leaving it to be proposed.

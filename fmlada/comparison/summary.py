@@ -1,80 +1,48 @@
-"""Metrics of held-out scores, with intervals from a bootstrap over subjects.
+"""Compare methods: metrics of their held-out scores, with intervals from a bootstrap over subjects.
 
 Every method gets the same draws, so differences are paired. The models are not refitted, so the intervals
 leave out the variance of fitting.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from fmlada.arrays import Floats, Ints
-from fmlada.comparison.methods import REFERENCES
-from fmlada.comparison.nested import HeldOut
+from fmlada._utils.parallel import Tick, no_tick, one_blas_thread
+from fmlada._utils.typing import Floats, Ints
+from fmlada._utils.validation import check_choice
+from fmlada.baselines import METHODS, OURS, REFERENCES, methods_for
 from fmlada.data.study import Study
-from fmlada.evaluation.metrics import ratio, reweighable, score_key
-from fmlada.evaluation.resampling import interval, row_weights
+from fmlada.metrics.intervals import Draws, interval, row_weights
+from fmlada.metrics.scores import ratio
+from fmlada.model import THRESHOLDS
+from fmlada.model_selection.grid import RECOMMENDED
+from fmlada.model_selection.method import Method
+from fmlada.model_selection.nested import HeldOut, nested
 
 MEAN = ""  # In place of a task's name, for the mean over tasks.
 COLUMNS = ["method", "task", "metric", "value", "low", "high"]
-_METRICS = ("accuracy", "sensitivity", "specificity", "auc", "majority_rate", "r2", "rmse")  # In the table's order.
-
 FEWEST_FOR_INTERVAL = 5  # People. A bootstrap of fewer shows little of how far the truth may lie.
 
-Draws = dict[str, Floats]  # By metric: (1 + DRAWS, tasks), the study as it is and then each resample.
 
-
-def _totals(weights: Floats, group: Ints, groups: int) -> Floats:
-    return np.array([np.bincount(group, version, groups) for version in weights])
-
-
-def _errors(study: Study, held_out: HeldOut) -> Callable[[Floats], Draws]:
-    squares, tasks = (held_out.scores - study.y) ** 2, len(study.tasks)
-
-    def metrics(weights: Floats) -> Draws:
-        return {"rmse": np.sqrt(ratio(*(_totals(each, study.task, tasks) for each in (weights * squares, weights))))}
-
-    return metrics
-
-
-def _rates(study: Study, held_out: HeldOut, threshold: str) -> Callable[[Floats], Draws]:
-    ill, shape = study.y > 0, (len(study.tasks), 2, 2, 2)
-    right = held_out.positive(study.task, threshold) == ill
-    # Over all of a task's rows. In an even task, the training folds' commoner class is the held-out fold's rarer one.
-    majority_right = (np.bincount(study.task, study.y, len(study.tasks)) > 0)[study.task] == ill
-    kind = np.ravel_multi_index((study.task, majority_right, ill, right), shape)
-
-    def metrics(weights: Floats) -> Draws:
-        counts = _totals(weights, kind, 8 * len(study.tasks)).reshape(-1, *shape)
-        by_class = counts.sum(axis=2)
-        return {
-            "accuracy": _share(by_class.sum(axis=2)),
-            "sensitivity": _share(by_class[:, :, 1]),
-            "specificity": _share(by_class[:, :, 0]),
-            "majority_rate": _share(counts.sum(axis=(3, 4))),
-        }
-
-    return metrics
-
-
-def _share(counts: Floats) -> Floats:
-    """The last axis counts the wrong answers and the right ones."""
-    return ratio(counts[..., 1], counts[..., 0] + counts[..., 1])
+def resampled_scores(study: Study, scores: Floats, fold: Ints) -> Floats:
+    """(1 + DRAWS, tasks): each task's AUC or R^2 under each of `row_weights`."""
+    tally_with = study.weighted_tally(scores, fold)
+    return np.vstack([tally_with(weights).per_task for weights in row_weights(study.subject)])
 
 
 def bootstrap(study: Study, held_out: HeldOut, threshold: str) -> Draws:
-    tally_with = reweighable(study, held_out.scores, held_out.fold)
-    others = _rates(study, held_out, threshold) if study.classes else _errors(study, held_out)
-    blocks = [others(weights) | {score_key(study): tally_with(weights).per_task} for weights in row_weights(study)]
-    return {metric: np.vstack([block[metric] for block in blocks]) for metric in _METRICS if metric in blocks[0]}
+    outcome, cuts = study.outcome, held_out.cuts(threshold)[held_out.fold, study.task]
+    tally_with = study.weighted_tally(held_out.scores, held_out.fold)
+    others = outcome.other_metrics(study.y, study.task, len(study.tasks), held_out.scores, cuts)
+    batches = [{outcome.score_key: tally_with(each).per_task} | others(each) for each in row_weights(study.subject)]
+    return {metric: np.vstack([batch[metric] for batch in batches]) for metric in batches[0]}
 
 
 def people_behind(study: Study) -> dict[str, Ints]:
     """For each metric and task, how many people the figure rests on. For AUC, those of the rarer class."""
-    controls, cases = study.class_counts().T
-    by_class = {"auc": np.minimum(cases, controls), "sensitivity": cases, "specificity": controls}
-    return dict.fromkeys(_METRICS, study.people_per_task()) | by_class
+    return study.outcome.people_behind(study.people_per_task(), study.class_counts())
 
 
 def _rows(study: Study, people: Ints, method: str, metric: str, draws: Floats) -> Iterator[tuple[object, ...]]:
@@ -95,8 +63,19 @@ def summarise(study: Study, draws: Mapping[str, Draws]) -> pd.DataFrame:
         for metric, values in metrics.items():
             rows += _rows(study, people[metric], method, metric, values)
             for other in REFERENCES:
-                if other in draws and other != method and metric != "majority_rate":
+                if other in draws and other != method and metric in study.outcome.metrics:
                     rows += _rows(
                         study, people[metric], method, f"{metric}_minus_{other}", values - draws[other][metric]
                     )
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def evaluate(
+    study: Study, methods: Sequence[str] | None, threshold: str, tick: Tick = no_tick, ours: Method = RECOMMENDED
+) -> tuple[dict[str, HeldOut], pd.DataFrame]:
+    """Each method's held-out scores, and the table of results. `ours` takes the place of the method fmlada."""
+    check_choice("threshold", threshold, THRESHOLDS)
+    chosen = {key: ours if key == OURS else METHODS[key] for key in methods_for(study, methods)}
+    with one_blas_thread():
+        held_out = {key: nested(study, method, tick) for key, method in chosen.items()}
+        return held_out, summarise(study, {key: bootstrap(study, each, threshold) for key, each in held_out.items()})

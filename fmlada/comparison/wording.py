@@ -6,26 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from fmlada.arrays import Bools, Floats
+from fmlada._utils.text import listed, shortened, truncated
+from fmlada._utils.typing import Bools, Floats
 from fmlada.comparison.summary import FEWEST_FOR_INTERVAL, MEAN, people_behind
 from fmlada.data.study import Study
-from fmlada.evaluation.metrics import score_key, score_name
-from fmlada.intake.errors import listed
-from fmlada.text import shortened, truncated
-from fmlada.text import with_interval as with_interval
 
 Entry = tuple[float, float, float]
-_OTHERS_FOR_CLASSES = {"accuracy": "Accuracy", "sensitivity": "Sensitivity", "specificity": "Specificity"}
-
-
-def main_metric(study: Study) -> tuple[str, str]:
-    """The score that tuning uses: its name in the table, and in print."""
-    return score_key(study), score_name(study)
-
-
-def metrics_of(study: Study) -> dict[str, str]:
-    """Each metric's name in print, the main one first."""
-    return dict([main_metric(study)]) | (_OTHERS_FOR_CLASSES if study.classes else {"rmse": "RMSE"})
 
 
 def entries(table: pd.DataFrame, method: str, metric: str) -> dict[str, Entry]:
@@ -41,7 +27,7 @@ def entry(table: pd.DataFrame, method: str, metric: str, task: str = MEAN) -> En
 
 def outcome_column(study: Study) -> str:
     """Empty for a sample, whose classes have names that explain themselves."""
-    return study.about.outcome if study.about else ""
+    return study.outcome.name if study.about and study.about.outcome else ""
 
 
 def with_column(study: Study, classes: Sequence[str]) -> tuple[str, ...]:
@@ -80,15 +66,15 @@ def why_undefined(study: Study, scores: Floats) -> str:
         return ""
     cause = "no held-out fold has both a case and a control" if study.classes else "the outcome does not vary"
     left_out = "" if undefined.all() else " The mean is of the other tasks."
-    return f"{score_name(study)} is undefined for {_tasks(study, undefined)}, where {cause}.{left_out}"
+    return f"{study.outcome.score_name} is undefined for {_tasks(study, undefined)}, where {cause}.{left_out}"
 
 
 def caveats(study: Study, table: pd.DataFrame, method: str) -> str:
     """Why some of a method's figures are undefined, or have no interval."""
-    found = entries(table, method, score_key(study))
+    found = entries(table, method, study.outcome.score_key)
     scores = np.array([found[task][0] for task in study.tasks])
     said = [why_undefined(study, scores)]
-    if (few := (people_behind(study)[score_key(study)] < FEWEST_FOR_INTERVAL) & ~np.isnan(scores)).any():
+    if (few := (people_behind(study)[study.outcome.score_key] < FEWEST_FOR_INTERVAL) & ~np.isnan(scores)).any():
         who = "of the rarer class" if study.classes else "subjects"
         weight = "" if few.all() else ", and less weight in the mean"
         said.append(f"With under {FEWEST_FOR_INTERVAL} {who}, there is no interval for {_tasks(study, few)}{weight}.")

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from fmlada.arrays import Floats, Ints
+from fmlada._utils.typing import Floats, Ints
 from fmlada.data.neighbours import all_neighbours, neighbours_of
 
 MOST_COLUMNS = 128  # These tell people apart as well as all would.

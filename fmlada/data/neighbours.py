@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fmlada.arrays import Floats, Ints
+from fmlada._utils.typing import Floats, Ints
 
 _EXACT = 4000  # Up to this many rows, every pair is compared.
 _LEAF, _TREES = 256, 4

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fmlada.arrays import Bools, Floats, Ints
+from fmlada._utils.typing import Bools, Floats, Ints
 from fmlada.data.study import rows_of_each
 
 FEWEST_VALUES = 10  # With fewer, nothing can be called unusual, and a range would come close to somebody's value.

@@ -12,9 +12,9 @@ from statistics import NormalDist
 import numpy as np
 from numpy.random import Generator
 
-from fmlada.arrays import Floats
-from fmlada.data.stages import study_of_stages
-from fmlada.data.study import About, Study
+from fmlada._utils.typing import Floats
+from fmlada.data.study import About, Study, study_of_stages
+from fmlada.outcomes.binary import Binary
 
 MAX_VALUES = 200_000_000  # 1.6 GB of X.
 
@@ -123,7 +123,7 @@ def simulate(
         subject=np.arange(tasks * rows),
         features=_numbered("Feature", features),
         tasks=_numbered("Site", tasks),
-        classes=("Control", "Case"),
+        outcome=Binary(("Control", "Case")),
         about=SIMULATIONS["dials"],
         truth=truth,
     )

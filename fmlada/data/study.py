@@ -1,11 +1,18 @@
 """The one shape that data has once it is inside the package."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from fmlada.arrays import Bools, Floats, Ints
+from fmlada._utils.typing import Bools, Floats, Ints
+from fmlada.metrics.scores import Blocks, Tally
+from fmlada.outcomes.base import Outcome
+from fmlada.outcomes.binary import Binary
+
+if TYPE_CHECKING:
+    from fmlada.intake.encoding import Encoding
 
 
 def rows_of_each(group: Ints, groups: int) -> list[Ints]:
@@ -45,15 +52,21 @@ class Study:
     """The rows of all tasks, stacked. A record that serves several tasks has a row in each."""
 
     X: Floats  # (rows, features); NaN is a missing value.
-    y: Floats  # -1 or +1, or any number if `classes` is None.
+    y: Floats  # As the outcome holds it: for two classes, -1 or +1.
     task: Ints  # Index into `tasks`.
     subject: Ints  # Rows of one person have the same number, from 0, across all tasks.
     features: tuple[str, ...]
     tasks: tuple[str, ...]
-    classes: tuple[str, str] | None  # The names of -1 and +1; None for a continuous outcome.
+    outcome: Outcome
     about: About | None = None
+    encoding: "Encoding | None" = None  # How raw columns became X. None if they were the features already.
     stages: Stages | None = None
     truth: Floats | None = None  # (features, tasks): the weights that a simulation planted.
+
+    @property
+    def classes(self) -> tuple[str, str] | None:
+        """The names of -1 and +1, if the outcome has two classes."""
+        return self.outcome.classes if isinstance(self.outcome, Binary) else None
 
     @property
     def subject_count(self) -> int:
@@ -69,10 +82,22 @@ class Study:
         return np.bincount(pairs % len(self.tasks), minlength=len(self.tasks))
 
     def class_counts(self) -> Ints:
-        """(tasks, 2): how many people are of each class in each task."""
-        pairs = np.sort(self.subject * 2 * len(self.tasks) + 2 * self.task + (self.y > 0))
+        """(tasks, 2): how many people each task has of each class, or of each of the outcome's strata."""
+        pairs = np.sort(self.subject * 2 * len(self.tasks) + 2 * self.task + self.outcome.strata(self.y))
         cells = pairs[np.diff(pairs, prepend=-1) > 0] % (2 * len(self.tasks))
         return np.bincount(cells, minlength=2 * len(self.tasks)).reshape(-1, 2)
+
+    def tally(self, scores: Floats, fold: Ints | None = None) -> Tally:
+        """The outcome's main metric within each task and fold. `scores` may be (versions, rows)."""
+        return self.outcome.tally(self.y, np.atleast_2d(scores), Blocks.of(self.task, len(self.tasks), fold))
+
+    def weighted_tally(self, scores: Floats, fold: Ints | None = None) -> Callable[[Floats], Tally]:
+        """`tally` of one score a row, as a function of row weights. The rows are sorted only once."""
+        scores = np.ravel(scores).astype(float)
+        return self.outcome.weighted_tally(self.y, scores, Blocks.of(self.task, len(self.tasks), fold, scores))
+
+    def score_per_task(self, scores: Floats, fold: Ints | None = None) -> Floats:
+        return self.tally(scores, fold).per_task[0]
 
     def take(self, rows: Ints | Bools) -> Self:
         """The same study with only these rows. It keeps every task, even one left empty."""
@@ -85,3 +110,64 @@ class Study:
             subject=self.subject[rows],
             stages=stages,
         )
+
+
+def study_of_stages(
+    X: Floats,
+    stage: Sequence[str],
+    *,
+    features: Sequence[str],
+    control: str | None = None,
+    subject: Ints | None = None,
+) -> Study:
+    """A study whose tasks set each stage against `control`, or against all the rest if that is None.
+
+    `X` (records, features), `stage` and `subject` have one entry per record. Without `subject`, each record
+    is a different person. Tasks come in the order in which their stages first appear.
+    """
+    subject = np.arange(len(X)) if subject is None else subject
+    if not len(X) == len(stage) == len(subject):
+        raise ValueError(f"stage and subject need one entry for each of the {len(X)} rows of X.")
+    found = tuple(dict.fromkeys(stage))
+    if len(found) < 2:
+        raise ValueError(f"stage needs at least two different values, but has {len(found)}.")
+    if control is not None and control not in found:
+        raise ValueError(f"control must be one of the stages {found}, not {control!r}.")
+
+    tasks = tuple(name for name in found if name != control)
+    names = tasks if control is None else (*tasks, control)
+    number = {name: index for index, name in enumerate(names)}
+    stage_of_record = np.array([number[name] for name in stage])
+
+    in_every_task = np.full(len(X), True) if control is None else stage_of_record == number[control]
+    members = [np.flatnonzero(in_every_task | (stage_of_record == task)) for task in range(len(tasks))]
+    record = np.concatenate(members)
+    task_of_row = np.repeat(np.arange(len(tasks)), [len(records) for records in members])
+    stage_of_row = stage_of_record[record]
+    return Study(
+        X=X[record],
+        y=np.where(stage_of_row == task_of_row, 1.0, -1.0),
+        task=task_of_row,
+        subject=subject[record],
+        features=tuple(features),
+        tasks=tasks,
+        outcome=Binary(("The rest", "This diagnosis") if control is None else (control, "This stage")),
+        stages=Stages(names, stage_of_row, record),
+    )
+
+
+def shuffled(study: Study, seed: int = 0) -> Study:
+    """The control for any result. Within each task, every subject takes the labels of another.
+
+    A person's rows stay as alike as they were.
+    """
+    rng, y = np.random.default_rng(seed), study.y.copy()
+    for rows in study.task_rows():
+        rows = rows[np.argsort(study.subject[rows], kind="stable")]
+        _, firsts, person, counts = np.unique(
+            study.subject[rows], return_index=True, return_inverse=True, return_counts=True
+        )
+        donor = rng.permutation(len(firsts))[person]
+        visit = np.arange(len(rows)) - firsts[person]
+        y[rows] = study.y[rows[firsts[donor] + visit % counts[donor]]]
+    return replace(study, y=y, stages=None, truth=None)

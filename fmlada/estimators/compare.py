@@ -1,40 +1,56 @@
 """The comparison, from Python."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_X_y
 
-from fmlada.comparison.evaluate import evaluate
+from fmlada.comparison.summary import evaluate
 from fmlada.data.study import Study
-from fmlada.estimators.inputs import ROW_CHECKS, given
-from fmlada.tuning.procedure import Procedure
+from fmlada.estimators.inputs import ROW_CHECKS, column_or_argument, encode, features_of, given, has_text, learn_inputs
+from fmlada.intake.encoding import Encoding
+from fmlada.intake.evidence.classes import likely_positive
+from fmlada.model_selection.grid import TunedFMLADA
+
+
+def _proposed_positive(y: np.ndarray) -> Any:
+    labels = pd.unique(y).tolist()
+    if len(labels) != 2 or not all(isinstance(label, str) for label in labels):
+        return None
+    return likely_positive(sorted(labels))[0]
 
 
 def compare(
-    X: ArrayLike | Study,
+    X: Any,
     y: ArrayLike | None = None,
     task: ArrayLike | None = None,
     subject: ArrayLike | None = None,
     *,
     methods: Sequence[str] | None = None,
+    positive: Any = None,
+    task_column: str | None = None,
+    subject_column: str | None = None,
     threshold: str = "balanced",
     continuous: bool = False,
-    select: str = Procedure.select,
+    select: str = TunedFMLADA.select,
     p: float | None = None,
     lam_ratio: float | None = None,
     sharing: float | None = None,
-    align: str = Procedure.align,
-    loss: str = Procedure.loss,
+    align: str = TunedFMLADA.align,
+    loss: str = TunedFMLADA.loss,
 ) -> pd.DataFrame:
     """Evaluate methods by nested 10-fold cross-validation, on the same folds.
 
     Parameters
     ----------
-    X, y, task, subject : as for `FMLADA.fit`; or a whole study as X
+    X, y, task, subject, task_column, subject_column : as for `FMLADA.fit`; or a whole study as X
     methods : some of fmlada, local, pooled, published, l21, fedavg, m3t, dsml, dgsp, dnsp, mocha, cocoa
         By default, all that can take this study.
+    positive : the value of y that is a case
+        By default the one that the command line would propose: 1, True, or "Heart disease" beside "No disease".
     threshold : "balanced" or "likely"
         Call a row positive above its task's training prevalence, or above a probability of one half.
     continuous : whether y is a number to predict, rather than two classes
@@ -48,13 +64,26 @@ def compare(
         The mean over tasks has "" for its task. The metrics are accuracy, sensitivity, specificity, auc and
         majority_rate, or r2 and rmse; and paired differences, named like auc_minus_local and auc_minus_pooled.
         low and high are a 95% bootstrap interval over subjects. Undefined values are NaN.
+        The positive class is named above the columns, and in attrs["positive"].
     """
     if isinstance(X, Study):
-        if not (y is None and task is None and subject is None):
-            raise ValueError("A study holds its own y, task and subject. Pass either the study or the arrays.")
+        if any(each is not None for each in (y, task, subject, positive, task_column, subject_column)):
+            raise ValueError("A study holds its own y, task, subject and classes. Pass either the study or the arrays.")
         study = X
     else:
+        task = column_or_argument(X, "task", task_column, task)
+        subject = column_or_argument(X, "subject", subject_column, subject)
+        X = features_of(X, task_column, subject_column)
+        features = getattr(X, "columns", None)
+        if has_text(X):
+            encoding = Encoding(learn_inputs(X), (), None)
+            X, features = encode(X, encoding), encoding.features
         rows, outcome = check_X_y(X, y, y_numeric=continuous, **ROW_CHECKS)
-        study = given(rows, outcome, task, subject, range(rows.shape[1]), continuous).study
-    procedure = Procedure(select=select, align=align, loss=loss, p=p, lam_ratio=lam_ratio, sharing=sharing)
-    return evaluate(study, methods, threshold, procedure=procedure)[1]
+        positive = _proposed_positive(outcome) if positive is None and not continuous else positive
+        names = list(range(rows.shape[1]) if features is None else features)
+        study = given(rows, outcome, task, subject, names, continuous, positive=positive).study
+    ours = TunedFMLADA(select=select, align=align, loss=loss, p=p, lam_ratio=lam_ratio, sharing=sharing)
+    table = evaluate(study, methods, threshold, ours=ours)[1]
+    if study.classes:
+        table.attrs["positive"], table.columns.name = study.classes[1], f"positive: {study.classes[1]}"
+    return table

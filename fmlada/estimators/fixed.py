@@ -1,44 +1,36 @@
 """Estimators at settings that the caller chooses."""
 
 import warnings
+from dataclasses import KW_ONLY, asdict, dataclass, fields
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from fmlada.data.study import Study
 from fmlada.estimators.base import Classifier, MultiTask, Regressor
-from fmlada.fitting import fit, model_of, prepare
+from fmlada.fitting import Settings, fit, model_of, prepare
 from fmlada.model import Model
-from fmlada.settings import Settings
 
 
+@dataclass(repr=False, eq=False)
 class _AtSettings(MultiTask):
-    def __init__(
-        self,
-        p: float = Settings.p,
-        lam_ratio: float = Settings.lam_ratio,
-        sharing: float = Settings.sharing,
-        rotation: float = Settings.rotation,
-        align: str = Settings.align,
-        solver: str = Settings.solver,
-        max_iter: int = Settings.max_iter,
-        loss: str = Settings.loss,
-        trace: bool = False,
-    ) -> None:
-        self.p = p
-        self.lam_ratio = lam_ratio
-        self.sharing = sharing
-        self.rotation = rotation
-        self.align = align
-        self.solver = solver
-        self.max_iter = max_iter
-        self.loss = loss
-        self.trace = trace
+    p: float = Settings.p
+    lam_ratio: float = Settings.lam_ratio
+    sharing: float = Settings.sharing
+    rotation: float = Settings.rotation
+    align: str = Settings.align
+    solver: str = Settings.solver
+    max_iter: int = Settings.max_iter
+    loss: str = Settings.loss
+    trace: bool = False
+    _: KW_ONLY
+    penalty: str = Settings.penalty
+    task_column: str | None = None
+    subject_column: str | None = None
+    keep_extremes: bool = False
 
     def _learn(self, study: Study) -> Model:
-        chosen = self.get_params()
-        trace = chosen.pop("trace")
-        settings = Settings(**chosen)
+        settings, trace = Settings(**{each.name: getattr(self, each.name) for each in fields(Settings)}), self.trace
         prepared = prepare(study, settings.align)
         solution = fit(prepared, settings, trace)
         self.lam_, self.objective_ = solution.lam, solution.objective
@@ -48,9 +40,10 @@ class _AtSettings(MultiTask):
         if not solution.converged:
             remedy = f"The solver stopped at max_iter={self.max_iter}. Raise it, or raise lam_ratio."
             warnings.warn(remedy, ConvergenceWarning, stacklevel=3)
-        return model_of(prepared, settings, solution.G)
+        return model_of(prepared, settings, solution.G).describing(study, asdict(settings))
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class FMLADA(Classifier, _AtSettings):
     """One linear classifier per task, made to agree on which features matter.
 
@@ -77,18 +70,28 @@ class FMLADA(Classifier, _AtSettings):
         Logistic loss replaces the squared errors, and makes the scores log-odds. It needs `descent` and no rotation.
     trace : bool
         Start from a dense fit and keep G at every iteration, in `coef_path_`. The answer is the same.
+    penalty : "l2p"
+    task_column, subject_column : str or None
+        The columns of a DataFrame X that name each row's task and person. They are not features.
+    keep_extremes : bool
+        Use every value as it is. By default, one that lies far from all the others is read as missing, with a warning.
+    threshold : "likely" or "balanced"
+        Where `predict` cuts: at even odds, as scikit-learn requires, or at each task's training prevalence.
 
     Attributes
     ----------
     coef_ : array of shape (tasks, features)
         G transposed. The weights apply to aligned features, whose spread is about 1.
     intercept_ : array of shape (tasks,)
+    features_ : array of the features' names; a category is one such as "sex = male"
     tasks_ : array of the task names, sorted
     classes_ : array of the two labels; scores above 0 stand for the second
     objective_ : array with F at the start and after each iteration
     coef_path_ : array of shape (len(objective_), tasks, features), if `trace`
     lam_, n_iter_, converged_
     """
+
+    threshold: str = "likely"
 
 
 class FMLADARegressor(Regressor, _AtSettings):

@@ -1,5 +1,6 @@
 """From the arrays and data frames that callers pass, to a study."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -8,11 +9,27 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.multiclass import check_classification_targets
 
-from fmlada.arrays import Floats, Ints
+from fmlada._utils.text import counted, listed
+from fmlada._utils.typing import Floats, Ints
+from fmlada.data.duplicates import find_duplicates, merged
+from fmlada.data.outliers import find_strays
 from fmlada.data.study import Study
+from fmlada.intake.encoding import Encoding, Input
+from fmlada.intake.readers.files import table_of_frame
+from fmlada.intake.tables.corrections import mend
+from fmlada.intake.tables.table import Table, heading_key
+from fmlada.model import Model
+from fmlada.model.new_rows import with_every_input
+from fmlada.model.plausibility import check_readable
+from fmlada.outcomes import Binary, Continuous
 
 ONLY_TASK = "all"
 ROW_CHECKS = {"dtype": float, "ensure_all_finite": "allow-nan"}  # For scikit-learn's validators.
+_MOST_SCREENED = 400_000  # Values. Repeats that matter show in this many, and the search then stays quick.
+
+
+class DataWarning(UserWarning):
+    """The rows may not be what they seem, and the command line would have mended them or stopped."""
 
 
 class Given(NamedTuple):
@@ -21,6 +38,10 @@ class Given(NamedTuple):
     study: Study
     tasks: NDArray[Any]
     classes: NDArray[Any] | None
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, DataWarning, stacklevel=4)
 
 
 def numbered(name: str, values: ArrayLike, rows: int) -> tuple[Ints, NDArray[Any]]:
@@ -33,7 +54,65 @@ def numbered(name: str, values: ArrayLike, rows: int) -> tuple[Ints, NDArray[Any
     return numbers.astype(np.int64), names
 
 
-def _two_classes(y: NDArray[Any]) -> tuple[Floats, NDArray[Any]]:
+def column_or_argument(X: Any, role: str, column: str | None, argument: ArrayLike | None) -> ArrayLike | None:
+    """The rows' tasks or subjects, whichever way they were given."""
+    if column is None or not isinstance(X, pd.DataFrame) or column not in X.columns:
+        return argument
+    if argument is not None and not np.array_equal(np.asarray(argument, dtype=str), X[column].to_numpy(dtype=str)):
+        raise ValueError(f"{role}= differs from the column {column!r}. Give only one of them.")
+    return X[column].to_numpy()
+
+
+def features_of(X: Any, task_column: str | None, subject_column: str | None) -> Any:
+    """X without the columns of the task and the subject."""
+    for role, column in (("task", task_column), ("subject", subject_column)):
+        if column is not None and column not in getattr(X, "columns", ()):
+            raise ValueError(f"{role}_column={column!r}, so X must be a DataFrame that has that column.")
+    roles = {task_column, subject_column} - {None}
+    return X.drop(columns=list(roles)) if roles else X
+
+
+def has_text(X: Any) -> bool:
+    return isinstance(X, pd.DataFrame) and any(kind.kind not in "biuf" for kind in X.dtypes)
+
+
+def _table_of(frame: pd.DataFrame) -> Table:
+    """Every row stays, in its place, unlike in a file, where titles and totals are skipped."""
+    if dates := [str(name) for name, kind in frame.dtypes.items() if kind.kind in "mM"]:
+        raise ValueError(f"{listed(dates)} holds dates or times. Drop it, or turn it into a number such as an age.")
+    return table_of_frame(frame)
+
+
+def learn_inputs(frame: pd.DataFrame) -> tuple[Input, ...]:
+    """Text and pandas categories become features as they do in a file."""
+    table, codes = _table_of(frame), [isinstance(kind, pd.CategoricalDtype) for kind in frame.dtypes]
+    inputs = tuple(
+        Input.learn(name, table[name], is_code, ()) for name, is_code in zip(table.columns, codes, strict=True)
+    )
+    for each in inputs:
+        if len(each.categories) > max(len(frame) / 2, 10):
+            raise ValueError(
+                f"The column “{each.column}” has {len(each.categories)} different values, as an id has. "
+                "Drop it, or name it as subject_column."
+            )
+    return inputs
+
+
+def encode(frame: pd.DataFrame, encoding: Encoding, model: Model | None = None) -> Floats:
+    """With the `model`, columns that it has dropped may be absent."""
+    wanted = {heading_key(each.column) for each in encoding.inputs}
+    wanted |= {heading_key(old) for old, _ in encoding.corrections.merge_columns}
+    table = mend(_table_of(frame[[name for name in frame if heading_key(str(name)) in wanted]]), encoding.corrections)
+    if model:
+        table = with_every_input(model, table)
+        check_readable(model, table)
+    X, unread = encoding.matrix(table)
+    for message in unread:
+        warn(message)
+    return X
+
+
+def _two_classes(y: NDArray[Any], positive: Any) -> tuple[Floats, NDArray[Any]]:
     if len(pd.unique(y)) != 2:
         check_classification_targets(y)
     label, classes = numbered("y", y, len(y))
@@ -41,7 +120,10 @@ def _two_classes(y: NDArray[Any]) -> tuple[Floats, NDArray[Any]]:
         raise ValueError("y holds only one class, so there is nothing to tell apart.")
     if len(classes) > 2:
         raise ValueError(f"Only binary classification is supported. y has {len(classes)} classes.")
-    return 2.0 * label - 1, classes
+    if positive is not None and positive not in classes.tolist():
+        raise ValueError(f"positive must be one of {classes.tolist()}; got {positive!r}.")
+    signs = np.where(label == 1, 1.0, -1.0)
+    return (-signs, classes[::-1]) if positive == classes[0] else (signs, classes)
 
 
 def _numbers(y: NDArray[Any]) -> Floats:
@@ -51,6 +133,33 @@ def _numbers(y: NDArray[Any]) -> Floats:
     return values
 
 
+def _without_strays(X: Floats, task: Ints, features: Sequence[str]) -> Floats:
+    strays = find_strays(X, task)
+    if not strays.any():
+        return X
+    row, at = np.argwhere(strays)[0]
+    warn(
+        f"Read {counted(int(strays.sum()), 'value')} as missing for lying far from all the others in a column, first "
+        f"“{features[at]}” in row {row}, counted from 0. Correct it, or pass keep_extremes=True."
+    )
+    return np.where(strays, np.nan, X)
+
+
+def _warn_of_repeats(X: Floats, task: Ints, subject: Ints) -> None:
+    """In windows of consecutive rows and in rows of like values, where a person's rows are most likely to meet."""
+    rows = np.arange(len(X))
+    if len(X) > (most := max(_MOST_SCREENED // X.shape[1], 2000)):
+        by_value = np.argsort(np.nan_to_num(X[:, :8]).sum(axis=1))
+        rows = np.union1d(rows[: most // 2], by_value[len(X) // 2 :][: most // 2])
+    found = find_duplicates(X[rows], task[rows])
+    people = len(np.unique(subject[rows]))
+    if len(np.unique(merged(found.groups, subject[rows]))) < people or (found.unresolved and people == len(rows)):
+        warn(
+            "Some rows are duplicates or near-duplicates of each other, as one person's are. Folds that part them "
+            "flatter the model. Say whose each row is, with subject= or subject_column=."
+        )
+
+
 def given(
     X: Floats,
     y: NDArray[Any],
@@ -58,11 +167,17 @@ def given(
     subject: ArrayLike | None,
     features: Sequence[Any],
     continuous: bool,
+    *,
+    outcome_name: Any = None,
+    positive: Any = None,
+    keep_extremes: bool = False,
 ) -> Given:
-    outcome, classes = (_numbers(y), None) if continuous else _two_classes(y)
+    values, classes = (_numbers(y), None) if continuous else _two_classes(y, positive)
     number, tasks = numbered("task", np.full(len(X), ONLY_TASK) if task is None else task, len(X))
-    person = np.arange(len(X)) if subject is None else numbered("subject", subject, len(X))[0]
-    names = None if classes is None else (str(classes[0]), str(classes[1]))
-    return Given(
-        Study(X, outcome, number, person, tuple(map(str, features)), tuple(map(str, tasks)), names), tasks, classes
-    )
+    # People are numbered as they come, as in a file, so that both get the same folds.
+    person = np.arange(len(X)) if subject is None else pd.factorize(numbered("subject", subject, len(X))[0])[0]
+    names, name = tuple(map(str, features)), str(outcome_name or "y")
+    outcome = Continuous(name=name) if classes is None else Binary((str(classes[0]), str(classes[1])), name=name)
+    _warn_of_repeats(X, number, person)
+    X = X if keep_extremes else _without_strays(X, number, names)
+    return Given(Study(X, values, number, person, names, tuple(map(str, tasks)), outcome), tasks, classes)

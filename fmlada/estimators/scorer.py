@@ -13,8 +13,8 @@ from sklearn.utils.metadata_routing import MetadataRequest
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from fmlada.data.study import rows_of_each
-from fmlada.estimators.inputs import ONLY_TASK, numbered
-from fmlada.estimators.searching import NOTHING_TO_SCORE, check_held_out, stopping_searches
+from fmlada.estimators.inputs import ONLY_TASK, column_or_argument, numbered
+from fmlada.estimators.searching import NOTHING_TO_SCORE, check_held_out
 
 _PREDICTIONS = ("predict", "predict_proba", "decision_function")
 
@@ -55,7 +55,6 @@ class _TaskScorer:
             request.score.add_request(param=name, alias=True)
         return request
 
-    @stopping_searches()
     def __call__(
         self,
         estimator: Any,
@@ -66,7 +65,8 @@ class _TaskScorer:
     ) -> float:
         check_consistent_length(X, y)
         (model, X), outcome = _last_step(estimator, X), column_or_1d(y)
-        check_held_out(model, subject)
+        task = column_or_argument(X, "task", getattr(model, "task_column", None), task)
+        check_held_out(model, column_or_argument(X, "subject", getattr(model, "subject_column", None), subject))
         numbers, names = numbered("task", np.full(len(outcome), ONLY_TASK) if task is None else task, len(outcome))
         scores = [
             self._scorer(

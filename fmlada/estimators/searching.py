@@ -1,10 +1,5 @@
-"""Inside scikit-learn's searches, a score that cannot be right must stop the search."""
+"""Refuse a score that cannot be right: one without the rows' tasks, or of people that the model was fitted on."""
 
-import re
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,27 +7,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 NEEDS_TASK = (
-    "Pass task= to say which applies. In a search or cross_validate, call sklearn.set_config(enable_metadata_routing"
-    "=True), and leave scoring unset or use fmlada.task_scorer(name): named scorers do not pass the task on. Nor do "
-    "cross_val_predict and a search's own predict: call predict on each fitted estimator, such as best_estimator_."
+    "Pass task= to say which applies. Searches, named scorers and cross_val_predict do not pass it on, so for those, "
+    "make the task a column of X and name it with task_column=. Or call sklearn.set_config(enable_metadata_routing="
+    "True), score with fmlada.task_scorer(name), and predict with each fitted estimator, such as best_estimator_."
 )
 NOTHING_TO_SCORE = "The outcome varies within no task of these rows, so they cannot be scored. Use larger folds."
 
 # Kept apart from the estimators, so that no pickle holds people's ids.
 _TRAINED_ON = WeakKeyDictionary[object, pd.Index]()
-
-
-@contextmanager
-def stopping_searches() -> Iterator[None]:
-    """A search turns an error in scoring into a warning and NaN, and then refits its first candidate as the best.
-
-    The warning quotes the traceback. So make errors of the warnings that quote a traceback through this folder.
-    """
-    try:
-        yield
-    except Exception:
-        warnings.filterwarnings("error", f"(?s)Scoring failed.*{re.escape(str(Path(__file__).parent))}", UserWarning)
-        raise
 
 
 def remember_subjects(estimator: object, subject: ArrayLike | None) -> None:

@@ -1,58 +1,73 @@
 """Estimators that choose their own settings."""
 
-from typing import Any, ClassVar
+from dataclasses import KW_ONLY, dataclass, fields
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
+from sklearn.utils.validation import check_is_fitted
 
-from fmlada.arrays import Floats
-from fmlada.comparison.staging import likeliest_stage
+from fmlada._utils.typing import Floats
 from fmlada.data.study import Study
+from fmlada.estimators import display
 from fmlada.estimators.base import Classifier, MultiTask, Regressor
-from fmlada.evaluation.crossval import FOLDS, one_blas_thread
-from fmlada.model import Model
-from fmlada.settings import Settings, check_choice
-from fmlada.tuning.choice import SELECTIONS
-from fmlada.tuning.grid import Grid
-from fmlada.tuning.tuner import tune
+from fmlada.fitting import Settings
+from fmlada.model import Model, likeliest_stage
+from fmlada.model_selection.folds import FOLDS
+from fmlada.model_selection.grid import TunedFMLADA
+from fmlada.model_selection.results import CVResults
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 
+@dataclass(repr=False, eq=False)
 class _Tuned(MultiTask):
-    def __init__(
-        self,
-        select: str = "average",
-        p: float | None = None,
-        lam_ratio: float | None = None,
-        sharing: float | None = None,
-        align: str = Settings.align,
-        loss: str = Settings.loss,
-        folds: int = FOLDS,
-    ) -> None:
-        self.select = select
-        self.p = p
-        self.lam_ratio = lam_ratio
-        self.sharing = sharing
-        self.align = align
-        self.loss = loss
-        self.folds = folds
+    select: str = TunedFMLADA.select
+    p: float | None = None
+    lam_ratio: float | None = None
+    sharing: float | None = None
+    align: str = Settings.align
+    loss: str = Settings.loss
+    folds: int = FOLDS
+    _: KW_ONLY
+    penalty: str = Settings.penalty
+    task_column: str | None = None
+    subject_column: str | None = None
+    keep_extremes: bool = False
 
     def _learn(self, study: Study) -> Model:
-        check_choice("select", self.select, SELECTIONS)
-        grid = Grid(align=self.align, loss=self.loss, folds=self.folds).fixing(self.p, self.lam_ratio, self.sharing)
-        with one_blas_thread():
-            tuning = tune(study, grid)
-        chosen = grid.settings[tuning.cell(self.select)]
-        self.p_, self.lam_ratio_, self.sharing_ = chosen.p, chosen.lam_ratio, chosen.sharing
-        self.remarks_ = tuning.remarks(self.select)
-        self.cv_results_ = pd.DataFrame(
-            {name: [getattr(cell, name) for cell in grid.settings] for name in ("p", "lam_ratio", "sharing")}
-            | {name: getattr(tuning, name) for name in ("score", "error", "kept", "converged")}
+        settings = self.get_params()
+        method = TunedFMLADA(
+            **{each.name: settings[each.name] for each in fields(TunedFMLADA) if each.name in settings}
         )
-        return tuning.model(study, self.select)
+        return method.final_model(study)
+
+    def _adopt(self, model: Model, tasks: NDArray[Any], classes: NDArray[Any] | None) -> None:
+        super()._adopt(model, tasks, classes)
+        self.p_, self.lam_ratio_, self.sharing_ = map(model.settings.get, ("p", "lam_ratio", "sharing"))
+        self.remarks_ = model.settings.get("remarks", [])
+        if model.tuning:
+            results = CVResults.from_record(model.settings, model.tuning)
+            self.cv_results_ = pd.DataFrame(
+                {name: [getattr(each, name) for each in results.params] for name in ("p", "lam_ratio", "sharing")}
+                | {name: getattr(results, name) for name in ("score", "error", "kept", "converged")}
+            )
+
+    def plot_path(self) -> "Figure":
+        """Each feature's row norm against lam, at the chosen p and sharing."""
+        check_is_fitted(self, "model_")
+        return display.path(self.model_)
+
+    def plot_tuning(self) -> "Figure":
+        """The map of cross-validated score over the grid. Those scores chose the model, so they flatter it."""
+        check_is_fitted(self, "model_")
+        return display.tuning(self.model_)
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class FMLADACV(Classifier, _Tuned):
     """`FMLADA` with p, lam and sharing chosen by cross-validation that keeps subjects together.
 
@@ -63,7 +78,7 @@ class FMLADACV(Classifier, _Tuned):
         "best" is the one best cell, and "sparsest" the one with the fewest features within a standard error of it.
     p, lam_ratio, sharing : float or None
         Fix a setting instead of tuning it. The average then has no dense part.
-    align, loss : as for `FMLADA`
+    align, loss, penalty, task_column, subject_column, keep_extremes, threshold : as for `FMLADA`
     folds : int from 2 to 100
 
     Attributes
@@ -75,15 +90,16 @@ class FMLADACV(Classifier, _Tuned):
     intercept_, tasks_, classes_ : as for `FMLADA`
     """
 
+    threshold: str = "likely"
     __metadata_request__predict_proba: ClassVar = {"task": True}
 
     def predict_proba(self, X: ArrayLike, task: ArrayLike | None = None) -> Floats:
         """Calibrated, for each task, on held-out scores."""
-        return expit(np.outer(self._scores(X, task), [-1, 1]))
+        return expit(np.outer(self.decision_function(X, task), [-1, 1]))
 
     def predict_stage(self, X: ArrayLike, control: str | None = None) -> NDArray[Any]:
         """Where tasks are stages: the likeliest of them, or `control` if each was fitted against shared controls."""
-        rows = self._rows(X)
+        rows = self._plausible(self._encoded(X), None)
         stage = likeliest_stage(self.model_.scores_by_every_task(rows), control is not None)
         return np.array([*self.tasks_.tolist(), control], dtype=object)[stage]
 

@@ -15,21 +15,21 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
-from fmlada import markup, text
+from fmlada._utils import markup, text
+from fmlada._utils.parallel import Tick, no_tick
+from fmlada._utils.text import counted
+from fmlada.baselines import METHODS, OURS, REFERENCES
 from fmlada.comparison import wording
-from fmlada.comparison.evaluate import evaluate
-from fmlada.comparison.methods import METHODS, OURS, REFERENCES
-from fmlada.comparison.nested import HeldOut
-from fmlada.evaluation.crossval import FOLDS
-from fmlada.evaluation.metrics import chance_level
-from fmlada.evaluation.resampling import DRAWS
-from fmlada.export import charts, model_file, tables
+from fmlada.comparison.summary import evaluate
+from fmlada.export import charts, tables
 from fmlada.export.formats import to_csv, to_latex
 from fmlada.export.origin import Origin
-from fmlada.export.predictor import Predictor, fit
-from fmlada.intake.errors import counted
-from fmlada.tuning.procedure import RECOMMENDED, Procedure
-from fmlada.tuning.search import Tick
+from fmlada.metrics.intervals import DRAWS
+from fmlada.model import Model
+from fmlada.model.file import NAME_IN_REPORT, software, to_json
+from fmlada.model_selection.folds import FOLDS
+from fmlada.model_selection.grid import RECOMMENDED, TunedFMLADA
+from fmlada.model_selection.nested import HeldOut
 
 USUAL_METHODS = (*REFERENCES, OURS)
 
@@ -40,14 +40,19 @@ _TEMPLATES.filters["counted"] = counted
 _TEMPLATES.globals |= {"html_table": markup.table, "with_interval": text.with_interval}
 
 
+def fit(origin: Origin, ours: TunedFMLADA = RECOMMENDED, tick: Tick = no_tick) -> Model:
+    """Tune, and fit all the rows. The default is the method that the evaluator calls `fmlada`."""
+    return ours.final_model(origin.study, tick)
+
+
 @dataclass(frozen=True, eq=False)
 class Report:
     origin: Origin
-    predictor: Predictor  # The evaluated procedure, fitted on all the rows.
+    model: Model  # The evaluated procedure, fitted on all the rows.
     held_out: Mapping[str, HeldOut]
     results: pd.DataFrame
     threshold: str
-    procedure: Procedure = RECOMMENDED
+    ours: TunedFMLADA = RECOMMENDED
 
     @classmethod
     def compute(
@@ -55,17 +60,17 @@ class Report:
         origin: Origin,
         methods: Sequence[str] = USUAL_METHODS,
         threshold: str = "balanced",
-        tick: Tick = lambda: None,
-        procedure: Procedure = RECOMMENDED,
+        tick: Tick = no_tick,
+        ours: TunedFMLADA = RECOMMENDED,
     ) -> Self:
         if OURS not in methods:
             raise ValueError(f"A report is about the method {OURS}. Add it to the methods.")
-        held_out, results = evaluate(origin.study, methods, threshold, tick, procedure)
-        return cls(origin, fit(origin, procedure.grid, procedure.select, tick), held_out, results, threshold, procedure)
+        held_out, results = evaluate(origin.study, methods, threshold, tick, ours)
+        return cls(origin, fit(origin, ours, tick), held_out, results, threshold, ours)
 
     @property
     def command(self) -> str:
-        return self.origin.command(list(self.held_out), self.threshold, self.procedure)
+        return self.origin.command(list(self.held_out), self.threshold, self.ours)
 
     @cached_property
     def tables(self) -> dict[str, tables.Captioned]:
@@ -78,25 +83,25 @@ class Report:
 
     def _facts(self) -> dict[str, Any]:
         study = self.origin.study
-        metric, metric_name = wording.main_metric(study)
+        metric, metric_name = study.outcome.score_key, study.outcome.score_name
         gains = {key: wording.entry(self.results, OURS, f"{metric}_minus_{key}") for key in REFERENCES}
         return {
-            "procedure": self.procedure,
-            "outcome": self.predictor.encoding.outcome,
-            "kept": int(self.predictor.model.G.any(axis=1).sum()),
+            "ours": self.ours,
+            "outcome": self.model.encoding.outcome,
+            "kept": int(self.model.G.any(axis=1).sum()),
             "subjects": study.subject_count,
             "records": len(tables.one_row_a_record(study).y),
             "smaller_classes": study.class_counts().min(axis=1).tolist() if study.classes else [],
             "metric": metric_name,
             "result": wording.entry(self.results, OURS, metric),
-            "chance": chance_level(study),
+            "chance": study.outcome.chance,
             "caveats": wording.caveats(study, self.results, OURS),
             "gains": {METHODS[key].name.lower(): gain for key, gain in gains.items() if not np.isnan(gain[0])},
             "others": [METHODS[key].name for key in self.held_out if key != OURS],
             "outer_folds": self.held_out[OURS].fold.max() + 1,
             "inner_folds": FOLDS,
             "draws": DRAWS,
-            "software": model_file.software(),
+            "software": software(),
             "libraries": [f"{name} {version(name)}" for name in ("numpy", "scipy", "numba", "pandas")],
         }
 
@@ -106,10 +111,10 @@ class Report:
             self._facts(),
             report=self,
             study=study,
-            settings=self.predictor.settings,
+            settings=self.model.settings,
             wording=wording,
             charts=charts.performance(study, self.results, self.held_out, self.threshold),
-            weights=charts.weights(study, self.predictor.model),
+            weights=charts.weights(study, self.model),
             plotly=get_plotlyjs(),
         )
 
@@ -117,15 +122,15 @@ class Report:
         study = self.origin.study
         files = {
             "report.html": self.html().encode(),
-            model_file.NAME_IN_REPORT: model_file.to_json(self.predictor),
+            NAME_IN_REPORT: to_json(self.model),
             "results.csv": to_csv(self.results),
-            "weights.csv": to_csv(tables.weights(study, self.predictor.model.G)),
+            "weights.csv": to_csv(tables.weights(study, self.model.G)),
             "reproduce.sh": f"{_SCRIPT_START.read_text()}{self.command}\n".encode(),
         }
         for name, (table, caption) in self.tables.items():
-            caption = f"Simulated data. {caption}" if self.predictor.simulated else caption
+            caption = f"Simulated data. {caption}" if self.model.simulated else caption
             files |= {f"tables/{name}.csv": to_csv(table), f"tables/{name}.tex": to_latex(table, caption)}
-        if self.predictor.simulated:
+        if self.model.simulated:
             files["SIMULATED.txt"] = b"Everything here comes from simulated data. None of it is a finding.\n"
         packed = BytesIO()
         with ZipFile(packed, "w", ZIP_DEFLATED) as archive:

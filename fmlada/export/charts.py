@@ -7,18 +7,16 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from fmlada.comparison.methods import OURS, REFERENCES
-from fmlada.comparison.nested import HeldOut
-from fmlada.comparison.roc import roc_curves
-from fmlada.comparison.staging import confusion
+from fmlada.baselines import OURS, REFERENCES
 from fmlada.comparison.summary import MEAN
-from fmlada.comparison.wording import main_metric
 from fmlada.data.study import Study
-from fmlada.evaluation.metrics import mean_of_defined
 from fmlada.figures import comparison
 from fmlada.figures.style import TEAL, Figure, axis, figure, line
-from fmlada.figures.weights import MOST_NAMED_ROWS, weights_figure
+from fmlada.figures.weights import MOST_NAMED_ROWS, round_limit, weights_figure
+from fmlada.metrics.curves import roc_curves
+from fmlada.metrics.scores import mean_of_defined
 from fmlada.model import Model
+from fmlada.model_selection.nested import HeldOut, confusion
 
 _GROUP_SIZE = 20  # The fewest subjects for each point of the calibration plot.
 
@@ -46,7 +44,7 @@ def _calibration(study: Study, held_out: HeldOut) -> Figure:
 def performance(
     study: Study, results: pd.DataFrame, held_out: Mapping[str, HeldOut], threshold: str
 ) -> dict[str, Chart]:
-    metric, name = main_metric(study)
+    metric, name = study.outcome.score_key, study.outcome.score_name
     methods = comparison.metric_figure(results, metric, MEAN, list(held_out), named=True)
     methods["layout"]["xaxis"] = axis(f"mean within-task {name}")
     charts = {"methods": Chart(methods, f"Each method's held-out {name}, with 95% intervals.", 70 + 30 * len(held_out))}
@@ -57,7 +55,10 @@ def performance(
         forest = comparison.forest_figure(study, results, OURS, metric, name)
         charts["differences"] = Chart(forest, caption, 130 + 30 * len(study.tasks))
     if study.classes:
-        curves = {key: mean_of_defined(roc_curves(study, scores)) for key, scores in held_out.items()}
+        curves = {
+            key: mean_of_defined(roc_curves(study.y, scores.scores, study.task_rows()))
+            for key, scores in held_out.items()
+        }
         caption = (
             "ROC curves of held-out scores, averaged over tasks. They put the folds together, while the AUC compares "
             "rows within a fold, so the areas differ a little."
@@ -79,7 +80,7 @@ def performance(
 
 
 def weights(study: Study, model: Model) -> Chart:
-    limit = float(f"{np.abs(model.G).max():.1g}") or 1.0
+    limit = round_limit(model.G)
     unit = "log-odds" if study.classes else "the outcome's units"
     caption = f"The final model's weights, in {unit} per standard deviation. Orange raises the score; blue lowers it."
     if (model.G == 0).any():

@@ -1,15 +1,13 @@
-"""Where a study came from: enough to read new rows as it was read, and to make it again from the command line."""
+"""Where a study came from: enough to make it again from the command line."""
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from fmlada.data.samples import SAMPLES
 from fmlada.data.study import Study
-from fmlada.intake import Encoding, Intake, Roles
-from fmlada.intake.encoding import Input
-from fmlada.tuning.procedure import RECOMMENDED, Procedure
+from fmlada.intake import Intake, Roles
+from fmlada.model_selection.grid import RECOMMENDED, TunedFMLADA
 
 Argument = tuple[str, ...]  # An option and its values, or a file.
 
@@ -59,7 +57,6 @@ def _options(roles: Roles, several_tables: bool) -> Iterator[Argument]:
 @dataclass(frozen=True, eq=False)
 class Origin:
     study: Study
-    encoding: Encoding
     arguments: tuple[Argument, ...]  # What gives `fmlada evaluate` this study.
     files: tuple[str, ...] = ()
     log: tuple[str, ...] = ()
@@ -73,22 +70,18 @@ class Origin:
         several_tables = list(intake.roles.tables) != [file.rpartition(".")[0] for file in files[:1]]
         positional = [(f"./{file}" if file.startswith("-") else file,) for file in files]
         arguments = (*positional, *_options(intake.roles, several_tables))
-        return cls(intake.study, intake.encoding, arguments, files, intake.log, intake.warnings, intake.set_aside)
+        return cls(intake.study, arguments, files, intake.log, intake.warnings, intake.set_aside)
 
     @classmethod
     def of_sample(cls, name: str, study: Study, dials: Mapping[str, float] | None = None) -> Self:
-        """For a built-in sample or simulation, whose columns are its features already."""
-        task_column = None if study.stages else getattr(SAMPLES.get(name), "task_column", "task")
-        sample = SAMPLES.get(name)
-        outcome = getattr(sample, "label_column", None) or getattr(sample, "stage_column", None)
-        encoding = Encoding(tuple(map(Input, study.features)), study.tasks, task_column, outcome)
+        """For a built-in sample or simulation."""
         settings = (("--dial", key, str(value)) for key, value in (dials or {}).items())
-        return cls(study, encoding, (("--sample", name), *settings))
+        return cls(study, (("--sample", name), *settings))
 
-    def command(self, methods: Sequence[str], threshold: str, procedure: Procedure = RECOMMENDED) -> str:
+    def command(self, methods: Sequence[str], threshold: str, ours: TunedFMLADA = RECOMMENDED) -> str:
         """For a POSIX shell. Its output names differ from those in the download, so both can be compared."""
         choices = [("--methods", ",".join(methods)), ("--threshold", threshold)]
-        choices += [(f"--{name.replace('_', '-')}", str(value)) for name, value in procedure.changed.items()]
+        choices += [(f"--{name.replace('_', '-')}", str(value)) for name, value in ours.changed.items()]
         outputs = ("--out", "reproduced.csv", "--report", "reproduced.zip")
         lines = ["fmlada evaluate"]
         for words in map(shlex.join, [*self.arguments, *choices, outputs]):

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from fmlada._utils.text import with_interval
+from fmlada._utils.typing import Floats
 from fmlada.alignment import FEWEST_PEOPLE, moments_of
-from fmlada.arrays import Floats
-from fmlada.comparison.methods import METHODS, OURS, REFERENCES
+from fmlada.baselines import METHODS, OURS, REFERENCES
 from fmlada.comparison.summary import MEAN
-from fmlada.comparison.wording import entries, entry, main_metric, metrics_of
+from fmlada.comparison.wording import entries, entry
 from fmlada.data.study import Study
-from fmlada.intake.checks import counts
-from fmlada.text import with_interval
+from fmlada.intake.log import counts
 
 
 class Captioned(NamedTuple):
@@ -56,7 +56,7 @@ def _cells(results: pd.DataFrame, method: str, metric: str, tasks: Sequence[str]
 
 def performance(study: Study, results: pd.DataFrame, methods: Sequence[str]) -> Captioned:
     columns = {"Method": [METHODS[key].name for key in methods]}
-    for metric, name in metrics_of(study).items():
+    for metric, name in study.outcome.metrics.items():
         columns[name] = [with_interval(*entry(results, key, metric)) for key in methods]
     caption = "Held-out performance: the mean over tasks, with 95% intervals."
     if study.classes:
@@ -66,13 +66,13 @@ def performance(study: Study, results: pd.DataFrame, methods: Sequence[str]) -> 
 
 
 def by_task(study: Study, results: pd.DataFrame) -> Captioned:
-    columns = {name: _cells(results, OURS, metric, study.tasks) for metric, name in metrics_of(study).items()}
+    columns = {name: _cells(results, OURS, metric, study.tasks) for metric, name in study.outcome.metrics.items()}
     caption = f"Held-out performance of {METHODS[OURS].name} in each task, with 95% intervals."
     return Captioned(pd.DataFrame({"Task": study.tasks, **columns}), caption)
 
 
 def differences(study: Study, results: pd.DataFrame, methods: Sequence[str]) -> Captioned:
-    metric, name = main_metric(study)
+    metric, name = study.outcome.score_key, study.outcome.score_name
     columns = {"Task": [*study.tasks, "Mean over tasks"]}
     for other in (key for key in REFERENCES if key in methods):
         cells = _cells(results, OURS, f"{metric}_minus_{other}", (*study.tasks, MEAN), signed=True)

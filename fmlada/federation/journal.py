@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fmlada.export.writing import write_whole
+from fmlada._utils.files import write_whole
 from fmlada.federation.messages import REFUSED, Exchange, Message
 
 

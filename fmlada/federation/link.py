@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fmlada.arrays import Ints
+from fmlada._utils.typing import Ints
 from fmlada.federation.messages import REFUSED, Exchange, Message
 from fmlada.federation.record import Round
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 from fmlada.intake import Intake, Roles
 from fmlada.intake.outcome import cutoff_classes
 from fmlada.intake.roles import TASK_PER_CLASS
+from fmlada.outcomes import Outcome, outcome_of
 
 # The other roles describe one site's own files, so each site has its own.
 _AGREED = ("outcome", "kind", "features", "positive", "cutoff", "control", "subject", "categorical", "missing")
@@ -34,6 +35,10 @@ class Plan:
             classes = (" or ".join(roles.negative) or f"not {positive}", positive)
         agreed = {name: getattr(roles, name) for name in _AGREED}
         return cls(Roles(**agreed, task=roles.task or "site"), classes)
+
+    @property
+    def outcome(self) -> Outcome:
+        return outcome_of(self.classes, self.roles.outcome)
 
     @property
     def negative(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""From a site's own file to its `Holding`, by the study's plan."""
+"""From a site's own file to its `SiteData`, by the study's plan."""
 
 import csv
 import io
@@ -7,22 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from fmlada.arrays import Floats
+from fmlada._utils.text import counted, listed
+from fmlada._utils.typing import Floats
 from fmlada.data.study import Study, rows_of_each
-from fmlada.federation.holding import Holding
 from fmlada.federation.plan import Plan
-from fmlada.federation.rules import Feature, hold
+from fmlada.federation.site_data import Feature, SiteData, hold
 from fmlada.intake import Roles, Table, combine, propose_roles, read_files
-from fmlada.intake.arranging import propose_arrangement
 from fmlada.intake.building import one_table, usable_rows
-from fmlada.intake.column import Column, fold
-from fmlada.intake.corrections import Corrections, correct
 from fmlada.intake.encoding import Input
-from fmlada.intake.errors import counted, listed
-from fmlada.intake.reading import File
-from fmlada.intake.sites import read_sites
+from fmlada.intake.evidence.sites import read_sites
+from fmlada.intake.readers.files import File
 from fmlada.intake.strays import blank_strays
 from fmlada.intake.subjects import number_subjects, read_ids
+from fmlada.intake.tables.arranging import propose_arrangement
+from fmlada.intake.tables.column import Column, fold
+from fmlada.intake.tables.corrections import Corrections, correct
 
 
 def _roles(tables: Sequence[Table], plan: Plan, own: dict[str, Any]) -> Roles:
@@ -58,7 +57,7 @@ def _encoded(table: Table, roles: Roles) -> tuple[Floats, list[Feature], list[st
     return np.vstack(blocks).T, features, notes
 
 
-def read_site(files: Iterable[File], plan: Plan, decimal: str | None = None, **own: Any) -> tuple[Holding, list[str]]:
+def read_site(files: Iterable[File], plan: Plan, decimal: str | None = None, **own: Any) -> tuple[SiteData, list[str]]:
     """The rows that the protocol may use, and notes for the site's own staff. Raises ValueError if it cannot join.
 
     `own` sets the fields of `Roles` that describe this site's files, such as `subject` or `allow_loss`.
@@ -66,20 +65,20 @@ def read_site(files: Iterable[File], plan: Plan, decimal: str | None = None, **o
     tables = read_files(files, decimal, own.get("encoding"))
     roles = _roles(tables, plan, own)
     rows = usable_rows(tables, roles)
-    table, y, classes, places = rows.table, rows.y, rows.classes, np.flatnonzero(rows.kept)
+    table, y, places = rows.table, rows.y, np.flatnonzero(rows.kept)
     X, features, warnings = _encoded(table, roles)
     X = X[rows.kept]
     warnings += blank_strays(X, [name for name, _ in features], rows.task, table, places, roles.corrections.as_is)
     subjects = number_subjects(table, roles, places, X, y, rows.task)
-    study = Study(X, y, rows.task, subjects.of_row, (), ("",), classes)
+    study = Study(X, y, rows.task, subjects.of_row, (), ("",), rows.outcome)
     agreed = dict(zip(roles.features, plan.roles.features, strict=True))
     missing = {agreed[name]: codes for name, codes in roles.missing.items() if name in agreed}
-    holding, notes = hold(study, [(agreed[name], category) for name, category in features], missing)
+    site_data, notes = hold(study, [(agreed[name], category) for name, category in features], missing)
     read = [f"{counted(len(y), 'row')} of {counted(study.subject_count, 'patient')} have an outcome."]
-    if classes:
+    if classes := study.classes:
         read.append(f"Positive: “{classes[1]}”, {np.sum(y > 0):,} rows. Negative: “{classes[0]}”, {np.sum(y < 0):,}.")
     read += [f"Read {listed(codes)} in “{name}” as missing." for name, codes in missing.items()]
-    return holding, [*rows.log, *subjects.log, *read, *rows.warnings, *subjects.warnings, *warnings, *notes]
+    return site_data, [*rows.log, *subjects.log, *read, *rows.warnings, *subjects.warnings, *warnings, *notes]
 
 
 def split_sites(tables: Sequence[Table], roles: Roles) -> dict[str, bytes]:

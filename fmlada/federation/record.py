@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Self
 
+from fmlada._utils.text import with_interval
 from fmlada.federation.messages import Message
-from fmlada.text import with_interval
 
 FORMAT_VERSION = 1
 

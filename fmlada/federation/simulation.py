@@ -6,11 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from fmlada.data.study import Study
-from fmlada.federation.holding import Holding
 from fmlada.federation.messages import Exchange, Message
 from fmlada.federation.plan import Plan
-from fmlada.federation.rules import hold
 from fmlada.federation.site import Site
+from fmlada.federation.site_data import SiteData, hold
 from fmlada.intake import Roles
 
 
@@ -30,7 +29,7 @@ def check_separate(study: Study) -> None:
         )
 
 
-def holdings_of(study: Study) -> dict[str, tuple[Holding, list[str]]]:
+def data_of_sites(study: Study) -> dict[str, tuple[SiteData, list[str]]]:
     """What each site would hold, and the notes of its rules."""
     check_separate(study)
     held = {}
@@ -52,6 +51,6 @@ def plan_of(study: Study) -> Plan:
 def after_rules(study: Study) -> Study:
     """The values that the sites would use, pooled again, so that any method can be set beside the protocol."""
     X, place = np.full(study.X.shape, np.nan), {name: j for j, name in enumerate(study.features)}
-    for rows, (holding, _) in zip(study.task_rows(), holdings_of(study).values(), strict=True):
-        X[np.ix_(rows, np.array([place[name] for name, _ in holding.columns], dtype=int))] = holding.X
+    for rows, (site_data, _) in zip(study.task_rows(), data_of_sites(study).values(), strict=True):
+        X[np.ix_(rows, np.array([place[name] for name, _ in site_data.columns], dtype=int))] = site_data.X
     return replace(study, X=X)

@@ -7,12 +7,11 @@ import numpy as np
 
 from fmlada.alignment import Moments
 from fmlada.federation import site_scores
-from fmlada.federation.holding import Holding
 from fmlada.federation.messages import REFUSED, Message
-from fmlada.federation.rules import PEOPLE_PER_FEATURE
 from fmlada.federation.sent_log import write_entry
+from fmlada.federation.site_data import PEOPLE_PER_FEATURE, SiteData
 from fmlada.federation.site_rows import View
-from fmlada.maths.task_step import task_step
+from fmlada.solvers.ridge import local_update
 
 
 class Refusal(Exception):
@@ -20,10 +19,10 @@ class Refusal(Exception):
 
 
 class Site:
-    def __init__(self, holding: Holding, opt_in: bool = False, log: Path | None = None) -> None:
-        self._holding, self._log, self._cached = holding, log, View(holding, np.empty(0, dtype=int))
-        self._people = len(np.unique(holding.subject))
-        self._sends_products = opt_in and self._people >= PEOPLE_PER_FEATURE * holding.X.shape[1]
+    def __init__(self, site_data: SiteData, opt_in: bool = False, log: Path | None = None) -> None:
+        self._holding, self._log, self._cached = site_data, log, View(site_data, np.empty(0, dtype=int))
+        self._people = len(np.unique(site_data.subject))
+        self._sends_products = opt_in and self._people >= PEOPLE_PER_FEATURE * site_data.X.shape[1]
         self._opt_in = opt_in
 
     def answer(self, request: Message) -> Message:
@@ -54,16 +53,16 @@ class Site:
         return self._cached
 
     def _describe(self, _: Message) -> Message:
-        holding = self._holding
+        site_data = self._holding
         facts = {
             "patients": self._people,
-            "rows": len(holding.y),
-            "positive rows": None if holding.continuous else int(np.sum(holding.y > 0)),
-            "scored": holding.scored,
+            "rows": len(site_data.y),
+            "positive rows": None if site_data.continuous else int(np.sum(site_data.y > 0)),
+            "scored": site_data.scored,
             "opted in": self._opt_in,
             "sends products": self._sends_products,
-            "features": holding.columns,
-            "codes for missing": holding.missing,
+            "features": site_data.columns,
+            "codes for missing": site_data.missing,
         }
         return Message("describe", facts=facts)
 
@@ -71,8 +70,8 @@ class Site:
         view = self._view(request)
         sets = [view.row_set(number) for number in request["sets"]]
         arrays = dict(zip(Moments._fields, np.swapaxes([each.moments for each in sets], 0, 1), strict=True))
-        for name in ("size", "label_mean", "energy", "pull"):
-            arrays[name] = np.array([getattr(each, name) for each in sets])
+        for name, field in (("size", "size"), ("label_mean", "label_mean"), ("energy", "yty"), ("pull", "Xty")):
+            arrays[name] = np.array([getattr(each, field) for each in sets])
         if request.facts["products"]:
             if not self._sends_products or any(each.size < len(view.picks) for each in sets):
                 raise Refusal(f"It sends X'X only if it opted in and has {PEOPLE_PER_FEATURE} patients a feature.")
@@ -84,11 +83,11 @@ class Site:
         arrays = {"weights": np.empty(anchors.shape)}
         for number in np.unique(sets):
             rows, runs = view.row_set(number), sets == number
-            arrays["weights"][runs] = task_step(
-                rows.spectrum, rows.pull, anchors[runs], request["stiffness"][runs, None]
+            arrays["weights"][runs] = local_update(
+                rows.spectrum, rows.Xty, anchors[runs], request["stiffness"][runs, None]
             )
         if "model" in request.arrays:  # For the record of the run; the solver does not use it.
-            y = view.holding.y
-            errors = y - view.scores(0, request["model"]) - (0.0 if view.holding.continuous else y.mean())
+            y = view.site_data.y
+            errors = y - view.scores(0, request["model"]) - (0.0 if view.site_data.continuous else y.mean())
             arrays["squared_error"] = np.array(errors @ errors)
         return Message("step", arrays)

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fmlada._utils.typing import Bools, Floats, Ints
 from fmlada.alignment import Moments, moments_of
-from fmlada.arrays import Bools, Floats, Ints
-from fmlada.federation.holding import Holding
 from fmlada.federation.messages import ROW_SETS
-from fmlada.maths.task_step import Spectrum, spectrum_of
+from fmlada.federation.site_data import SiteData
+from fmlada.solvers.ridge import Spectrum, spectrum_of
 
 
 class RowSet(NamedTuple):
@@ -17,8 +17,8 @@ class RowSet(NamedTuple):
     moments: Moments
     size: int
     label_mean: float
-    energy: float  # y'y
-    pull: Floats  # X'y
+    yty: float  # y'y
+    Xty: Floats  # X'y
     columns: Floats  # X'X, or X' if that is smaller
     spectrum: Spectrum
 
@@ -36,21 +36,21 @@ def _row_set(X: Floats, y: Floats, subject: Ints) -> RowSet:
 class View:
     """The site's rows in the agreed features. `picks` holds each one's place in the holding, or -1."""
 
-    def __init__(self, holding: Holding, picks: Ints) -> None:
-        self.holding, self.picks = holding, picks
-        self.X = np.column_stack([holding.X, np.full(len(holding.y), np.nan)])[:, picks]
+    def __init__(self, site_data: SiteData, picks: Ints) -> None:
+        self.site_data, self.picks = site_data, picks
+        self.X = np.column_stack([site_data.X, np.full(len(site_data.y), np.nan)])[:, picks]
         self._sets: dict[tuple[int, ...], RowSet] = {}
 
     def row_set(self, number: int) -> RowSet:
-        holding = self.holding
-        left_out = ROW_SETS[number] if holding.scored else ()
+        site_data = self.site_data
+        left_out = ROW_SETS[number] if site_data.scored else ()
         if left_out not in self._sets:
-            rows = ~np.isin(holding.fold, left_out)
-            self._sets[left_out] = _row_set(self.X[rows], holding.y[rows], holding.subject[rows])
+            rows = ~np.isin(site_data.fold, left_out)
+            self._sets[left_out] = _row_set(self.X[rows], site_data.y[rows], site_data.subject[rows])
         return self._sets[left_out]
 
     def scores(self, number: int, rules: Floats, rows: Bools | slice = slice(None)) -> Floats:
         """Rows scored by rules fitted to a row set. For classes, the set's average row scores 0."""
         trained = self.row_set(number)
         deviations = np.nan_to_num(self.X[rows] - trained.moments.mean)
-        return rules @ deviations.T + self.holding.continuous * trained.label_mean
+        return rules @ deviations.T + self.site_data.continuous * trained.label_mean

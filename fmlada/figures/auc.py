@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from fmlada.arrays import Floats
+from fmlada._utils.text import UNDEFINED
+from fmlada._utils.typing import Floats
 from fmlada.data.study import Study
-from fmlada.evaluation.metrics import chance_level
 from fmlada.figures.style import Figure, axis, figure, labels, line, named_axis, note, task_markers
-from fmlada.text import UNDEFINED
 
 MOST_NAMED_TASKS = 12
 
@@ -18,7 +17,7 @@ def counted_tasks(study: Study) -> list[str]:
 
 
 def auc_figure(study: Study, auc: Floats) -> Figure:
-    tasks, chance = range(len(study.tasks)), chance_level(study)
+    tasks, chance = range(len(study.tasks)), study.outcome.chance
     named, names = len(tasks) <= MOST_NAMED_TASKS, counted_tasks(study)
     trace = {
         **{"type": "scatter", "x": auc, "y": list(tasks), "cliponaxis": False},

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fmlada.arrays import Floats, Ints
-from fmlada.comparison.methods import METHODS
+from fmlada._utils.text import UNDEFINED, with_interval
+from fmlada._utils.typing import Floats, Ints
+from fmlada.baselines import METHODS
 from fmlada.comparison.summary import MEAN
 from fmlada.data.study import Study
 from fmlada.figures.auc import counted_tasks
 from fmlada.figures.style import GREY, TEAL, Figure, Trace, axis, figure, labels, line, named_axis, note
-from fmlada.text import UNDEFINED, with_interval
 
 # Ours and the two references stand out; the others are context.
 _LOOKS = {"fmlada": (TEAL, "circle"), "local": ("#b5a521", "square"), "pooled": ("#7c70d8", "diamond")}

@@ -1,13 +1,96 @@
-"""The map of held-out score over the grid, and one line of it as a curve."""
+"""Tuning: the map of held-out score, the path and curve along lam, and how often each feature is kept."""
 
 import numpy as np
 
-from fmlada.arrays import Floats
-from fmlada.evaluation.metrics import Tally
-from fmlada.figures.style import GREY, TEAL, Figure, Trace, axis, figure, lam_axis, line, named_axis, when_narrow
-from fmlada.settings import Settings
-from fmlada.tuning.grid import Grid
-from fmlada.tuning.tuner import Tuning
+from fmlada._utils.typing import Floats
+from fmlada.data.study import Study
+from fmlada.figures.style import (
+    BLUE,
+    FAINT,
+    GREY,
+    ORANGE,
+    TEAL,
+    Figure,
+    Trace,
+    axis,
+    figure,
+    labels,
+    lam_axis,
+    line,
+    named_axis,
+    note,
+    plain,
+    when_narrow,
+)
+from fmlada.fitting import Settings
+from fmlada.metrics.scores import Tally
+from fmlada.model_selection.grid import Grid
+from fmlada.model_selection.results import CVResults
+
+_NAMED_PATHS, _DRAWN_PATHS, _BARS = 10, 100, 15
+
+
+def _spread_out(heights: Floats, gap: float) -> Floats:
+    """Raise labels until none is within `gap` of the one below."""
+    order, steps = np.argsort(heights), gap * np.arange(len(heights))
+    return (np.maximum.accumulate(heights[order] - steps) + steps)[np.argsort(order)]
+
+
+def path_figure(study: Study, ratios: Floats, path: Floats, ratio: float) -> Figure:
+    """Row norms against log lam. The first rows to enter are named, and coloured by their direction."""
+    norms = np.linalg.norm(path, axis=2)
+    order = [j for j in np.lexsort((-norms.sum(axis=0), -np.count_nonzero(norms, axis=0))) if norms[:, j].any()]
+    named, top = order[:_NAMED_PATHS], norms.max() or 1.0
+    colours = {j: ORANGE if path[:, j].sum() > 0 else BLUE for j in named}
+    traces = [
+        {"type": "scatter", "x": ratios, "y": norms[:, j], "mode": "lines", "name": plain(study.features[j])}
+        | {
+            "line": {"color": colours.get(j, FAINT), "width": 1.6, "shape": "hvh"},
+            "hoverinfo": "name+y",
+            "hoverlabel": {"namelength": -1},
+        }
+        for j in order[:_DRAWN_PATHS][::-1]
+    ]
+    heights = _spread_out(norms[-1, named], top / 14)
+    notes = [
+        note(name, np.log10(ratios[-1]), norms[-1, j], xref="x", yref="y", xanchor="right")
+        | {
+            "showarrow": True,
+            "arrowhead": 0,
+            "arrowwidth": 1,
+            "arrowcolor": GREY,
+            "ax": -22,
+            "ay": height,
+            "ayref": "y",
+        }
+        for j, name, height in zip(named, labels(study.features, 26, named), heights, strict=True)
+    ]
+    yaxis = axis("row norm", range=[0, 1.05 * heights.max(initial=top)], side="right")
+    return figure(
+        traces,
+        xaxis=lam_axis() | {"range": np.log10([ratios[-1], ratios[0]])},
+        yaxis=yaxis,
+        annotations=notes,
+        shapes=[line("x", ratio)],
+        margin={"l": 175, "r": 8, "t": 8, "b": 8},
+    )
+
+
+def stability_figure(study: Study, rates: Floats, kept: np.ndarray) -> Figure:
+    """The features chosen most often. Those in the fit to all rows are coloured."""
+    rows = np.argsort(-rates, kind="stable")[:_BARS]
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": rates[rows],
+        "marker": {"color": np.where(kept[rows], TEAL, GREY).tolist()},
+    }
+    return figure(
+        [bars | {"hovertemplate": "%{x:.0%}<extra></extra>"}],
+        xaxis=axis("share of half-samples that keep it", range=[0, 1.02], tickformat=".0%"),
+        yaxis=named_axis(labels(study.features, 26, rows), range=[len(rows) - 0.5, -0.5]),
+    )
+
 
 _SCORE_SCALE = [[0, "rgba(31,154,139,0.04)"], [1, "rgba(31,154,139,0.7)"]]
 
@@ -17,21 +100,21 @@ def cell_at(grid: Grid, x: float, y: float) -> Settings:
     return grid.settings[round(y) * len(grid.ratios) + len(grid.ratios) - 1 - round(x)]
 
 
-def map_figure(tuning: Tuning, current: Settings, score_name: str) -> Figure:
+def map_figure(results: CVResults, current: Settings, score_name: str) -> Figure:
     """A row for each sharing and p. Cells are discrete, since the score jumps as rows come and go."""
-    grid = tuning.grid
-    y, place = np.divmod(np.arange(len(grid.settings)), len(grid.ratios))
-    x = len(grid.ratios) - 1 - place
+    sharings, ps, ratios = map(results.tried, ("sharing", "p", "lam_ratio"))
+    y, place = np.divmod(np.arange(len(results.params)), len(ratios))
+    x = len(ratios) - 1 - place
 
     def table(values: np.ndarray) -> np.ndarray:
-        return values.reshape(-1, len(grid.ratios))[:, ::-1]
+        return values.reshape(-1, len(ratios))[:, ::-1]
 
-    marks = np.where(tuning.converged, "", "!").astype(object)
-    marks[tuning.sparsest] += "◇"
-    marks[tuning.best] += "★"
-    scores = np.nan_to_num(tuning.score)
+    marks = np.where(results.converged, "", "!").astype(object)
+    marks[results.sparsest] += "◇"
+    marks[results.best] += "★"
+    scores = np.nan_to_num(results.score)
     cells = {
-        **{"type": "heatmap", "z": table(tuning.score).tolist(), "xgap": 3, "ygap": 3, "coloraxis": "coloraxis"},
+        **{"type": "heatmap", "z": table(results.score).tolist(), "xgap": 3, "ygap": 3, "coloraxis": "coloraxis"},
         "hovertemplate": f"{score_name} %{{z:.3f}}<br>Click to use these settings<extra></extra>",
     }
     colours = {
@@ -43,7 +126,7 @@ def map_figure(tuning: Tuning, current: Settings, score_name: str) -> Figure:
             "title": {"text": f"cross-validated {score_name}", "side": "right"},
         },
     }
-    counts = [f"{kept}{mark}" for kept, mark in zip(tuning.kept, marks, strict=True)]
+    counts = [f"{kept}{mark}" for kept, mark in zip(results.kept, marks, strict=True)]
     labels = {"type": "scatter", "x": x, "y": y, "text": counts, "mode": "text", "hoverinfo": "skip"}
     edge = np.array([[-1, 1, 1, -1, -1, np.nan], [-1, -1, 1, 1, -1, np.nan]]) * 0.46
 
@@ -56,20 +139,22 @@ def map_figure(tuning: Tuning, current: Settings, score_name: str) -> Figure:
             "line": {"color": colour, "width": width},
         } | corners
 
-    near_best = outline(tuning.within_one_error, "#1d2630", 1.3) | {"uid": "ink"}  # A page draws it in its text colour.
-    here = outline(np.array([cell == current for cell in grid.settings]), "#b04fa3", 3.5)
-    names = [f"sharing {sharing:g},  p = {p:.2f}" for sharing in grid.sharings for p in grid.ps]
-    brief = [f"{sharing:g}, {p:.2f}" for sharing in grid.sharings for p in grid.ps]
+    near_best = outline(results.within_one_error, "#1d2630", 1.3) | {
+        "uid": "ink"
+    }  # A page draws it in its text colour.
+    here = outline(np.array([cell == current for cell in results.params]), "#b04fa3", 3.5)
+    names = [f"sharing {sharing:g},  p = {p:.2f}" for sharing in sharings for p in ps]
+    brief = [f"{sharing:g}, {p:.2f}" for sharing in sharings for p in ps]
     return figure(
         [cells, near_best, here, labels],
         xaxis=named_axis(
-            [f"{ratio:g}" for ratio in grid.ratios[::-1]],
+            [f"{ratio:g}" for ratio in ratios[::-1]],
             "λ / λmax",
-            range=[-0.5, len(grid.ratios) - 0.5],
+            range=[-0.5, len(ratios) - 0.5],
             fixedrange=True,
         ),
         yaxis=named_axis(names, range=[len(names) - 0.5, -0.5], fixedrange=True),
-        shapes=[line("y", block * len(grid.ps) - 0.5) for block in range(1, len(grid.sharings))],
+        shapes=[line("y", block * len(ps) - 0.5) for block in range(1, len(sharings))],
         coloraxis=colours,
         meta=when_narrow(
             520,

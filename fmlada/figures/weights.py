@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fmlada.arrays import Bools, Floats, Ints
+from fmlada._utils.typing import Bools, Floats, Ints
 from fmlada.data.study import Study
 from fmlada.figures.style import (
     FAINT,
@@ -144,3 +144,8 @@ def weights_figure(study: Study, G: Floats, measured: Bools, limit: float, quant
         note("<br>".join(key), 0, 0, xanchor="right", yanchor="top", xshift=-14, yshift=-6, align="left")
     )
     return figure(traces, margin=margin, **layout)
+
+
+def round_limit(G: Floats) -> float:
+    """A `limit` for a picture of this G alone."""
+    return float(f"{np.abs(G).max():.1g}") or 1.0

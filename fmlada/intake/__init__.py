@@ -1,13 +1,13 @@
 """From a researcher's own files to a `Study`: `read_files`, then `propose_roles`, then `build`. `load` does all."""
 
 from fmlada.intake.building import Intake, build, load
-from fmlada.intake.combining import combine
 from fmlada.intake.encoding import Encoded, Encoding
 from fmlada.intake.errors import IntakeError, QuestionError
-from fmlada.intake.proposing import propose_roles
-from fmlada.intake.reading import read_files
+from fmlada.intake.evidence.proposing import propose_roles
+from fmlada.intake.readers.files import read_files
 from fmlada.intake.roles import Roles
-from fmlada.intake.table import Table
+from fmlada.intake.tables.merge import combine
+from fmlada.intake.tables.table import Table
 
 __all__ = [
     "Encoded",

@@ -8,27 +8,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fmlada.arrays import Bools, Floats, Ints
-from fmlada.data.stages import study_of_stages
-from fmlada.data.study import About, Study
-from fmlada.intake import checks, explaining, limits, losses
-from fmlada.intake.column import Column
-from fmlada.intake.combining import combine
-from fmlada.intake.corrections import correct
+from fmlada._utils.text import listed
+from fmlada._utils.typing import Bools, Floats, Ints
+from fmlada.data.study import About, Study, study_of_stages
+from fmlada.intake import limits, losses
+from fmlada.intake import log as checks
+from fmlada.intake import log as explaining
 from fmlada.intake.encoding import Encoding
-from fmlada.intake.errors import IntakeError, listed
-from fmlada.intake.leakage import find_leaks
+from fmlada.intake.errors import IntakeError
+from fmlada.intake.evidence.columns import unfit_columns
+from fmlada.intake.evidence.leakage import find_leaks
+from fmlada.intake.evidence.proposing import propose_roles
+from fmlada.intake.evidence.sites import check_no_site_among_features, read_sites
+from fmlada.intake.evidence.synonyms import check_shared_categories
 from fmlada.intake.outcome import class_named, read_outcome
-from fmlada.intake.proposing import propose_roles
-from fmlada.intake.reading import File, read_files
-from fmlada.intake.records import bring_to_outcome
+from fmlada.intake.readers.files import File, read_files
 from fmlada.intake.roles import TASK_PER_CLASS, Roles
-from fmlada.intake.screening import unfit_columns
-from fmlada.intake.sites import check_no_site_among_features, read_sites
 from fmlada.intake.strays import blank_strays
 from fmlada.intake.subjects import number_subjects
-from fmlada.intake.synonyms import check_shared_categories
-from fmlada.intake.table import LeftOut, Table
+from fmlada.intake.tables.column import Column
+from fmlada.intake.tables.corrections import correct
+from fmlada.intake.tables.merge import combine
+from fmlada.intake.tables.redcap import bring_to_outcome
+from fmlada.intake.tables.table import LeftOut, Table
+from fmlada.outcomes import Outcome, outcome_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,6 @@ class Intake:
 
     study: Study
     roles: Roles
-    encoding: Encoding
     files: tuple[str, ...]
     log: tuple[str, ...]  # Everything changed or left out.
     warnings: tuple[str, ...]
@@ -48,6 +50,11 @@ class Intake:
     missingness: pd.Series  # For each feature, the share of the study's rows that lack it.
     rows_used: int  # Before any are copied into several tasks.
     left_out: tuple[LeftOut, ...]  # Every other row that was read, by reason. The log's first line adds them up.
+
+    @property
+    def encoding(self) -> Encoding:
+        assert self.study.encoding
+        return self.study.encoding
 
 
 def _check(roles: Roles) -> None:
@@ -67,7 +74,8 @@ def _staged(X: Floats, stage: Ints, outcome: Column, roles: Roles, features: Seq
     shared = len(stages) if control is None else int((stages == control).sum())
     rows = len(stages) + shared * (len(outcome.labels.names) - (1 if control is None else 2))
     limits.CELLS.check(rows * len(features), "The study, with shared rows copied into each task,")
-    return study_of_stages(X, stages.tolist(), features=features, control=control, subject=subject)
+    study = study_of_stages(X, stages.tolist(), features=features, control=control, subject=subject)
+    return replace(study, outcome=replace(study.outcome, name=roles.outcome))
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +85,7 @@ class Rows:
     table: Table
     kept: Bools
     y: Floats  # Of the kept rows, as are `task` and every array made from them.
-    classes: tuple[str, str] | None
+    outcome: Outcome
     task: Ints
     tasks: tuple[str, ...]
     left_out: tuple[LeftOut, ...]
@@ -114,7 +122,7 @@ def usable_rows(tables: Sequence[Table], roles: Roles) -> Rows:
     limits.TASKS.check(len(present), f"“{roles.task}”")
     log = (losses.summary(len(task), left_out), *table.log, *losses.by_site(roles, sites, kept))
     tasks = tuple(sites.names[at] for at in present)
-    return Rows(table, kept, y[kept], classes, task, tasks, left_out, log, tuple(warnings))
+    return Rows(table, kept, y[kept], outcome_of(classes, roles.outcome), task, tasks, left_out, log, tuple(warnings))
 
 
 def _encoding(rows: Rows, roles: Roles) -> Encoding:
@@ -152,7 +160,7 @@ def build(tables: Sequence[Table], roles: Roles) -> Intake:
         outcome = table.read(roles.outcome, roles.missing)
         study = _staged(X, y.astype(int), outcome, roles, encoding.features, subjects.of_row)
     else:
-        study = Study(X, y, rows.task, subjects.of_row, encoding.features, rows.tasks, rows.classes)
+        study = Study(X, y, rows.task, subjects.of_row, encoding.features, rows.tasks, rows.outcome)
     description, source = explaining.description(study, roles), listed(table.files, most=4)
     about = About("Your study", description, source, simulated=False, outcome=roles.outcome)
     log = (
@@ -171,9 +179,8 @@ def build(tables: Sequence[Table], roles: Roles) -> Intake:
         *checks.weak_tasks(study),
     )
     return Intake(
-        replace(study, about=about),
+        replace(study, about=about, encoding=replace(encoding, tasks=study.tasks)),
         replace(roles, ids_per_site=subjects.ids_per_site),
-        replace(encoding, tasks=study.tasks),
         table.files,
         log,
         warnings,

@@ -1,19 +1,64 @@
 """Turn a table's raw columns into a feature matrix, the same way when fitting and when scoring."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
-from fmlada.arrays import Bools, Floats, Ints
-from fmlada.intake import limits
-from fmlada.intake.column import Column
-from fmlada.intake.corrections import Corrections
-from fmlada.intake.errors import IntakeError, counted, listed
-from fmlada.intake.new_tasks import find_task_column, task_of_rows
+from fmlada._utils.text import counted, listed
+from fmlada._utils.typing import Bools, Floats, Ints
+from fmlada.intake import limits, names
+from fmlada.intake.errors import IntakeError, QuestionError
 from fmlada.intake.roles import Roles
-from fmlada.intake.table import Table
+from fmlada.intake.tables.column import Column
+from fmlada.intake.tables.corrections import Corrections
+from fmlada.intake.tables.table import SOURCE, Table
+
+SITE = "site"  # What to call the task's column, for a model that had a file or sheet for each task.
+
+
+def find_task_column(table: Table, heading: str, tasks: Sequence[str], features: Collection[str]) -> str | None:
+    """Rows that came in a file for each site may now have a column for it: known by its values, else its heading."""
+    if heading != SOURCE:
+        return table.find(heading)
+    taken = {SOURCE, *map(table.find, features)}
+    free = [name for name in table.columns if name not in taken]
+    headed = names.named(free, *names.TASK)
+    worded = [name for name in free if not table[name].is_numeric and table[name].spellings <= 2 * len(tasks)]
+    naming = (name for name in (*headed, *worded) if (table[name].ids.index_in(tasks) >= 0).any())
+    return table.find(SITE) if table.find(SITE) in free else next(naming, next(iter(headed), None))
+
+
+def task_of_rows(table: Table, column: str | None, heading: str | None, tasks: Sequence[str], task: str | None) -> Ints:
+    """`task` serves the rows that name no known task. It is an error if a row names another."""
+    ids = (table[column] if column else Column.filled(None, table.rows)).ids
+    index, known = ids.index_in(tasks), listed(tasks, most=30)
+    if task is not None:
+        given = int(Column.filled(task, 1).ids.index_in(tasks)[0])
+        if given < 0:
+            raise IntakeError(f"The rows were given an unknown task, “{task}”. Choose from {known}.")
+        if (others := (index >= 0) & (index != given)).any():
+            row = int(others.argmax())
+            raise IntakeError(
+                f"The task “{task}” was given, but “{column}” says “{tasks[index[row]]}” in "
+                f"{table.place(row, column)}. Give no task, or remove that column."
+            )
+        return np.full(table.rows, given)
+    if heading == SOURCE:
+        sources = table[SOURCE] if table.find(SOURCE) else Column.filled(table.name, table.rows)
+        index = np.where(ids.of_row < 0, sources.ids.index_in(tasks), index)
+    if (index >= 0).all():
+        return index
+    row = int((index < 0).argmax())
+    if column is None:
+        absent = SITE if heading == SOURCE else heading
+        fault = f"“{table.name}” has no column “{absent}” to say which of {known} each row is from. Add one"
+    else:
+        what = "no task" if ids.of_row[row] < 0 else f"an unknown task, “{ids.names[ids.of_row[row]]}”,"
+        fault = f"There is {what} in {table.place(row, column)}. Give it one of {known}"
+    raise QuestionError(f"{fault}, or choose one task for all the rows.", "task", "--task NAME")
+
 
 _AT_A_TIME = 8  # Columns encoded together: a cache line of each row, and no second copy of the whole table.
 _FEW_CODES = 10
@@ -140,13 +185,3 @@ class Encoding:
         if task is None and not self.task_column:
             return Encoded(X, np.zeros(table.rows, dtype=int) if len(self.tasks) == 1 else None, warnings)
         return Encoded(X, task_of_rows(table, self.task_column_in(table), self.task_column, self.tasks, task), warnings)
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, values: Mapping[str, Any]) -> Self:
-        inputs = (Input(each["column"], tuple(each["categories"]), tuple(each["missing"])) for each in values["inputs"])
-        columns = values["task_column"], values.get("outcome"), values.get("id_column")
-        corrections = Corrections.from_dict(values.get("corrections", {}))
-        return cls(tuple(inputs), tuple(values["tasks"]), *columns, corrections)

@@ -1,6 +1,4 @@
-"""The exceptions, and the wording that messages share."""
-
-from collections.abc import Iterable
+"""The exceptions."""
 
 
 class IntakeError(ValueError):
@@ -24,14 +22,3 @@ class QuestionError(IntakeError):
 
     def __reduce__(self) -> tuple[type, tuple[str, str, str]]:
         return type(self), (self.question, self.role, self.option)
-
-
-def listed(names: Iterable[str], most: int = 8) -> str:
-    """The first few names in quotation marks, and how many more there are."""
-    names = list(names)
-    shown = ", ".join(f"“{name[:80]}”" for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

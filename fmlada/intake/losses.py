@@ -5,13 +5,14 @@ from typing import NoReturn
 
 import numpy as np
 
-from fmlada.arrays import Bools
-from fmlada.intake.column import Labels
-from fmlada.intake.corrections import DROPPED
-from fmlada.intake.errors import QuestionError, counted, listed
-from fmlada.intake.meaning import non_answers
+from fmlada._utils.text import counted, listed
+from fmlada._utils.typing import Bools
+from fmlada.intake.errors import QuestionError
+from fmlada.intake.evidence.classes import non_answers
 from fmlada.intake.roles import Roles
-from fmlada.intake.table import SOURCE, LeftOut, Table, tally
+from fmlada.intake.tables.column import Labels
+from fmlada.intake.tables.corrections import DROPPED
+from fmlada.intake.tables.table import SOURCE, LeftOut, Table, tally
 
 _LARGE_SHARE = 0.3
 _SMALLEST_SITE = 5  # Rows. Losing a site of fewer is only logged.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from fmlada.intake.table import Table
+from fmlada.intake.tables.table import Table
 
 _BREAKS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 

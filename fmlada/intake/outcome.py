@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from fmlada.arrays import Floats
+from fmlada._utils.text import listed
+from fmlada._utils.typing import Floats
 from fmlada.intake import limits
-from fmlada.intake.column import Column, fold
-from fmlada.intake.errors import IntakeError, QuestionError, listed
-from fmlada.intake.meaning import rest_of
+from fmlada.intake.errors import IntakeError, QuestionError
+from fmlada.intake.evidence.classes import rest_of
 from fmlada.intake.roles import KINDS, TASK_PER_CLASS, Roles
+from fmlada.intake.tables.column import Column, fold
 
 
 def class_named(value: str, column: Column, outcome: str) -> str:

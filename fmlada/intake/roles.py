@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-from fmlada.intake.corrections import Corrections
+from fmlada.intake.tables.corrections import Corrections
 
 KINDS = {
     "classes": "Some values against the others",

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fmlada.arrays import Floats, Ints
+from fmlada._utils.text import counted
+from fmlada._utils.typing import Floats, Ints
 from fmlada.data.outliers import find_strays
-from fmlada.intake.errors import counted
-from fmlada.intake.table import Table
+from fmlada.intake.tables.table import Table
 
 _MOST_NAMED = 10
 

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fmlada.arrays import Floats, Ints
+from fmlada._utils.text import counted
+from fmlada._utils.typing import Floats, Ints
 from fmlada.data.duplicates import MOST_COLUMNS, find_duplicates, likeness, ranks, spread
 from fmlada.intake import names
-from fmlada.intake.errors import QuestionError, counted
-from fmlada.intake.people import Key, within
+from fmlada.intake.errors import QuestionError
+from fmlada.intake.evidence.people import Key, within
+from fmlada.intake.evidence.sites import named_site
 from fmlada.intake.roles import Roles
-from fmlada.intake.sites import named_site
-from fmlada.intake.table import Table
+from fmlada.intake.tables.table import Table
 
 _ENOUGH_SHARED, _MOST_SHARED = 10, 5000
 

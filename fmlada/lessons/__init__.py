@@ -1,1 +1,1 @@
-"""The mathematics of the Learn page: small experiments on the real penalty, proximal map and solvers."""
+"""Small experiments on the real penalty and solvers. The Learn page draws them, and the exercises import them."""

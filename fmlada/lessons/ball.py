@@ -7,7 +7,7 @@ The loss is the squared distance to a target, so its contours are spheres.
 
 import numpy as np
 
-from fmlada.arrays import Floats
+from fmlada._utils.typing import Floats
 
 ROW_1_PULL = 1.4
 ROW_1_DIRECTION = np.array([0.8, 0.6])

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fmlada.arrays import Bools, Floats
-from fmlada.fitting import fit
+from fmlada._utils.typing import Bools, Floats
+from fmlada.fitting import Settings, fit
 from fmlada.lessons.problems import SITES, Example, example, planted
-from fmlada.maths.objective import evaluate
-from fmlada.maths.penalty import Penalty
-from fmlada.settings import Settings
-from fmlada.solvers.descent import TOLERANCE, run_from
-from fmlada.solvers.job import MAX_ITER
+from fmlada.penalties.l2p import L2p
+from fmlada.solvers.base import MAX_ITER, Problem
+from fmlada.solvers.bcd.descent import TOLERANCE
+from fmlada.solvers.bcd.path import run_from
 
 STARTS, SAMPLES, LAM_RATIO = 30, 30, 0.15
 TWIN_TRUTH = planted(12, {0: 0.7, 4: -0.6, 8: 0.5})
@@ -34,11 +33,11 @@ def twin_samples(twins: float) -> list[Example]:
 def endings(p: float, twins: float) -> Endings:
     prepared = twin_samples(twins)[0].prepared
     default = fit(prepared, Settings(p, LAM_RATIO))
-    penalty = Penalty(float(p), default.lam, 0.0)
+    penalty = L2p(float(p), default.lam, 0.0)
     fits = np.random.default_rng(0).standard_normal((STARTS, *TWIN_TRUTH.shape))
     for G in fits:
-        run_from(prepared.problem, penalty, G, False, TOLERANCE, MAX_ITER, False)
-    objectives = np.array([sum(evaluate(prepared.problem, penalty, G, 0.0)) for G in fits])
+        run_from(prepared.quadratic, penalty, G, False, TOLERANCE, MAX_ITER, False)
+    objectives = np.array([sum(Problem(prepared.datafit(), penalty).evaluate(G)) for G in fits])
     return Endings(objectives, len(np.unique(fits.any(axis=2), axis=0)), float(default.objective[-1]))
 
 

@@ -4,13 +4,14 @@ from functools import cache
 
 import numpy as np
 
-from fmlada.arrays import Floats
+from fmlada._utils.typing import Floats
+from fmlada.datafits.quadratic import Quadratic, make_quadratic
+from fmlada.datafits.square import SquareLoss
 from fmlada.fitting import Prepared
 from fmlada.lessons.problems import Example, example, planted
-from fmlada.maths.penalty import Penalty
-from fmlada.maths.problem import Problem, lam_max, make_problem
+from fmlada.penalties.l2p import L2p, l2p_lam_max
 from fmlada.solvers import solve
-from fmlada.solvers.job import Job
+from fmlada.solvers.base import Problem
 
 
 @cache
@@ -18,16 +19,16 @@ def problem() -> Example:
     return example(planted(16, {1: 0.9, 5: -0.7, 8: 0.5, 13: -0.5}), rows=45)
 
 
-def _sites_apart(prepared: Prepared, lam_ratio: float) -> tuple[list[Problem], float]:
+def _sites_apart(prepared: Prepared, lam_ratio: float) -> tuple[list[Quadratic], float]:
     """Each site as a problem of its own, and that share of the lam at which l1 drops every weight."""
-    sites = [make_problem([X], [y - y.mean()]) for X, y in zip(prepared.Xs, prepared.ys, strict=True)]
-    return sites, lam_ratio * max(lam_max(site, 1.0, 0.0) for site in sites)
+    sites = [make_quadratic([X], [y - y.mean()]) for X, y in zip(prepared.Xs, prepared.ys, strict=True)]
+    return sites, lam_ratio * max(l2p_lam_max(site, 1.0, 0.0) for site in sites)
 
 
 def lasso(prepared: Prepared, lam_ratio: float) -> Floats:
     """l1 ties no site to another, and for one site alone l2,1 is l1."""
     sites, lam = _sites_apart(prepared, lam_ratio)
-    return np.hstack([solve(Job(site, Penalty(1.0, lam, 0.0))).G for site in sites])
+    return np.hstack([solve(Problem(SquareLoss(site), L2p(1.0, lam, 0.0))).G for site in sites])
 
 
 def ridge(prepared: Prepared, lam_ratio: float) -> Floats:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fmlada.arrays import Floats
+from fmlada._utils.typing import Floats
 from fmlada.data.study import Study
-from fmlada.fitting import Prepared, fit, prepare
-from fmlada.settings import Settings
+from fmlada.fitting import Prepared, Settings, fit, prepare
+from fmlada.outcomes import Continuous
 
 SITES = 4
 
@@ -49,7 +49,7 @@ def example(truth: Floats, rows: int, noise: float = 1.0, twins: float = 0.0, se
     X = rng.standard_normal((len(task), len(truth)))
     X[:, 1::2] = twins * X[:, ::2] + np.sqrt(1 - twins**2) * X[:, 1::2]
     y = np.sum(X * truth.T[task], axis=1) + noise * rng.standard_normal(len(task))
-    study = Study(X, y, task, np.arange(len(task)), ("",) * len(truth), ("",) * SITES, None, truth=truth)
+    study = Study(X, y, task, np.arange(len(task)), ("",) * len(truth), ("",) * SITES, Continuous(), truth=truth)
     prepared = prepare(study, "none")
     return Example(with_short_names(study), prepared, truth * prepared.alignment.spread.T)
 

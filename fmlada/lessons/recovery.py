@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from fmlada.arrays import Floats
+from fmlada._utils.typing import Floats
 from fmlada.lessons.problems import Example, Found, example, planted, rows_found
 
 EXPONENTS = (0.05, 0.25, 0.5, 0.75, 1.0)

@@ -4,15 +4,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from fmlada.arrays import Floats
-from fmlada.fitting import fit
+from fmlada._utils.typing import Floats
+from fmlada.fitting import Settings, fit
 from fmlada.lessons.penalties import problem
-from fmlada.maths.penalty import Penalty
-from fmlada.settings import Settings
+from fmlada.penalties.l2p import L2p
 from fmlada.solvers import SOLVERS
+from fmlada.solvers.base import Problem, Solution
 from fmlada.solvers.irls import reweight
-from fmlada.solvers.job import Job
-from fmlada.solvers.solution import Solution
 
 LAM_RATIO = 0.1
 
@@ -26,8 +24,8 @@ def race(p: float) -> dict[str, Solution]:
 @lru_cache(128)
 def row_norms(p: float) -> Floats:
     """(iterations + 1, features): the row norms that IRLS works with, before any is reported as zero."""
-    job = Job(problem().prepared.problem, Penalty(float(p), race(p)["irls"].lam, 0.0))
-    return np.array([np.linalg.norm(G, axis=1) for G, _ in reweight(job)])
+    fixed = Problem(problem().prepared.datafit(), L2p(float(p), race(p)["irls"].lam, 0.0))
+    return np.array([np.linalg.norm(G, axis=1) for G, _ in reweight(fixed)])
 
 
 def rows_to_watch(p: float) -> tuple[int, int]:

@@ -5,14 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fmlada.arrays import Floats
+from fmlada._utils.typing import Floats
 from fmlada.data.simulations import simulate
 from fmlada.data.study import Study
-from fmlada.evaluation.metrics import tally
-from fmlada.fitting import fit, prepare
+from fmlada.fitting import Settings, fit, prepare
 from fmlada.lessons.penalties import lasso
 from fmlada.lessons.problems import with_short_names
-from fmlada.settings import Settings
 
 SHARINGS = (0.0, 0.25, 0.5, 0.75, 0.9, 0.99, 0.999)
 P, LAM_RATIO = 1.0, 0.1
@@ -39,7 +37,7 @@ def _trial(rows: int, similarity: float, seed: int) -> Trial:
     prepared = prepare(training, "none")
     weights = np.array([fit(prepared, Settings(P, LAM_RATIO, sharing)).G for sharing in SHARINGS])
     scores = prepared.scores(np.array([*weights, lasso(prepared, LAM_RATIO)]), new.X, new.task)
-    auc = tally(new, scores).per_task.mean(axis=1)
+    auc = new.tally(scores).per_task.mean(axis=1)
     return Trial(training, weights, auc[:-1], auc[-1])
 
 

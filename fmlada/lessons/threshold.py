@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from fmlada.arrays import Floats
-from fmlada.maths.penalty import Penalty
-from fmlada.maths.prox import largest_lam, prox
+from fmlada._utils.typing import Floats
+from fmlada.penalties.l2p import L2p, largest_lam, prox_rows
 
 CUT = 1.0
 JUST_ABOVE = CUT + 1e-9
@@ -17,7 +16,7 @@ def lam_for(p: float) -> float:
 
 def outputs(p: float, inputs: Floats) -> Floats:
     pulls = inputs.reshape(-1, 1)
-    return prox(pulls, np.ones_like(pulls), Penalty(float(p), lam_for(p), 0.0))[:, 0]
+    return prox_rows(pulls, np.ones_like(pulls), L2p(float(p), lam_for(p), 0.0))[:, 0]
 
 
 def output(p: float, z: float) -> float:

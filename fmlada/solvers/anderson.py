@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fmlada.arrays import Floats
-from fmlada.maths.compiled import compiled, inlined
+from fmlada._utils.jit import compiled, inlined
+from fmlada._utils.typing import Floats
 
 DEPTH = 6
 

@@ -8,7 +8,8 @@ import time
 from pathlib import Path
 
 from fmlada.cli import main
-from fmlada.ui import alignment_rotation, following, jobs, pieces, warm_up
+from fmlada.ui.alignment import rotation
+from fmlada.ui.core import drag_endpoint, job_specs, jobs, warm_up
 
 
 def endless(name):
@@ -25,7 +26,7 @@ def endless(name):
 
 
 warm_up._first_fits = threading.Event().wait
-pieces.nested, alignment_rotation.score_by_strength = endless("comparison"), endless("rotation")
-following.TOO_SLOW, following._REST = 0, 1e12
+job_specs.nested, rotation.score_by_strength = endless("comparison"), endless("rotation")
+drag_endpoint.TOO_SLOW, drag_endpoint._REST = 0, 1e12
 jobs.GRACE = 1
 main()

@@ -17,9 +17,9 @@ from driver import (
 )
 from playwright.sync_api import expect
 
-from fmlada.clinic.decisions import Risks
-from fmlada.clinic.evidence import load
 from fmlada.data.samples import load_sample
+from fmlada.ui.clinic.decisions import Risks
+from fmlada.ui.clinic.evidence import load
 
 LAST_DRAWN = {
     "who": ".st-key-chart_people .main-svg",

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from fmlada import FMLADA
 from fmlada.data.samples import load_sample
-from fmlada.ui.options import DATA, SIMULATION
+from fmlada.ui.core.options import DATA, SIMULATION
 
 
 def heatmap(page):

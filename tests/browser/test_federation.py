@@ -4,9 +4,8 @@ from driver import changing, drag, plot, press, wait_for_chart
 from playwright.sync_api import expect
 
 from fmlada.data.samples import load_sample
-from fmlada.rehearsal.network import network_of
-from fmlada.rehearsal.replay import replay
-from fmlada.settings import Settings
+from fmlada.fitting import Settings
+from fmlada.ui.federation.simulation import network_of, replay
 
 
 def test_every_section_of_the_federation_page(visit):

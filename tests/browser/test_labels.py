@@ -9,7 +9,7 @@ from legibility import LAPTOP, PHONE, PROJECTOR, SMALL, contrast, resize, survey
 from playwright.sync_api import expect
 
 from fmlada.data.samples import SAMPLES
-from fmlada.ui.learn_options import STEP
+from fmlada.ui.learn.options import STEP
 
 
 def section(page, name):

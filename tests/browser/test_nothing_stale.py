@@ -8,9 +8,8 @@ from playwright.sync_api import expect
 from screen import eventually, expect_as_fresh, link_of, read
 
 from fmlada.data.samples import load_sample
-from fmlada.rehearsal.network import network_of
-from fmlada.rehearsal.replay import replay
-from fmlada.settings import Settings
+from fmlada.fitting import Settings
+from fmlada.ui.federation.simulation import network_of, replay
 
 TINY = "data=dials&tasks=2&rows=30&features=10"
 # Within one turn of the browser's loop, so before any timer, however slow the machine is.

@@ -5,11 +5,11 @@ from driver import HEATMAP, changing, choose, drag, plot, slider, wait_for_chart
 from playwright.sync_api import expect
 
 from fmlada import compare
+from fmlada._utils.text import with_interval
 from fmlada.comparison.wording import entry
 from fmlada.data.samples import load_sample
 from fmlada.data.simulations import simulate
-from fmlada.text import with_interval
-from fmlada.tuning.tuner import tune
+from fmlada.model_selection.grid import tune
 
 TINY = "data=dials&tasks=2&rows=30&features=10"
 

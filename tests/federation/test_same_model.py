@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from listening import FEW_CELLS, ONE_CELL, federate, holdings
+from listening import FEW_CELLS, ONE_CELL, federate, sites_data
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
@@ -17,9 +17,9 @@ from fmlada.federation.messages import Message
 from fmlada.federation.record import Record
 from fmlada.federation.simulation import after_rules, in_process, plan_of
 from fmlada.federation.site import Site
-from fmlada.fitting import fit, model_of, prepare
-from fmlada.settings import Settings
-from fmlada.tuning.grid import Grid
+from fmlada.fitting import Settings, fit, model_of, prepare
+from fmlada.model_selection.grid import Grid
+from fmlada.outcomes import Continuous
 
 HEART = load_sample("heart")
 
@@ -28,14 +28,14 @@ def continuous(seed, features):
     rng, study = np.random.default_rng(seed), simulate(tasks=3, rows=40, features=features, seed=seed)
     X = study.X * rng.lognormal(0, 2, features) + rng.normal(0, 50, features)
     y = np.einsum("ij,ji->i", study.X, study.truth[:, study.task]) + rng.normal(size=120) + 3 * study.task
-    return replace(study, X=np.where(rng.random(X.shape) < 0.2, np.nan, X), y=y, classes=None)
+    return replace(study, X=np.where(rng.random(X.shape) < 0.2, np.nan, X), y=y, outcome=Continuous())
 
 
 @settings(max_examples=12)
 @given(st.integers(0, 999), st.sampled_from([6, 50]), st.sampled_from([1.0, 0.5]), st.sampled_from(["none", "scale"]))
 def test_the_model_is_the_one_that_admm_fits_to_the_pooled_rows(seed, features, p, align):
     study, chosen = continuous(seed, features), Settings(p, 0.2, 0.5, align=align, solver="admm")
-    model = federate(study, Grid(align=align).fixing(p, 0.2, 0.5))[0].predictor.model
+    model = federate(study, Grid(align=align).fixing(p, 0.2, 0.5))[0].model
     prepared = prepare(after_rules(study), align)
     expected = model_of(prepared, chosen, fit(prepared, chosen).G)
     assert pytest.approx(expected.G, abs=1e-6) == model.G
@@ -45,7 +45,7 @@ def test_the_model_is_the_one_that_admm_fits_to_the_pooled_rows(seed, features, 
 @pytest.mark.parametrize("p", [1.0, 0.5])
 def test_the_opt_in_gives_the_model_of_descent_in_five_rounds(p):
     outcome, _ = federate(HEART, Grid().fixing(p, 0.1, 0.7), opt_in=True)
-    G, expected = outcome.predictor.model.G, fit(prepare(after_rules(HEART), "scale"), Settings(p, 0.1, 0.7)).G
+    G, expected = outcome.model.G, fit(prepare(after_rules(HEART), "scale"), Settings(p, 0.1, 0.7)).G
     # Calibration rescales each site's weights.
     assert G / np.linalg.norm(G, axis=0) == pytest.approx(expected / np.linalg.norm(expected, axis=0), abs=1e-3)
     assert (outcome.record.solver, len(outcome.record.rounds)) == ("descent", 5)
@@ -62,15 +62,15 @@ def test_rounds_reach_the_objective_of_descent_and_tuning_at_most_doubles_them()
 
 def test_a_chosen_cell_is_solved_to_the_end():
     study = continuous(1, 12)
-    predictor = federate(study, FEW_CELLS, select="sparsest")[0].predictor
+    predictor = federate(study, FEW_CELLS, select="sparsest")[0].model
     chosen = Settings(**{name: predictor.settings[name] for name in ("p", "lam_ratio", "sharing", "solver")})
-    assert pytest.approx(fit(prepare(after_rules(study), "scale"), chosen).G, abs=1e-6) == predictor.model.G
+    assert pytest.approx(fit(prepare(after_rules(study), "scale"), chosen).G, abs=1e-6) == predictor.G
 
 
 @pytest.mark.parametrize("opt_in", [False, True])
 def test_the_rule_graded_on_a_fold_owes_nothing_to_that_fold(opt_in):
     study = simulate(tasks=3, rows=80, features=8)
-    held, rng = holdings(study), np.random.default_rng(0)
+    held, rng = sites_data(study), np.random.default_rng(0)
     changed = {
         name: replace(
             each,
@@ -86,7 +86,7 @@ def test_the_rule_graded_on_a_fold_owes_nothing_to_that_fold(opt_in):
 
 def test_a_grade_is_the_auc_of_held_out_rows():
     outcome, heard = federate(HEART)
-    site, rules = holdings(HEART)["Cleveland"], heard[-1][0]["Cleveland"]["nested"]
+    site, rules = sites_data(HEART)["Cleveland"], heard[-1][0]["Cleveland"]["nested"]
     aucs, pairs = [], []
     for k, rule in enumerate(rules):
         X, y = site.X[site.fold == k], site.y[site.fold == k]
@@ -101,14 +101,14 @@ def test_a_grade_is_the_auc_of_held_out_rows():
 def test_probabilities_hold_on_new_people():
     study = simulate(tasks=3, rows=3000, features=8, noise=1.0)
     seen = np.arange(len(study.y)) % 5 == 0
-    model, new = federate(study.take(seen), FEW_CELLS)[0].predictor.model, study.take(~seen)
+    model, new = federate(study.take(seen), FEW_CELLS)[0].model, study.take(~seen)
     chance = expit(model.scores(new.X, new.task))
     for rows in np.array_split(np.argsort(chance), 4):
         assert chance[rows].mean() == pytest.approx(np.mean(new.y[rows] > 0), abs=0.04)
 
 
 def test_a_run_resumes_from_its_last_round(tmp_path):
-    sites, asked = in_process({name: Site(each) for name, each in holdings(HEART).items()}), []
+    sites, asked = in_process({name: Site(each) for name, each in sites_data(HEART).items()}), []
 
     def flaky(requests):
         asked.append(requests)
@@ -120,7 +120,7 @@ def test_a_run_resumes_from_its_last_round(tmp_path):
         with pytest.raises(ValueError, match=fault):
             coordinate(journalled(flaky, tmp_path), HEART.tasks, plan_of(HEART), ONE_CELL)
     resumed, whole = coordinate(journalled(flaky, tmp_path), HEART.tasks, plan_of(HEART), ONE_CELL), federate(HEART)[0]
-    assert np.array_equal(resumed.predictor.model.G, whole.predictor.model.G)
+    assert np.array_equal(resumed.model.G, whole.model.G)
     assert len(asked) == len(whole.record.rounds) + 4  # Twice over: the failed round, and the first.
 
 

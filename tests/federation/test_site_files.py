@@ -28,19 +28,19 @@ def file(table, **options):
 
 def run(**files):
     sites = {name: Site(read_site(each, PLAN)[0]) for name, each in files.items()}
-    return coordinate(in_process(sites), list(sites), PLAN, ONE_CELL).predictor
+    return coordinate(in_process(sites), list(sites), PLAN, ONE_CELL).model
 
 
 def test_sites_agree_on_categories_however_each_saves_its_file(tmp_path):
     first, second = patients(0, ["east", "west"]), patients(1, ["east", "north"], ["AD"])
     clean = run(a=file(first), b=file(second))
     assert clean.encoding.features == ("age", "sex = M", "ward = east", "ward = north", "ward = west")
-    assert clean.model.alignment.measured.tolist() == [[True, True, True, False, True], [True] * 4 + [False]]
-    assert (clean.model.G[[0, 2]] > 0).all()
+    assert clean.alignment.measured.tolist() == [[True, True, True, False, True], [True] * 4 + [False]]
+    assert (clean.G[[0, 2]] > 0).all()
 
     typed = second.assign(sex=second.sex.str.lower() + " ", note="x").rename(columns=str.upper).iloc[:, ::-1]
     messy = run(a=file(first), b=file(typed, sep=";", decimal=","))
-    assert pytest.approx(clean.model.G) == messy.model.G
+    assert pytest.approx(clean.G) == messy.G
     export.save(messy, tmp_path / "model.json")
     scores, _ = export.predict(export.load(tmp_path / "model.json"), read_files(file(first.assign(site="a")))[0])
     assert scores["score"][first.dx != "CN"].mean() > scores["score"][first.dx == "CN"].mean() + 1
@@ -49,8 +49,8 @@ def test_sites_agree_on_categories_however_each_saves_its_file(tmp_path):
 def test_a_rare_category_is_never_named_and_the_site_is_told():
     table = patients(0, ["east", "west"])
     table.loc[[3, 4], "ward"] = "isolation"
-    holding, notes = read_site(file(table), PLAN)
-    assert "isolation" not in str(holding.columns)
+    site_data, notes = read_site(file(table), PLAN)
+    assert "isolation" not in str(site_data.columns)
     assert any("Unmeasured here" in note and "ward = isolation" in note for note in notes)
 
 
@@ -60,15 +60,15 @@ def test_columns_that_do_not_match_are_named():
         read_site(file(table[["age", "dx"]]), PLAN)
     with pytest.raises(ValueError, match="“sex” holds numbers at “b” and words at “a”"):
         run(a=file(table), b=file(table.assign(sex=(table.sex == "M") * 1)))
-    assert run(a=file(table), b=file(table.assign(sex=None))).model.G[1, 1] == 0
+    assert run(a=file(table), b=file(table.assign(sex=None))).G[1, 1] == 0
 
 
 def test_a_fingerprint_follows_the_rows_and_their_folds():
     table = patients(0, ["east", "west"])
-    holding, _ = read_site(file(table), Plan.from_dict(PLAN.to_dict()))
-    assert read_site(file(table, sep=";"), PLAN)[0].fingerprint == holding.fingerprint
+    site_data, _ = read_site(file(table), Plan.from_dict(PLAN.to_dict()))
+    assert read_site(file(table, sep=";"), PLAN)[0].fingerprint == site_data.fingerprint
     for other in (table[1:], table[::-1]):
-        assert read_site(file(other), PLAN)[0].fingerprint != holding.fingerprint
+        assert read_site(file(other), PLAN)[0].fingerprint != site_data.fingerprint
 
 
 def test_a_demonstration_gives_each_site_its_own_rows_only():

@@ -5,38 +5,38 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from listening import FEW_CELLS, ONE_CELL, federate, holdings
+from listening import FEW_CELLS, ONE_CELL, federate, sites_data
 from scipy.spatial.distance import cdist
 
 from fmlada.data.samples import load_sample
 from fmlada.data.simulations import simulate, simulate_stages
-from fmlada.evaluation.folds import assign_folds
 from fmlada.federation.messages import Message
-from fmlada.federation.rules import hold
 from fmlada.federation.site import Site
+from fmlada.federation.site_data import hold
+from fmlada.model_selection.folds import assign_folds
 
 HEART = load_sample("heart")
 
 
-def summary(holding, products=False):
-    asked = {"features": np.arange(holding.X.shape[1]), "sets": np.arange(16)}
-    return Site(holding, opt_in=True).answer(Message("summarise", asked, {"products": products}))
+def summary(site_data, products=False):
+    asked = {"features": np.arange(site_data.X.shape[1]), "sets": np.arange(16)}
+    return Site(site_data, opt_in=True).answer(Message("summarise", asked, {"products": products}))
 
 
-def rows_given_away(holding, sent=()):
+def rows_given_away(site_data, sent=()):
     """How many patients' rows are among the vectors sent, each class's sums, or the differences of any two."""
-    said, features = summary(holding), holding.X.shape[1]
+    said, features = summary(site_data), site_data.X.shape[1]
     size, label = said["size"][:, None], said["label_mean"][:, None]
     total = size * said["mean"]
     signed = said["pull"] + label * total
     vectors = np.unique(np.vstack([total, (total + signed) / 2, (total - signed) / 2, *sent]), axis=0)
     guesses = np.vstack([vectors, (vectors[:, None] - vectors).reshape(-1, features)])
-    whole = ~np.isnan(holding.X).any(axis=0)
-    return np.sum(cdist(holding.X[:, whole], guesses[:, whole], "chebyshev").min(axis=1) < 1e-6)
+    whole = ~np.isnan(site_data.X).any(axis=0)
+    return np.sum(cdist(site_data.X[:, whole], guesses[:, whole], "chebyshev").min(axis=1) < 1e-6)
 
 
 def test_no_message_or_difference_from_the_swiss_site_is_a_patient():
-    swiss, (_, heard) = holdings(HEART)["Switzerland"], federate(HEART, ONE_CELL)
+    swiss, (_, heard) = sites_data(HEART)["Switzerland"], federate(HEART, ONE_CELL)
     held = heard[1][0]["Switzerland"]["features"] >= 0
     arrays = [each for _, replies in heard for each in replies["Switzerland"].arrays.values()]
     sent = [each[:, held] for each in arrays if each.shape[1:] == held.shape]
@@ -120,10 +120,10 @@ def test_a_site_with_under_five_patients_a_feature_takes_no_part():
 
 
 def test_a_site_refuses_what_it_has_not_agreed_to_and_logs_all_it_sends(tmp_path):
-    holding, log = holdings(HEART)["Long Beach"], tmp_path / "sent.log"
+    site_data, log = sites_data(HEART)["Long Beach"], tmp_path / "sent.log"
     asked = {"features": np.arange(2), "sets": np.arange(2)}
-    site, products = Site(holding, log=log), Message("summarise", asked, {"products": True})
-    crowded = Site(replace(holding, X=np.tile(holding.X, 3)), opt_in=True)
+    site, products = Site(site_data, log=log), Message("summarise", asked, {"products": True})
+    crowded = Site(replace(site_data, X=np.tile(site_data.X, 3)), opt_in=True)
     for reply, reason in [
         (site.answer(Message("rows")), "does not know"),
         (site.answer(Message("__init__")), "does not know"),

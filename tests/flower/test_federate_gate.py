@@ -17,7 +17,7 @@ from flwr.supernode.node_auth_http_interceptor import NodeAuthHttpInterceptor
 
 from fmlada.federation.flower import keys, link
 from fmlada.federation.flower.envelope import as_header
-from fmlada.federation.flower.gate import Gate
+from fmlada.federation.flower.proxy import Gate
 from fmlada.federation.flower.rounds import Rounds, SitesLostError
 
 PROJECT = b"""

@@ -12,7 +12,7 @@ from federating import COLUMNS, preparing
 
 from fmlada.cli import main
 from fmlada.federation.flower import keys
-from fmlada.federation.flower.papers import Invitation, StudyFolder
+from fmlada.federation.flower.credentials import Invitation, StudyFolder
 
 STORED = Path(__file__).parent / "format_1.json"
 NORTH = "study/invitations/1-north.json"

@@ -13,12 +13,12 @@ from federating import COLUMNS, SETTINGS, SITES, alive, preparing
 from fmlada import export
 from fmlada.cli import main
 from fmlada.federation.coordinator import coordinate
-from fmlada.federation.flower.papers import StudyFolder
+from fmlada.federation.flower.credentials import StudyFolder
 from fmlada.federation.reading import read_site
 from fmlada.federation.record import Record
 from fmlada.federation.simulation import in_process
 from fmlada.federation.site import Site
-from fmlada.tuning.grid import Grid
+from fmlada.model_selection.grid import Grid
 
 DEMO = f"demo all.csv --task site {COLUMNS} {SETTINGS} --out model.json"
 
@@ -34,7 +34,7 @@ def check_same_as_in_one_process(plan, solver):
     expected = coordinate(in_process(sites), SITES, plan, Grid().fixing(1, 0.3, 0))
     model, record = export.load("model.json").model, Record.from_json(Path("model.record.json").read_bytes())
     assert np.abs(model.G).max() > 0.1
-    np.testing.assert_allclose(model.G, expected.predictor.model.G, atol=1e-6, rtol=0)
+    np.testing.assert_allclose(model.G, expected.model.G, atol=1e-6, rtol=0)
     assert (record.solver, record.lines()) == (solver, expected.record.lines())
     return len(record.rounds)
 

@@ -6,9 +6,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from fmlada.federation.flower.credentials import StudyFolder, prepare
 from fmlada.federation.flower.hosting import hosted
 from fmlada.federation.flower.joining import NOTES
-from fmlada.federation.flower.papers import StudyFolder, prepare
 from fmlada.federation.flower.processes import LOOPBACK, ask_to_stop, free_port, running
 from fmlada.federation.messages import Exchange
 from fmlada.federation.plan import Plan

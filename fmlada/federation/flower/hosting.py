@@ -4,10 +4,10 @@ import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from fmlada.federation.flower.credentials import IDENTITY, StudyFolder, host_and_port
 from fmlada.federation.flower.envelope import opened
-from fmlada.federation.flower.gate import Gate
 from fmlada.federation.flower.link import open_run, superlink
-from fmlada.federation.flower.papers import IDENTITY, StudyFolder, host_and_port
+from fmlada.federation.flower.proxy import Gate
 from fmlada.federation.flower.rounds import Rounds
 from fmlada.federation.journal import journalled
 from fmlada.federation.messages import Exchange, Message

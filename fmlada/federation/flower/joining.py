@@ -11,9 +11,9 @@ import httpx
 from flwr.supercore.constant import FLEET_HTTP_PUBLIC_KEY_HEADER
 
 from fmlada.federation.flower import keys
+from fmlada.federation.flower.credentials import Invitation, reading_paper, write_paper
 from fmlada.federation.flower.envelope import as_header, opened
 from fmlada.federation.flower.node import Answer, attend
-from fmlada.federation.flower.papers import Invitation, reading_paper, write_paper
 from fmlada.federation.flower.runtime import LOG
 from fmlada.federation.messages import Message
 from fmlada.federation.reading import read_site
@@ -90,21 +90,21 @@ def join(
     invitation_file: Path, files: Sequence[str], folder: Path | None, opt_in: bool, tell: Tell, **own: Any
 ) -> None:
     invitation = Invitation.load(invitation_file)
-    holding, notes = read_site(files, invitation.plan, **own)
+    site_data, notes = read_site(files, invitation.plan, **own)
     folder = folder or invitation_file.with_name(f"site-{invitation.code}")
     promise, sent = folder / f"rows-{invitation.code}.json", folder / "sent.log"
-    _check_same_rows(promise, holding.fingerprint)
+    _check_same_rows(promise, site_data.fingerprint)
     folder.mkdir(0o700, parents=True, exist_ok=True)
     (folder / NOTES).write_text("".join(f"{note}\n" for note in notes), encoding="utf-8")
-    site = Site(holding, opt_in=opt_in, log=sent)
+    site = Site(site_data, opt_in=opt_in, log=sent)
     for line in (*notes, f"The rows of {invitation.site} fit the study. All that it sends is listed in {sent}."):
         tell(line)
 
     def answer(request: bytes) -> bytes:
         # Promised only now, so that a wrong file can be put right until something is sent.
         if not promise.exists():
-            write_paper(promise, "record of rows", fingerprint=holding.fingerprint)
-        _check_same_rows(promise, holding.fingerprint)
+            write_paper(promise, "record of rows", fingerprint=site_data.fingerprint)
+        _check_same_rows(promise, site_data.fingerprint)
         return site.answer(opened(request) or Message("unreadable")).to_bytes()
 
     _stay(invitation, answer, folder, tell)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from fmlada.federation.flower import tethered
+from fmlada.federation.flower import watchdog
 
 LOOPBACK = "127.0.0.1"
 
@@ -26,7 +26,7 @@ def ask_to_stop(process: subprocess.Popen[str]) -> None:
 @contextmanager
 def running(*command: str, output: IO[Any] | int, **environment: str) -> Iterator[subprocess.Popen[str]]:
     with subprocess.Popen(
-        [sys.executable, "-P", "-m", tethered.__name__, *command],
+        [sys.executable, "-P", "-m", watchdog.__name__, *command],
         stdin=subprocess.PIPE,
         stdout=output,
         stderr=subprocess.STDOUT,

@@ -8,7 +8,7 @@ from flwr.app import Message
 from flwr.serverapp import Grid
 
 from fmlada.federation.flower.envelope import GOODBYE, QUESTION, unwrap, wrap
-from fmlada.federation.flower.gate import Gate
+from fmlada.federation.flower.proxy import Gate
 
 TICK = 0.02  # Seconds between looks at the gate, which cost no call.
 REMIND_EVERY = 30

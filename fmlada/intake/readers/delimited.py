@@ -12,12 +12,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from fmlada.intake.cells import COMMON_GAPS
-from fmlada.intake.column import TEXT
 from fmlada.intake.errors import IntakeError
 from fmlada.intake.readers.dialect import Dialect, encoding_notes, wrong_encoding
 from fmlada.intake.readers.grid import Grid
 from fmlada.intake.readers.sheet import Gathering, Sheets
+from fmlada.intake.tables.cells import COMMON_GAPS
+from fmlada.intake.tables.column import TEXT
 
 BLOCK = 2**21  # Characters read at a time,
 BLOCK_PER_COLUMN = 2**12  # or more, so that a block of a wide table still has hundreds of rows.

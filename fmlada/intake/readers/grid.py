@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from fmlada.arrays import Bools, Floats, Ints
+from fmlada._utils.typing import Bools, Floats, Ints
 from fmlada.intake import limits
-from fmlada.intake.cells import starts, trimmed
-from fmlada.intake.column import TEXT
+from fmlada.intake.tables.cells import starts, trimmed
+from fmlada.intake.tables.column import TEXT
 
 _BATCH = 200_000  # Cells held as Python strings at a time.
 

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse
 
-from fmlada.arrays import Floats
+from fmlada._utils.typing import Floats
 from fmlada.intake import limits
 from fmlada.intake.errors import IntakeError
 from fmlada.intake.readers.dialect import Dialect

@@ -7,12 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fmlada.arrays import Ints
-from fmlada.intake import cells, names
-from fmlada.intake.column import TEXT, Column
+from fmlada._utils.typing import Ints
+from fmlada.intake import names
 from fmlada.intake.readers.grid import Grid
 from fmlada.intake.readers.layout import Layout
-from fmlada.intake.table import LeftOut
+from fmlada.intake.tables import cells
+from fmlada.intake.tables.column import TEXT, Column
+from fmlada.intake.tables.table import LeftOut
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pyreadstat
 
+from fmlada._utils.text import listed
 from fmlada.intake import limits
-from fmlada.intake.errors import listed
 from fmlada.intake.readers.dialect import Dialect, encoding_notes, wrong_encoding
 from fmlada.intake.readers.sheet import Sheets, sheets_of_columns
 

@@ -1,1 +1,1 @@
-"""The steps of the Clinic page."""
+"""The Clinic page: its numbers, sentences and figures, for people who are not statisticians."""

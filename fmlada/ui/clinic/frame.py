@@ -4,12 +4,12 @@ from html import escape
 
 import streamlit as st
 
-from fmlada.clinic.setting import holder
-from fmlada.clinic.words import NOTICE, Words
+from fmlada._utils.markup import tag
 from fmlada.data.study import Study
-from fmlada.markup import tag
-from fmlada.ui import controls, shell, stepping
-from fmlada.ui.clinic_options import SCENE
+from fmlada.ui.clinic.options import SCENE
+from fmlada.ui.clinic.setting import holder
+from fmlada.ui.clinic.words import NOTICE, Words
+from fmlada.ui.core import controls, shell, stepping
 
 
 def sidebar() -> Study:

@@ -4,19 +4,19 @@ from dataclasses import replace
 
 import streamlit as st
 
-from fmlada.clinic import findings
-from fmlada.clinic.decisions import Risks, tasks_with_both_outcomes
-from fmlada.clinic.scenario import Scenario
-from fmlada.clinic.words import short_names, words_for
 from fmlada.data.study import Study
-from fmlada.figures import clinic_decisions as figures
-from fmlada.ui import controls, live, options, state
-from fmlada.ui.choices import Choices
+from fmlada.ui.clinic import figures as figures
+from fmlada.ui.clinic import findings
+from fmlada.ui.clinic.decisions import Risks, tasks_with_both_outcomes
 from fmlada.ui.clinic.frame import say
+from fmlada.ui.clinic.options import FLAG_FROM, GROUP, PREVALENCE, SCENE
+from fmlada.ui.clinic.scenario import Scenario
 from fmlada.ui.clinic.sources import evidence_for
-from fmlada.ui.clinic_options import FLAG_FROM, GROUP, PREVALENCE, SCENE
-from fmlada.ui.parts import Chart, Part, Slider
-from fmlada.ui.results import study_of
+from fmlada.ui.clinic.words import short_names, words_for
+from fmlada.ui.core import controls, live, options, state
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.results import study_of
+from fmlada.ui.core.widgets import Chart, Slider, Widget
 
 _HALF = "calc(var(--screen) / 2 - 0.35rem)"
 
@@ -32,7 +32,7 @@ def scenario(choices: Choices) -> Scenario | None:
     return Scenario(study, words, task, risks, threshold, cases)
 
 
-def view(choices: Choices) -> list[Part]:
+def view(choices: Choices) -> list[Widget]:
     if choices[SCENE] != "hundred" or not (now := scenario(choices)):
         return []
     risks = now.risks
@@ -75,7 +75,7 @@ def _back_to_study() -> None:
         state.put(dial, dial.default)
 
 
-def show(study: Study, parts: dict[str, Part]) -> None:
+def show(study: Study, parts: dict[str, Widget]) -> None:
     if not (now := scenario(state.choices())):
         say("No group has both outcomes, so there is nothing to count.")
         return

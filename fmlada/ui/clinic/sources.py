@@ -7,21 +7,22 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from fmlada.clinic.evidence import APPROACHES, Evidence, load, refit_best
 from fmlada.data.samples import SAMPLES
 from fmlada.data.study import Study
-from fmlada.tuning.grid import Grid
-from fmlada.tuning.stability import RESAMPLES
-from fmlada.ui import compare, jobs, options, pieces
-from fmlada.ui.choices import Choices
-from fmlada.ui.results import study_of
-from fmlada.ui.waiting import wait_for
+from fmlada.model_selection.grid import Grid
+from fmlada.model_selection.stability import RESAMPLES
+from fmlada.ui.clinic.evidence import APPROACHES, Evidence, load, refit_best
+from fmlada.ui.compare import charts as compare
+from fmlada.ui.core import job_specs, jobs, options
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.results import study_of
+from fmlada.ui.core.waiting import wait_for
 
 _stored = cache(load)
-_REFITS = jobs.Piece(
+_REFITS = jobs.JobSpec(
     "refits", "the repeat runs", RESAMPLES, lambda study, tick: refit_best(study, jobs.results(study)[Grid()], tick)
 )
-_PIECES = [*map(pieces.held_out, APPROACHES), pieces.tuning(Grid()), _REFITS]
+_PIECES = [*map(job_specs.held_out, APPROACHES), job_specs.tuning(Grid()), _REFITS]
 _LABELS = ("the test alone", "the test together", "the pooled test", "the choice of measurements", _REFITS.label)
 
 

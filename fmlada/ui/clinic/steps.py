@@ -2,21 +2,19 @@
 
 import streamlit as st
 
-from fmlada.clinic import findings, setting
-from fmlada.clinic.evidence import Evidence
-from fmlada.clinic.handout import handout
-from fmlada.clinic.measurements import STEADY, UNMEASURED, strongest
-from fmlada.clinic.words import Words, outcome_in_general
+from fmlada._utils.markup import bullets, headed_bullets, tag
+from fmlada._utils.text import truncated
 from fmlada.data.study import Study
-from fmlada.figures import clinic as figures
-from fmlada.markup import bullets, headed_bullets, tag
-from fmlada.text import truncated
-from fmlada.tuning.stability import RESAMPLES
-from fmlada.ui import live, state
-from fmlada.ui.clinic import hundred
+from fmlada.model_selection.stability import RESAMPLES
+from fmlada.ui.clinic import figures as figures
+from fmlada.ui.clinic import findings, hundred, setting
+from fmlada.ui.clinic.evidence import STEADY, UNMEASURED, Evidence, strongest
 from fmlada.ui.clinic.frame import say
+from fmlada.ui.clinic.handout import handout
 from fmlada.ui.clinic.sources import table_of
-from fmlada.ui.parts import Chart
+from fmlada.ui.clinic.words import Words, outcome_in_general
+from fmlada.ui.core import live, state
+from fmlada.ui.core.widgets import Chart
 
 _MOST_MEASUREMENTS = 10
 

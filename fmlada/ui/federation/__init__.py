@@ -1,1 +1,1 @@
-"""The sections of the Federation page, one a file."""
+"""The Federation page."""

@@ -5,18 +5,18 @@ from html import escape
 
 import streamlit as st
 
-from fmlada import markup
+from fmlada._utils import markup
 from fmlada.data.study import Study
-from fmlada.rehearsal.network import Network, check_size, dealt_out, network_of, shared_people
-from fmlada.rehearsal.replay import Replay, replay
-from fmlada.settings import Settings
-from fmlada.ui import controls, live, options, state
-from fmlada.ui.cache import per_study
-from fmlada.ui.choices import Choices
-from fmlada.ui.federation_options import SHARED, TOPIC
-from fmlada.ui.parts import Part, Slider
-from fmlada.ui.progress import working_on
-from fmlada.ui.waiting import wait_for
+from fmlada.fitting import Settings
+from fmlada.ui.core import controls, live, options, state
+from fmlada.ui.core.cache import per_study
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.progress import working_on
+from fmlada.ui.core.waiting import wait_for
+from fmlada.ui.core.widgets import Slider, Widget
+from fmlada.ui.federation.options import SHARED, TOPIC
+from fmlada.ui.federation.simulation import Network, Replay, check_size, dealt_out, network_of, replay, shared_people
+from fmlada.ui.federation.words import unlike_a_real_run
 
 _SAME_ID = " If these are different people with the same id, put the site's name in the id."
 _shared = per_study(1)(shared_people)
@@ -52,7 +52,7 @@ def setting_sliders() -> None:
         live.show(Slider(dial))
 
 
-def side_by_side(*charts: Part, widths: Iterable[float] = ()) -> None:
+def side_by_side(*charts: Widget, widths: Iterable[float] = ()) -> None:
     for column, chart in zip(st.columns(list(widths) or len(charts)), charts, strict=True):
         with column:
             live.show(chart)
@@ -92,3 +92,8 @@ def require_sites(study: Study) -> None:
         st.sidebar.caption(
             f"Whoever is in several tasks stays in one, drawn by lot. That leaves {kept:,} of {len(study.y):,} rows."
         )
+
+
+def caution(network: Network) -> None:
+    if said := unlike_a_real_run(network):
+        st.html(f"<div class='fm-notice fm-warning'>{escape(said)}</div>")

@@ -4,24 +4,23 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
+from fmlada._utils.parallel import Tick
 from fmlada.data.study import Study
-from fmlada.evaluation.metrics import score_name
 from fmlada.federation.messages import FOLDS
 from fmlada.federation.record import Grade
-from fmlada.rehearsal import method_race, race_words, words
-from fmlada.rehearsal.entrants import ENTRANTS, entrants_for
-from fmlada.rehearsal.method_race import Scored
-from fmlada.rehearsal.race_figures import cost_axis, scores_figure
-from fmlada.rehearsal.traffic import CALM, Conditions
-from fmlada.tuning.search import FITS, Tick
-from fmlada.ui import jobs, live, results, state
-from fmlada.ui.cache import per_study
-from fmlada.ui.choices import Choices
-from fmlada.ui.federation import frame
-from fmlada.ui.federation.caution import caution
-from fmlada.ui.federation_options import DROPS, STRAGGLERS
-from fmlada.ui.parts import Chart, Part, Slider
-from fmlada.ui.waiting import wait_for
+from fmlada.model_selection.search import FITS
+from fmlada.ui.core import jobs, live, results, state
+from fmlada.ui.core.cache import per_study
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.waiting import wait_for
+from fmlada.ui.core.widgets import Chart, Slider, Widget
+from fmlada.ui.federation import frame, method_race, words
+from fmlada.ui.federation import method_race as race_words
+from fmlada.ui.federation.figures import cost_axis, scores_figure
+from fmlada.ui.federation.frame import caution
+from fmlada.ui.federation.method_race import ENTRANTS, Scored, entrants_for
+from fmlada.ui.federation.options import DROPS, STRAGGLERS
+from fmlada.ui.federation.traffic import CALM, Conditions
 
 _REFERENCES = {"local": "Each site alone", "pooled": "Pooled"}
 _NAMES = {key: entrant.name for key, entrant in ENTRANTS.items()} | _REFERENCES
@@ -39,7 +38,7 @@ class Entry(NamedTuple):
     calm: Scored
 
 
-def _piece(key: str) -> jobs.Piece:
+def _piece(key: str) -> jobs.JobSpec:
     def compute(study: Study, tick: Tick) -> Entry:
         network = frame.network(study)
         if key in _REFERENCES:
@@ -50,8 +49,8 @@ def _piece(key: str) -> jobs.Piece:
             chosen = method_race.choose(network, ENTRANTS[key], tick)
         return Entry(chosen, method_race.race(network, ENTRANTS[key], chosen))
 
-    ticks = FOLDS * FITS if key in _REFERENCES else len(method_race.FOLD_PAIRS)
-    return jobs.Piece(("race", key), _NAMES[key], ticks, compute)
+    ticks = FOLDS * FITS if key in _REFERENCES else FOLDS
+    return jobs.JobSpec(("race", key), _NAMES[key], ticks, compute)
 
 
 def _conditions(choices: Choices) -> Conditions:
@@ -78,14 +77,14 @@ def _finished(study: Study, conditions: Conditions) -> dict[str, Scored]:
     return {key: _scored(study, key, _felt(key, conditions)) for key in _NAMES if ("race", key) in jobs.results(study)}
 
 
-def view(choices: Choices) -> list[Part]:
+def view(choices: Choices) -> list[Widget]:
     study, conditions = results.study_of(choices), _conditions(choices)
     done = {key: scored for key, scored in _finished(study, conditions).items() if key in ENTRANTS}
     if not done:
         return []
     references = {name: _grade(study, key, CALM) for key, name in _REFERENCES.items()}  # These are finished first.
     spent = {key: method_race.spent(frame.network(study), ENTRANTS[key], done[key], conditions) for key in done}
-    metric, charts = score_name(study), list[Part]()
+    metric, charts = study.outcome.score_name, list[Widget]()
     for n, (cost, title, label, subtitle) in enumerate(_COSTS):
         lines = {key: (_NAMES[key], spent[key][n], done[key].by_round) for key in done}
         figure = scores_figure(lines, references, cost_axis(title, lines, label), metric)
@@ -128,7 +127,7 @@ def show(study: Study) -> None:
     with st.container():
         if parts:
             frame.side_by_side(*parts.values())
-            head = "At the end", f"Held-out {score_name(study)} (95% interval)", "Bytes", "Time", "A slow site"
+            head = "At the end", f"Held-out {study.outcome.score_name} (95% interval)", "Bytes", "Time", "A slow site"
             frame.table(head, wait_for(_rows, study, _conditions(state.choices())))
     for column, (title, points) in zip(st.columns(2), race_words.notes(network).items(), strict=True):
         with column:

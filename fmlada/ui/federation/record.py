@@ -4,16 +4,14 @@ from html import escape
 
 import streamlit as st
 
+from fmlada._utils.text import counted
 from fmlada.federation.record import Record
-from fmlada.figures.marks import curve, plot
-from fmlada.figures.style import TEAL, axis
-from fmlada.intake.errors import counted
-from fmlada.rehearsal import words
-from fmlada.rehearsal.ledger import MOST_BYTES, grades, opened, sizes
-from fmlada.rehearsal.round_figures import grades_figure
-from fmlada.ui.federation import frame, ledger
-from fmlada.ui.parts import Chart
-from fmlada.ui.upload_files import holder
+from fmlada.figures.style import TEAL, axis, curve, plot
+from fmlada.ui.core.widgets import Chart
+from fmlada.ui.data.files import holder
+from fmlada.ui.federation import frame, ledger, words
+from fmlada.ui.federation.figures import grades_figure
+from fmlada.ui.federation.ledger import MOST_BYTES, grades, opened, sizes
 
 _HEIGHT = "max((var(--room) - 5rem) / 2, 15rem)"
 _HOW = """

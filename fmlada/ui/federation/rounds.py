@@ -6,25 +6,23 @@ from html import escape
 import numpy as np
 import streamlit as st
 
-from fmlada.arrays import Floats
+from fmlada._utils.markup import bullets
+from fmlada._utils.text import counted
+from fmlada._utils.typing import Floats
 from fmlada.comparison.wording import upward
 from fmlada.data.study import Study
-from fmlada.federation.rules import PEOPLE_PER_FEATURE
+from fmlada.federation.site_data import PEOPLE_PER_FEATURE
 from fmlada.figures.style import Figure
 from fmlada.figures.weights import weights_figure
-from fmlada.intake.errors import counted
-from fmlada.markup import bullets
-from fmlada.rehearsal import words
-from fmlada.rehearsal.ledger import grades, sizes
-from fmlada.rehearsal.network import Network
-from fmlada.rehearsal.replay import Replay
-from fmlada.rehearsal.round_figures import by_site_figure, grades_figure, network_figure, totals_figure
-from fmlada.ui import controls, live, results, state
-from fmlada.ui.choices import Choices
-from fmlada.ui.federation import frame, ledger
-from fmlada.ui.federation.caution import caution
-from fmlada.ui.federation_options import OPT_IN, ROUND
-from fmlada.ui.parts import Chart, Part, Slider
+from fmlada.ui.core import controls, live, results, state
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.widgets import Chart, Slider, Widget
+from fmlada.ui.federation import frame, ledger, words
+from fmlada.ui.federation.figures import by_site_figure, grades_figure, network_figure, totals_figure
+from fmlada.ui.federation.frame import caution
+from fmlada.ui.federation.ledger import grades, sizes
+from fmlada.ui.federation.options import OPT_IN, ROUND
+from fmlada.ui.federation.simulation import Network, Replay
 
 _TALL, _LOW = "clamp(30rem, var(--room) - 3.6rem, 38rem)", "15rem"
 
@@ -49,7 +47,7 @@ def _replies(network: Network, run: Replay, place: int, limit: float) -> Figure:
     return _heatmap(network, np.where(abs(sent) > limit / 100, sent, 0.0), limit)  # A reply only approaches zero.
 
 
-def view(choices: Choices) -> list[Part]:
+def view(choices: Choices) -> list[Widget]:
     network, run = frame.network(results.study_of(choices)), _replay(choices)
     record, now = run.record, min(choices[ROUND], len(run.frames))
     story, (sent, received) = words.story(run, now - 1, upward(results.study_of(choices))), sizes(record)
@@ -89,7 +87,7 @@ def view(choices: Choices) -> list[Part]:
 def _rules(network: Network) -> None:
     entries = []
     for site, notes in network.notes.items():
-        scored = "scored" if network.holdings[site].scored else "too small for folds, so trained on but not scored"
+        scored = "scored" if network.sites_data[site].scored else "too small for folds, so trained on but not scored"
         entries.append(
             f"<details><summary>{escape(site)} <span>· {scored} · {counted(len(notes), 'note')}</span></summary>"
             f"{bullets(notes or ['Nothing was set aside.'])}</details>"

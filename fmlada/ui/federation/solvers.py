@@ -1,21 +1,82 @@
 """Our three solvers, by rounds and by bytes."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
 
+import numpy as np
 import streamlit as st
 
+from fmlada._utils.typing import Floats
 from fmlada.data.study import Study
 from fmlada.figures.style import axis
-from fmlada.rehearsal.race_figures import Lines, cost_axis, gaps_figure
-from fmlada.rehearsal.solver_race import CLOSE, EQUAL, MOST_IRLS_ITERATIONS, Course, arrival, gaps, solver_race
-from fmlada.rehearsal.words import size
-from fmlada.settings import Settings
-from fmlada.ui import live, results
-from fmlada.ui.cache import per_study
-from fmlada.ui.choices import Choices
+from fmlada.fitting import Settings, problem_of
+from fmlada.solvers import solve
+from fmlada.ui.core import live, results
+from fmlada.ui.core.cache import per_study
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.widgets import Chart, Widget
 from fmlada.ui.federation import frame
-from fmlada.ui.federation.caution import caution
-from fmlada.ui.parts import Chart, Part
+from fmlada.ui.federation.figures import Lines, cost_axis, gaps_figure
+from fmlada.ui.federation.frame import caution
+from fmlada.ui.federation.simulation import Network, Replay
+from fmlada.ui.federation.traffic import CALM, Trip, admm_trip, cost, our_opening
+from fmlada.ui.federation.words import size
+
+MOST_IRLS_ITERATIONS = 200
+CLOSE, EQUAL = 1e-4, 1e-10  # Relative gaps.
+_OPENING_ROUNDS = 2  # The sites describe themselves, and then summarise their rows.
+
+
+class Course(NamedTuple):
+    rounds: Floats
+    bytes: Floats
+    objective: Floats
+
+
+def _course(trips: list[Trip], sites: int, objective: Floats, rounds_each: int = 1) -> Course:
+    """The last objective belongs to the last trip, and those before it are `rounds_each` apart."""
+    at = len(trips) - 1 - rounds_each * np.arange(len(objective))[::-1]
+    return Course((at + _OPENING_ROUNDS).astype(float), cost(trips, sites, CALM, True)[0][at], objective)
+
+
+def irls_trips(features: int, sharing: float) -> list[Trip]:
+    """Of one iteration. Sharing couples the sites' systems, so each must first send its part of the joint one."""
+    step = Trip(features, features)
+    return [Trip(features, features**2 + features), step] if sharing > 0 else [step]
+
+
+def solver_race(network: Network, settings: Settings, plain: Replay, opted_in: Replay | None) -> dict[str, Course]:
+    """`plain` and `opted_in` are the protocol's runs at these settings."""
+    features, sites = network.prepared.feature_means.shape
+    problem = problem_of(network.prepared, replace(settings, max_iter=MOST_IRLS_ITERATIONS))
+
+    def graded(run: Replay, *acts: str) -> Floats:
+        return np.array([sum(problem.evaluate(np.ascontiguousarray(f.model))) for f in run.frames if f.act in acts])
+
+    admm, irls, each = graded(plain, "step"), solve(problem, "irls").objective, irls_trips(features, settings.sharing)
+    admm = admm if len(admm) else graded(plain, "summarise")  # Where nothing predicts, no step is needed.
+    steps, start = sum(frame.act == "step" for frame in plain.frames), [our_opening(features)]
+    courses = {
+        "admm": _course(start + [admm_trip(features)] * steps, sites, admm),
+        # IRLS starts from each site's own ridge fit.
+        "irls": _course([*start, Trip(0, features), *each * (len(irls) - 1)], sites, irls, len(each)),
+    }
+    if opted_in:
+        courses["descent"] = _course([our_opening(features, True)], sites, graded(opted_in, "summarise"))
+    return courses
+
+
+def gaps(courses: dict[str, Course]) -> dict[str, Floats]:
+    """How far each objective is above the best of all, as a share of that."""
+    best = min(course.objective.min() for course in courses.values())
+    return {name: np.maximum((course.objective - best) / (best or 1.0), EQUAL) for name, course in courses.items()}
+
+
+def arrival(gap: Floats) -> int | None:
+    """The place from which a gap stays `CLOSE`."""
+    return None if gap[-1] > CLOSE else int(np.flatnonzero(np.r_[True, gap > CLOSE])[-1])
+
 
 _NAMES = {"admm": "ADMM", "irls": "IRLS", "descent": "Descent"}
 _LEGEND = {"admm": "ADMM, the default", "irls": "IRLS, the paper's", "descent": "Descent, X'X sent"}
@@ -39,16 +100,16 @@ def _verdict(lines: Lines, wording: Callable[[float], str]) -> str:
     return " ".join([f"Within {CLOSE:.2%} of the best: {', '.join(near)}.", *far] if near else far)
 
 
-def view(choices: Choices) -> list[Part]:
+def view(choices: Choices) -> list[Widget]:
     settings = frame.settings_of(choices)
     courses = _courses(results.study_of(choices), settings)
-    above, charts = gaps(courses), list[Part]()
+    above, charts = gaps(courses), list[Widget]()
     help = f"The best is the lowest objective that any of them reaches. Gaps under {EQUAL:g} are drawn at that level."
-    for cost, wording in (("rounds", "in round {:.0f}".format), ("bytes", lambda count: f"after {size(count)}")):
-        lines = {key: (_LEGEND[key], getattr(course, cost), above[key]) for key, course in courses.items()}
-        xaxis = cost_axis("bytes, both ways, all sites", lines, size) if cost == "bytes" else axis("round")
+    for unit, wording in (("rounds", "in round {:.0f}".format), ("bytes", lambda count: f"after {size(count)}")):
+        lines = {key: (_LEGEND[key], getattr(course, unit), above[key]) for key, course in courses.items()}
+        xaxis = cost_axis("bytes, both ways, all sites", lines, size) if unit == "bytes" else axis("round")
         figure, verdict = gaps_figure(lines, xaxis, CLOSE), _verdict(lines, wording)
-        charts.append(Chart(f"by_{cost}", figure, f"Objective against {cost}", help, verdict, _HEIGHT, settings))
+        charts.append(Chart(f"by_{unit}", figure, f"Objective against {unit}", help, verdict, _HEIGHT, settings))
     return charts
 
 

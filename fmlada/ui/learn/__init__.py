@@ -1,1 +1,1 @@
-"""The steps of the Learn page, one a file. Each holds its words and the view that follows its sliders."""
+"""The steps of the Learn page, one a file. Each holds its experiment, its words and its view."""

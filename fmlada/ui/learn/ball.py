@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from fmlada.arrays import Floats
-from fmlada.figures.marks import curve, dots, plot
-from fmlada.figures.style import GREY, ORANGE, TEAL, Figure, Trace, axis, note
+from fmlada._utils.typing import Floats
+from fmlada.figures.style import GREY, ORANGE, TEAL, Figure, Trace, axis, curve, dots, note, plot
 from fmlada.lessons import ball
-from fmlada.ui.choices import Choices
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.widgets import Chart, Slider, Widget
+from fmlada.ui.learn.options import PULL, P
 from fmlada.ui.learn.step import Step, chart
-from fmlada.ui.learn_options import PULL, P
-from fmlada.ui.parts import Chart, Part, Slider
 
 _CAMERA = np.array([[0.5, -0.3], [0.866, 0.174], [0.0, 0.938]])  # From three weights to the screen.
 
@@ -93,7 +92,7 @@ def _space_chart(p: float, pull: float) -> Chart:
     )
 
 
-def view(choices: Choices) -> list[Part]:
+def view(choices: Choices) -> list[Widget]:
     p, pull = choices[P], choices[PULL]
     return [Slider(P), Slider(PULL), _within_chart(), across_chart(p, pull), _space_chart(p, pull)]
 

@@ -4,15 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from fmlada.figures.marks import curve, dots, plot
-from fmlada.figures.style import GREY, ORANGE, TEAL, axis, named_axis, note
-from fmlada.intake.errors import counted
+from fmlada._utils.text import counted
+from fmlada.figures.style import GREY, ORANGE, TEAL, axis, curve, dots, named_axis, note, plot
 from fmlada.lessons import failures
 from fmlada.lessons.failures import LAM_RATIO, SAMPLES, STARTS, TWIN_TRUTH
-from fmlada.ui.choices import Choices
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.widgets import Chart, Slider, Widget
+from fmlada.ui.learn.options import TWINS, P
 from fmlada.ui.learn.step import Step, chart, heatmap
-from fmlada.ui.learn_options import TWINS, P
-from fmlada.ui.parts import Chart, Part, Slider
 
 
 def _starts_chart(p: float, twins: float) -> Chart:
@@ -72,7 +71,7 @@ def _supports_chart(p: float) -> Chart:
     )
 
 
-def view(choices: Choices) -> list[Part]:
+def view(choices: Choices) -> list[Widget]:
     p, twins = choices[P], choices[TWINS]
     return [Slider(P), Slider(TWINS), _starts_chart(p, twins), _twins_chart(p, twins), _supports_chart(p)]
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from fmlada.arrays import Floats
-from fmlada.intake.errors import counted
+from fmlada._utils.text import counted
+from fmlada._utils.typing import Floats
 from fmlada.lessons.penalties import lasso, problem, ridge
-from fmlada.ui.choices import Choices
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.widgets import Chart, Slider, Widget
+from fmlada.ui.learn.options import LAM
 from fmlada.ui.learn.step import Step, chart, heatmap
-from fmlada.ui.learn_options import LAM
-from fmlada.ui.parts import Chart, Part, Slider
 
 
 def _chart(key: str, title: str, G: Floats, help: str) -> Chart:
@@ -20,7 +20,7 @@ def _chart(key: str, title: str, G: Floats, help: str) -> Chart:
     return chart(key, heatmap(problem().study, G), title, result, help)
 
 
-def view(choices: Choices) -> list[Part]:
+def view(choices: Choices) -> list[Widget]:
     ratio, prepared = choices[LAM], problem().prepared
     return [
         Slider(LAM, "λmax ×"),

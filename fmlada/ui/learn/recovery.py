@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from fmlada.arrays import Floats
-from fmlada.figures.marks import curve, dots, plot
-from fmlada.figures.style import BLUE, FAINT, GREY, ORANGE, TEAL, axis, named_axis, note, when_narrow
-from fmlada.intake.errors import counted
+from fmlada._utils.text import counted
+from fmlada._utils.typing import Floats
+from fmlada.figures.style import BLUE, FAINT, GREY, ORANGE, TEAL, axis, curve, dots, named_axis, note, plot, when_narrow
 from fmlada.lessons.problems import Found, rows_found
 from fmlada.lessons.recovery import EXPONENTS, RATIOS, found_on_grid, problem, surviving_share
-from fmlada.ui.choices import Choices
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.widgets import Chart, Slider, Widget
+from fmlada.ui.learn.options import RECOVERY_LAM, P
 from fmlada.ui.learn.step import Step, chart, heatmap
-from fmlada.ui.learn_options import RECOVERY_LAM, P
-from fmlada.ui.parts import Chart, Part, Slider
 
 
 def _map_chart(p: float, ratio: float, perfect: Found) -> Chart:
@@ -71,7 +70,7 @@ def _shrinkage_chart(p: float, ratio: float, G: Floats) -> Chart:
     )
 
 
-def view(choices: Choices) -> list[Part]:
+def view(choices: Choices) -> list[Widget]:
     p, ratio, truth = choices[P], choices[RECOVERY_LAM], problem().truth
     G, perfect = problem().weights(p, ratio), rows_found(truth, truth)
     found = rows_found(G, truth)

@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from fmlada.figures.marks import curve, dots, plot
-from fmlada.figures.style import GREY, ORANGE, TEAL, axis, named_axis
+from fmlada.figures.style import GREY, ORANGE, TEAL, axis, curve, dots, named_axis, plot
 from fmlada.lessons.sharing import DRAWS, LAM_RATIO, NEW_ROWS, SHARINGS, P, Trial, disagreement, trials
-from fmlada.ui.choices import Choices
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.widgets import Chart, Slider, Widget
+from fmlada.ui.learn.options import LIKENESS, SITE_SIZE
 from fmlada.ui.learn.step import Step, chart, heatmap
-from fmlada.ui.learn_options import LIKENESS, SITE_SIZE
-from fmlada.ui.parts import Chart, Part, Slider
 
 
 def _weights_chart(key: str, title: str, trial: Trial, sharing: float) -> Chart:
@@ -46,7 +45,7 @@ def _auc_chart(done: list[Trial]) -> Chart:
     )
 
 
-def view(choices: Choices) -> list[Part]:
+def view(choices: Choices) -> list[Widget]:
     done = trials(choices[SITE_SIZE], choices[LIKENESS])
     return [
         Slider(SITE_SIZE),

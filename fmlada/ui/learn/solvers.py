@@ -4,16 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from fmlada.figures.marks import curve, dots, plot
-from fmlada.figures.style import GREY, TASK_COLOURS, TEAL, axis
-from fmlada.intake.errors import counted
+from fmlada._utils.text import counted
+from fmlada.figures.style import GREY, TASK_COLOURS, TEAL, axis, curve, dots, plot
 from fmlada.lessons.penalties import problem
 from fmlada.lessons.reweighting import LAM_RATIO, parabola, race, row_norms, rows_to_watch
-from fmlada.ui.choices import Choices
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.options import SOLVER
+from fmlada.ui.core.widgets import Chart, Slider, Widget
+from fmlada.ui.learn.options import IRLS_STEP, P
 from fmlada.ui.learn.step import Step, chart, heatmap
-from fmlada.ui.learn_options import IRLS_STEP, P
-from fmlada.ui.options import SOLVER
-from fmlada.ui.parts import Chart, Part, Slider
 
 _CLOSE = 1e-8  # Objectives nearer than this count as equal.
 
@@ -75,7 +74,7 @@ def _race_chart(p: float, iteration: int) -> Chart:
     )
 
 
-def view(choices: Choices) -> list[Part]:
+def view(choices: Choices) -> list[Widget]:
     p = choices[P]
     last = race(p)["irls"].iterations
     at = min(choices[IRLS_STEP], last)

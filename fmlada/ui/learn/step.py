@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fmlada.arrays import Floats
+from fmlada._utils.typing import Floats
 from fmlada.data.study import Study
 from fmlada.figures.style import Figure
 from fmlada.figures.weights import weights_figure
-from fmlada.ui.parts import Chart, View
+from fmlada.ui.core.widgets import Chart, View
 
 _HEIGHT = "calc(var(--room) - 128px)"
 

@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from fmlada.arrays import Floats
-from fmlada.figures.marks import curve, dots, plot
-from fmlada.figures.style import BLUE, GREY, ORANGE, TEAL, axis
+from fmlada._utils.typing import Floats
+from fmlada.figures.style import BLUE, GREY, ORANGE, TEAL, axis, curve, dots, plot
 from fmlada.lessons import threshold
 from fmlada.lessons.threshold import CUT, JUST_ABOVE
-from fmlada.ui.choices import Choices
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.widgets import Chart, Slider, Widget
+from fmlada.ui.learn.options import INPUT, P
 from fmlada.ui.learn.step import Step, chart
-from fmlada.ui.learn_options import INPUT, P
-from fmlada.ui.parts import Chart, Part, Slider
 
 
 def _objective_chart(p: float, z: float) -> Chart:
@@ -63,7 +62,7 @@ def threshold_chart(p: float, z: float) -> Chart:
     )
 
 
-def view(choices: Choices) -> list[Part]:
+def view(choices: Choices) -> list[Widget]:
     p, z = choices[P], choices[INPUT]
     return [Slider(P), Slider(INPUT), _objective_chart(p, z), threshold_chart(p, z)]
 

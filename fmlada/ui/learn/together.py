@@ -1,23 +1,23 @@
 """One p drives the ball, the threshold and a fit to real data."""
 
-from fmlada.arrays import Floats
+from fmlada._utils.typing import Floats
 from fmlada.data.study import Study
 from fmlada.figures.weights import weights_figure
-from fmlada.settings import Settings
-from fmlada.ui import results
-from fmlada.ui.choices import Choices
+from fmlada.fitting import Settings
+from fmlada.ui.core import results
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.widgets import Slider, Widget
 from fmlada.ui.learn.ball import across_chart
+from fmlada.ui.learn.options import INPUT, PULL, P
 from fmlada.ui.learn.step import Step, chart
 from fmlada.ui.learn.threshold import threshold_chart
-from fmlada.ui.learn_options import INPUT, PULL, P
-from fmlada.ui.parts import Part, Slider
 
 
 def _fit(study: Study, p: float) -> Floats:
     return results.traced_fit(study, Settings(p)).G
 
 
-def view(choices: Choices) -> list[Part]:
+def view(choices: Choices) -> list[Widget]:
     p, heart = choices[P], results.study_of(Choices({"data": "heart"}))
     G, measured = _fit(heart, p), results.prepared(heart, Settings.align).alignment.measured
     fitted = chart(

@@ -1,0 +1,7 @@
+"""The losses. G is features x tasks throughout."""
+
+from fmlada.datafits.base import Datafit
+from fmlada.datafits.logistic import LogisticLoss
+from fmlada.datafits.square import SquareLoss
+
+DATAFITS: dict[str, type[Datafit]] = {"square": SquareLoss, "logistic": LogisticLoss}

@@ -1,0 +1,42 @@
+"""What a loss must offer to be fitted."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from fmlada._utils.typing import Floats
+from fmlada.datafits.quadratic import Quadratic
+
+
+class Datafit(ABC):
+    """A loss as a function of G alone: each task's intercept is always the best one for that G.
+
+    The solvers minimise one local quadratic after another, so that is all they ask of a loss, beside its value.
+    """
+
+    outcomes: ClassVar[tuple[str, ...]]  # The kinds of outcome that it can take.
+    gives_log_odds: ClassVar[bool] = False
+
+    def __init__(self, Xs: Sequence[Floats], ys: Sequence[Floats]) -> None:
+        """Each task's rows, centred, and its outcomes."""
+        self.Xs, self.ys = Xs, ys
+
+    @abstractmethod
+    def value(self, G: Floats) -> float:
+        """The mean loss over all rows."""
+
+    @abstractmethod
+    def quadratic(self, G: Floats, damping: float = 0.0) -> Quadratic:
+        """The square loss with the same gradient and curvature at G. At damping 1 it must lie above the loss."""
+
+    @abstractmethod
+    def intercepts(self, G: Floats) -> Floats:
+        """The score of each task's average row."""
+
+    @cached_property
+    def at_zero(self) -> Quadratic:
+        """The quadratic at G = 0, which defines lam_max."""
+        return self.quadratic(np.zeros((self.Xs[0].shape[1], len(self.ys))))

@@ -1,0 +1,99 @@
+"""A fitted model in a notebook: its summary, and the dashboard's own figures."""
+
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from fmlada._utils.text import counted
+from fmlada.data.study import Study
+from fmlada.figures.tuning import map_figure, path_figure
+from fmlada.figures.weights import MOST_NAMED_ROWS, round_limit, weights_figure
+from fmlada.fitting import Settings
+from fmlada.model import Model
+from fmlada.model_selection.results import CVResults
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+_MOST_ROWS, _MOST_TASKS = 20, 8
+
+
+def description(study: Study) -> str:
+    size = f"{counted(study.subject_count, 'subject')} in {counted(len(study.tasks), 'task')}"
+    if study.classes:
+        negative, positive = study.classes
+        return f"Predicts whether “{study.outcome.name}” is “{positive}” and not “{negative}”, from {size}."
+    return f"Predicts “{study.outcome.name}”, from {size}."
+
+
+def _sentences(model: Model) -> list[str]:
+    settings, kept = model.settings, int(model.G.any(axis=1).sum())
+    chosen = ", ".join(
+        f"{name} {settings[name]}" for name in ("select", "p", "lam_ratio", "sharing") if name in settings
+    )
+    return [
+        f"Simulated data. {model.description}" if model.simulated else model.description,
+        f"It keeps {kept:,} of {counted(len(model.features), 'feature')}, with {chosen}.",
+        *settings.get("remarks", ()),
+        "This says nothing of how well it predicts: fmlada.compare measures that on held-out people.",
+        "The largest weights, per standard deviation:",
+    ]
+
+
+def _largest_weights(model: Model) -> pd.DataFrame:
+    norms = np.linalg.norm(model.G, axis=1)
+    rows = np.argsort(-norms, kind="stable")[: min(np.count_nonzero(norms), _MOST_ROWS)]
+    return pd.DataFrame(model.G, index=list(model.features), columns=list(model.tasks)).iloc[rows].round(3) + 0.0
+
+
+def as_text(model: Model) -> str:
+    return "\n".join([*_sentences(model), _largest_weights(model).to_string(max_cols=_MOST_TASKS)])
+
+
+def as_html(heading: str, model: Model) -> str:
+    paragraphs = "".join(f"<p>{escape(sentence)}</p>" for sentence in _sentences(model))
+    return (
+        f"<div><code>{escape(heading)}</code>{paragraphs}{_largest_weights(model).to_html(max_cols=_MOST_TASKS)}</div>"
+    )
+
+
+def _plotly(figure: dict[str, Any], height: int) -> "Figure":
+    from plotly.graph_objects import Figure
+
+    return Figure(figure["data"], figure["layout"] | {"height": height, "template": "plotly_white"}, skip_invalid=True)
+
+
+def _names_of(model: Model) -> Study:
+    """A study with no rows. The figures ask it only for names."""
+    none = np.empty(0, dtype=int)
+    return Study(
+        np.empty((0, len(model.features))), np.empty(0), none, none, model.features, model.tasks, model.outcome
+    )
+
+
+def weights(model: Model) -> "Figure":
+    figure = weights_figure(_names_of(model), model.G, model.alignment.measured, round_limit(model.G))
+    return _plotly(figure, 160 + 19 * min(len(model.features), MOST_NAMED_ROWS))
+
+
+def _results(model: Model) -> tuple[CVResults, Settings]:
+    if model.tuning is None:
+        raise ValueError("This model file holds no record of its tuning. Fit the model again.")
+    results = CVResults.from_record(model.settings, model.tuning)
+    return results, results.params[results.chosen(model.settings["select"])]
+
+
+def path(model: Model) -> "Figure":
+    results, chosen = _results(model)
+    assert model.tuning
+    if len(ratios := results.tried("lam_ratio")) < 2:
+        raise ValueError("With lam_ratio fixed there is no path. Leave it to be tuned.")
+    signed_norms = np.array(model.tuning["path"])[:, :, None]
+    return _plotly(path_figure(_names_of(model), np.array(ratios), signed_norms, chosen.lam_ratio), 420)
+
+
+def tuning(model: Model) -> "Figure":
+    results, chosen = _results(model)
+    return _plotly(map_figure(results, chosen, model.outcome.score_name), 460)

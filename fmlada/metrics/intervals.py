@@ -1,0 +1,48 @@
+"""A bootstrap over subjects, as weights on the rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fmlada._utils.typing import Floats, Ints
+
+DRAWS = 1000
+_MOST_WEIGHTS = 500_000  # Held at once: few enough to stay in the processor's cache.
+_BIASED = {"r2": (-np.inf, 1.0), "rmse": (0.0, np.inf)}  # With the values that each can take.
+
+Draws = dict[str, Floats]  # By metric: (1 + DRAWS, tasks), with a row for each of `row_weights`.
+
+
+def row_weights(subject: Ints) -> Iterator[Floats]:
+    """Batches of (versions, rows): the rows as they are, and then each resample."""
+    subject = np.unique(subject, return_inverse=True)[1]
+    rng, people, block = np.random.default_rng(0), subject.max() + 1, max(_MOST_WEIGHTS // len(subject), 1)
+    yield np.ones((1, len(subject)))
+    for done in range(0, DRAWS, block):
+        weights = np.empty((min(block, DRAWS - done), len(subject)))
+        for version in weights:
+            version[:] = np.bincount(rng.integers(people, size=people), minlength=people).take(subject)
+        yield weights
+
+
+def _quantiles(values: Floats, shares: list[float]) -> Floats:
+    """As np.nanquantile along the first axis, which takes the columns one by one."""
+    ordered, last = np.sort(values, axis=0), np.maximum(np.sum(~np.isnan(values), axis=0) - 1, 0)
+    place = np.multiply.outer(shares, last)
+    below, above = (np.take_along_axis(ordered, end(place).astype(int), axis=0) for end in (np.floor, np.ceil))
+    return below + place % 1 * (above - below)
+
+
+def interval(draws: Floats, metric: str = "auc") -> Floats:
+    """The 95% interval from `draws`, which has an entry for each of `row_weights`: the middle of the resamples.
+
+    A small task's R^2 or RMSE is biased, and its resamples are biased as much again. In a mean over many tasks,
+    that outweighs the spread. So these intervals, and those of their differences, are moved back onto the
+    estimate, and then stretched to cover the estimate without its bias too.
+    """
+    low, middle, high = _quantiles(draws[1:], [0.025, 0.5, 0.975])
+    if not metric.startswith(tuple(_BIASED)):
+        return np.array([low, high])
+    bias = middle - draws[0]
+    ends = np.array([low - np.maximum(bias, 0), high - np.minimum(bias, 0)]) - bias
+    return ends.clip(*_BIASED.get(metric, (-np.inf, np.inf)))

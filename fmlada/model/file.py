@@ -1,0 +1,163 @@
+"""A `Model` as JSON. docs/model-and-report.md describes the fields."""
+
+from importlib.metadata import version
+from io import BytesIO
+from pathlib import Path
+from typing import Any, Self
+from zipfile import ZipFile, is_zipfile
+
+import numpy as np
+from pydantic import model_validator
+
+from fmlada._utils.files import Place
+from fmlada._utils.schema import Array, DamagedError, NewerFormatError, Schema, parse, require
+from fmlada.alignment import Alignment
+from fmlada.data.outliers import Range
+from fmlada.intake import Encoding
+from fmlada.model import Model
+from fmlada.outcomes import outcome_of
+
+FORMAT_VERSION = 2
+NAME_IN_REPORT = "model.json"
+_MOST_UNPACKED_BYTES = 2**30
+
+
+class ModelFileError(ValueError):
+    """A file that cannot be used as a model. The message is one line, with the cause and the fix."""
+
+
+def software() -> str:
+    return f"fmlada {version('fmlada')}"
+
+
+class _Alignment(Schema):
+    fill: Array
+    centre: Array
+    spread: Array
+    measured: list[list[bool]]
+    mixing: Array | None
+
+
+class _Range(Schema):
+    low: Array
+    high: Array
+
+
+class _Tuning(Schema):
+    score: Array
+    error: Array
+    kept: Array
+    converged: Array
+    path: Array
+
+
+class ModelFile(Schema):
+    """The fields with defaults came with version 2."""
+
+    format_version: int
+    software: str = ""
+    description: str
+    simulated: bool
+    settings: dict[str, Any]
+    classes: tuple[str, str] | None
+    labels: tuple[bool | int | float | str, bool | int | float | str] | None = None
+    calibrated: bool = True
+    stages: tuple[str, ...] | None
+    features: tuple[str, ...]
+    tasks: tuple[str, ...]
+    coef: Array
+    intercept: Array
+    prevalence: Array | None
+    alignment: _Alignment
+    range: _Range | None = None
+    encoding: Encoding
+    tuning: _Tuning | None = None
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        tasks, features, alignment = self.tasks, self.features, self.alignment
+        shape = len(tasks), len(features)
+        require(features and features == self.encoding.features, "features")
+        require(tasks and tasks == self.encoding.tasks, "tasks")
+        require(self.stages is None or (self.classes and tasks in (self.stages, self.stages[:-1])), "stages")
+        require(self.stages or self.encoding.task_column or len(tasks) == 1, "encoding")
+        require(self.coef.shape == shape, "coef")
+        require(self.intercept.shape == shape[:1], "intercept")
+        for name in ("fill", "centre", "spread", "measured"):
+            require(np.shape(getattr(alignment, name)) == shape, name)
+        require((alignment.spread > 0).all(), "spread")
+        require(alignment.mixing is None or alignment.mixing.shape == (*shape, shape[1]), "mixing")
+        if self.classes:
+            shares = self.prevalence
+            require(shares is not None and shares.shape == shape[:1] and (abs(shares - 0.5) < 0.5).all(), "prevalence")
+        if self.range:
+            low, high = self.range.low, self.range.high
+            require(low.shape == high.shape == shape and (low <= high).all(), "range")
+        return self
+
+
+def to_json(model: Model) -> bytes:
+    named = ("description", "simulated", "settings", "classes", "labels", "calibrated", "stages", "features", "tasks")
+    fields = {name: getattr(model, name) for name in (*named, "intercept", "prevalence", "encoding", "tuning")}
+    fields |= {"format_version": FORMAT_VERSION, "software": software(), "coef": model.G.T}
+    fields["alignment"] = vars(model.alignment) | {"measured": model.alignment.measured.tolist()}
+    fields["range"] = model.plausible and model.plausible._asdict()
+    return ModelFile(**fields).model_dump_json(indent=1).encode() + b"\n"
+
+
+def _model_of(file: ModelFile) -> Model:
+    return Model(
+        Alignment(**dict(file.alignment) | {"measured": np.array(file.alignment.measured)}),
+        np.ascontiguousarray(file.coef.T),  # Laid out as a fit's weights are, so that sums run in the same order.
+        file.intercept,
+        outcome_of(file.classes, file.encoding.outcome or "outcome"),
+        file.prevalence if file.classes else None,
+        calibrated=file.calibrated,
+        encoding=file.encoding,
+        stages=file.stages,
+        plausible=Range(**dict(file.range)) if file.range else None,
+        description=file.description,
+        simulated=file.simulated,
+        settings=file.settings,
+        tuning=dict(file.tuning) if file.tuning else None,
+        labels=file.labels,
+    )
+
+
+def _out_of_report(data: bytes, name: str) -> bytes:
+    try:
+        with ZipFile(BytesIO(data)) as report, report.open(NAME_IN_REPORT) as model:
+            return model.read(_MOST_UNPACKED_BYTES)
+    except Exception:  # Each way of packing fails in its own way.
+        raise ModelFileError(f"“{name}” is damaged or is not an fmlada model or report. Save it again.") from None
+
+
+def from_json(data: bytes, name: str) -> Model:
+    """From a model file, or from the zip of a report."""
+    if is_zipfile(BytesIO(data)):
+        data = _out_of_report(data, name)
+    try:
+        return _model_of(parse(data, ModelFile, FORMAT_VERSION))
+    except DamagedError as error:
+        raise ModelFileError(f"“{name}” is damaged or is not an fmlada model{error}. Save the model again.") from None
+    except NewerFormatError as error:
+        raise ModelFileError(f"“{name}” {error}. Upgrade fmlada.") from None
+
+
+def model_in(fitted: Any) -> Model:
+    """A `Model` itself, or that of a fitted estimator."""
+    model = getattr(fitted, "model_", fitted)
+    if not isinstance(model, Model):
+        raise ValueError(f"This {type(fitted).__name__} is no fitted fmlada model. Fit it first.")
+    return model
+
+
+def save(fitted: Any, path: Place) -> None:
+    model_in(fitted).save(path)
+
+
+def load(path: Place) -> Model:
+    try:
+        return from_json(Path(path).read_bytes(), str(path))
+    except OSError as error:
+        raise ModelFileError(f"Cannot open “{path}”: {error.strerror}. Check the path.") from None

@@ -1,0 +1,112 @@
+"""The one type of fitted model: an alignment and a linear rule for each task, with what it takes to read new rows."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from scipy.special import logit
+
+from fmlada._utils.files import Place, write_whole
+from fmlada._utils.typing import Bools, Floats, Ints
+from fmlada._utils.validation import check_choice
+from fmlada.alignment import Alignment
+from fmlada.data.outliers import Range, plausible_range, range_from_moments
+from fmlada.data.study import Study, rows_of_each
+from fmlada.intake.encoding import Encoding, Input
+from fmlada.outcomes import Binary, Outcome
+
+if TYPE_CHECKING:
+    from fmlada.model.new_rows import Rows
+    from fmlada.model.scoring import Scored
+
+# "likely" cuts at a probability of one half, and "balanced" at the training prevalence.
+THRESHOLDS = ("balanced", "likely")
+_NO_COLUMNS = Encoding((), (), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    alignment: Alignment
+    G: Floats  # (features, tasks), on aligned features
+    intercept: Floats  # (tasks,)
+    outcome: Outcome
+    prevalence: Floats | None  # Each task's share of positive training rows.
+    calibrated: bool = True  # If not, scores of two classes estimate the labels -1 and +1, and are no log-odds.
+
+    # A fold's model does without the rest, which `describing` adds.
+    encoding: Encoding = _NO_COLUMNS
+    stages: tuple[str, ...] | None = None  # Where tasks are stages: their names, then the controls' if there are any.
+    plausible: Range | None = None  # None if the model has only its means and spreads to go by.
+    description: str = ""
+    simulated: bool = False
+    settings: dict[str, Any] = field(default_factory=dict)  # How it was fitted. Scoring reads neither this
+    tuning: dict[str, Any] | None = None  # nor this, which `GridSearch` writes for the plots.
+    labels: tuple[Any, Any] | None = None  # A Python caller's own values for the classes.
+
+    def describing(self, study: Study, settings: dict[str, Any]) -> Self:
+        """The same rules, fitted to `study`, ready to be saved and to score files."""
+        task_column = None if study.stages else "task"
+        encoding = study.encoding or Encoding(tuple(map(Input, study.features)), study.tasks, task_column)
+        return replace(
+            self,
+            encoding=encoding,
+            stages=study.stages.names if study.stages else None,
+            plausible=plausible_range(study.X, study.task, self.range_from_moments()),
+            description=study.about.description if study.about else "",
+            simulated=bool(study.about and study.about.simulated),
+            settings=settings,
+        )
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return self.encoding.features
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        return self.encoding.tasks
+
+    @property
+    def classes(self) -> tuple[str, str] | None:
+        return self.outcome.classes if isinstance(self.outcome, Binary) else None
+
+    @property
+    def used(self) -> Bools:
+        """(tasks, features): those that can change a task's score. CORAL mixes every feature into the others."""
+        return np.asarray(((self.G.T != 0) | (self.alignment.mixing is not None)) & self.alignment.measured)
+
+    def range_from_moments(self) -> Range:
+        return range_from_moments(self.alignment.fill, self.alignment.spread)
+
+    def scores(self, X: Floats, task: Ints) -> Floats:
+        """Score encoded rows, each by the rule of its task."""
+        scores = np.empty(len(X))
+        for m, rows in enumerate(rows_of_each(task, len(self.intercept))):
+            scores[rows] = self.alignment.apply(X, m, rows) @ self.G[:, m] + self.intercept[m]
+        return scores
+
+    def scores_by_every_task(self, X: Floats) -> Floats:
+        """(rows, tasks)"""
+        return np.column_stack([self.alignment.apply(X, m) @ g for m, g in enumerate(self.G.T)]) + self.intercept
+
+    def cuts(self, threshold: str) -> Floats:
+        """For each task, the score above which a row is called positive."""
+        check_choice("threshold", threshold, THRESHOLDS)
+        if self.prevalence is None or threshold == "likely":
+            return np.zeros(len(self.intercept))
+        return logit(self.prevalence) if self.calibrated else 2 * self.prevalence - 1
+
+    def predict(self, rows: "Rows", **options: Any) -> "Scored":
+        """Score a DataFrame or files, as `fmlada predict` does."""
+        from fmlada.model.scoring import predict
+
+        return predict(self, rows, **options)
+
+    def save(self, path: Place) -> None:
+        from fmlada.model.file import to_json
+
+        write_whole(path, to_json(self))
+
+
+def likeliest_stage(log_odds: Floats, has_controls: bool) -> Ints:
+    """From (rows, tasks). Against shared controls, these are one multinomial model in which the controls score 0."""
+    return np.column_stack([log_odds, np.full(len(log_odds), 0.0 if has_controls else -np.inf)]).argmax(axis=1)

@@ -1,0 +1,156 @@
+"""FMLADA as a method: its grid of p, lam and sharing, and the ways to make one model of it."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from itertools import product
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+from fmlada._utils.parallel import Tick, no_tick, one_blas_thread
+from fmlada._utils.typing import Bools, Floats
+from fmlada._utils.validation import check_choice
+from fmlada.data.study import Study
+from fmlada.datafits.base import Datafit
+from fmlada.datafits.quadratic import Quadratic
+from fmlada.fitting import Prepared, Settings, fit_all
+from fmlada.model import Model
+from fmlada.model_selection.folds import FOLDS
+from fmlada.model_selection.method import Method
+from fmlada.model_selection.results import LEAST_ERROR, CVResults, near_best
+from fmlada.model_selection.search import Search, search
+from fmlada.outcomes.base import Outcome
+from fmlada.solvers.empirical_bayes import empirical_bayes_ridge
+
+SELECTIONS = ("average", "best", "sparsest")
+_MOST_SPARSE_SHARE = 0.75  # Of the average; the rest goes to `empirical_bayes_ridge`.
+_CLEAR_SIGNAL = 5.0  # Standard errors above chance at which the sparse candidates get half of that.
+
+
+@dataclass(frozen=True)
+class Grid:
+    sharings: tuple[float, ...] = (0.0, 0.7, 0.97)
+    ps: tuple[float, ...] = (1.0, 0.75, 0.5, 0.25)
+    ratios: tuple[float, ...] = (0.6, 0.35, 0.21, 0.13, 0.075, 0.045, 0.027, 0.016, 0.0094, 0.0056)
+    align: str = Settings.align
+    loss: str = Settings.loss
+    penalty: str = Settings.penalty
+    folds: int = FOLDS
+    dense: bool = True  # Whether `empirical_bayes_ridge` is a last candidate, for the average.
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.folds, Integral) or not 2 <= self.folds <= 100:
+            raise ValueError(f"folds must be a whole number from 2 to 100; got {self.folds!r}.")
+
+    @cached_property
+    def settings(self) -> list[Settings]:
+        common = Settings(align=self.align, loss=self.loss, penalty=self.penalty)
+        points = product(self.sharings, self.ps, self.ratios)
+        return [replace(common, p=p, lam_ratio=ratio, sharing=sharing) for sharing, p, ratio in points]
+
+    def fixing(self, p: float | None = None, lam_ratio: float | None = None, sharing: float | None = None) -> Self:
+        """The grid of what is not given. With anything given, a model keeps to it, and has no dense part."""
+        if p is None and lam_ratio is None and sharing is None:
+            return self
+        return replace(
+            self,
+            ps=self.ps if p is None else (p,),
+            ratios=self.ratios if lam_ratio is None else (lam_ratio,),
+            sharings=self.sharings if sharing is None else (sharing,),
+            dense=False,
+        )
+
+    def fit(self, datafit: Datafit, square: Quadratic, outcome: Outcome) -> tuple[Floats, Bools]:
+        """The candidates, and whether each of `settings` converged. The dense one is fitted to the `square` loss."""
+        candidates, converged = fit_all(datafit, self.settings)
+        if self.dense:
+            candidates = np.concatenate([candidates, empirical_bayes_ridge(square, outcome.has_units)[None]])
+        return candidates, converged
+
+    def weights(self, results: CVResults, select: str, chance: float) -> Floats:
+        """How much of each candidate goes into the model. `chance` is the score of a guess."""
+        if select != "average":
+            return np.eye(1, len(self.settings) + self.dense, results.chosen(select))[0]
+        # Fits with a low p vary more from sample to sample, so more of them look good by luck.
+        sparse = near_best(results.score, results.error) * np.array([each.p for each in self.settings]) ** 3
+        sparse /= sparse.sum()
+        # Where the folds can hardly tell signal from chance, they cannot pick features either.
+        gain = max(sparse @ np.nan_to_num(results.score) - chance, 0.0)
+        doubt = _CLEAR_SIGNAL * max(sparse @ results.error, LEAST_ERROR)
+        share = _MOST_SPARSE_SHARE * gain**2 / (gain**2 + doubt**2)
+        return np.append(share * sparse, 1 - share) if self.dense else sparse
+
+
+@dataclass(frozen=True, eq=False)
+class GridSearch:
+    """A searched grid, from which a model can be made by any of `SELECTIONS`."""
+
+    grid: Grid
+    search: Search
+    results: CVResults
+
+    def model(self, study: Study, select: str = "average") -> Model:
+        check_choice("select", select, SELECTIONS)
+        return self.search.model(study, self.grid.weights(self.results, select, study.outcome.chance))
+
+    def final_model(self, study: Study, select: str) -> Model:
+        """With all that its file holds."""
+        results, chosen = self.results, self.results.params[self.results.chosen(select)]
+        line = [(each.p, each.sharing) == (chosen.p, chosen.sharing) for each in results.params]
+        path = self.search.candidates[: len(line)][line] * self.search.scales[: len(line)][line][:, None]
+        tuning = results.to_record() | {"path": np.copysign(np.linalg.norm(path, axis=2), path.sum(axis=2)).round(6)}
+        return replace(self.model(study, select).describing(study, results.record(select)), tuning=tuning)
+
+
+def tune(study: Study, grid: Grid | None = None, tick: Tick = no_tick) -> GridSearch:
+    grid, verdicts = grid or Grid(), list[Bools]()
+
+    def fit_candidates(prepared: Prepared) -> Floats:
+        candidates, converged = grid.fit(prepared.datafit(grid.loss), prepared.quadratic, prepared.outcome)
+        verdicts.append(converged)
+        return candidates
+
+    found = search(study, fit_candidates, grid.align, tick, grid.folds)
+    results = CVResults.of(found.tally, found.candidates, np.logical_and.reduce(verdicts), grid.settings)
+    return GridSearch(grid, found, results)
+
+
+@dataclass(frozen=True)
+class TunedFMLADA(Method):
+    select: str = "average"
+    align: str = Settings.align
+    loss: str = Settings.loss
+    penalty: str = Settings.penalty
+    p: float | None = None  # None is tuned, here and in the next two.
+    lam_ratio: float | None = None
+    sharing: float | None = None
+    folds: int = FOLDS
+    name: str = "FMLADA"
+
+    def __post_init__(self) -> None:
+        check_choice("select", self.select, SELECTIONS)
+        Settings(align=self.align, loss=self.loss, penalty=self.penalty, **self.fixed)  # Refuses a bad value.
+
+    @property
+    def fixed(self) -> dict[str, Any]:
+        return {name: value for name in ("p", "lam_ratio", "sharing") if (value := getattr(self, name)) is not None}
+
+    @property
+    def changed(self) -> dict[str, Any]:
+        """What differs from the recommended method."""
+        return {name: value for name, value in asdict(self).items() if value != getattr(TunedFMLADA, name)}
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(align=self.align, loss=self.loss, penalty=self.penalty, folds=self.folds).fixing(**self.fixed)
+
+    def fit(self, study: Study, tick: Tick = no_tick) -> Model:
+        return tune(study, self.grid, tick).model(study, self.select)
+
+    def final_model(self, study: Study, tick: Tick = no_tick) -> Model:
+        with one_blas_thread():
+            return tune(study, self.grid, tick).final_model(study, self.select)
+
+
+RECOMMENDED = TunedFMLADA()

@@ -1,0 +1,88 @@
+"""Nested cross-validation. Filling, alignment, tuning, calibration and threshold see only the training fold.
+
+Every figure that is reported as performance comes from here.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fmlada._utils.parallel import Tick, no_tick
+from fmlada._utils.typing import Bools, Floats, Ints
+from fmlada._utils.validation import check_choice
+from fmlada.data.study import Study, shuffled
+from fmlada.metrics.scores import mean_of_defined
+from fmlada.model import THRESHOLDS, likeliest_stage
+from fmlada.model_selection.folds import assign_folds
+from fmlada.model_selection.method import Method
+
+OUTER_FOLDS = 10
+SHUFFLES, SHUFFLE_FOLDS = 20, 5
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """What one method said of each row, having never seen the row's subject."""
+
+    fold: Ints
+    scores: Floats  # Log-odds, or predicted values.
+    base_odds: Floats  # (folds, tasks): the log-odds of the positive class in the training rows.
+    by_every_task: Floats | None  # (rows, tasks), for a study of stages.
+
+    def cuts(self, threshold: str) -> Floats:
+        """(folds, tasks): `Model.cuts` of each fold's model."""
+        check_choice("threshold", threshold, THRESHOLDS)
+        return self.base_odds if threshold == "balanced" else np.zeros_like(self.base_odds)
+
+    def positive(self, task: Ints, threshold: str) -> Bools:
+        return self.scores > self.cuts(threshold)[self.fold, task]
+
+
+def outer_folds(study: Study, folds: int = OUTER_FOLDS, seed: int = 0) -> Ints:
+    """They depend only on the study and the seed, so every method gets the same ones."""
+    # AUC needs a case and a control in one fold, which a tiny study has only with fewer folds.
+    people = study.outcome.people_behind(study.people_per_task(), study.class_counts())[study.outcome.score_key]
+    return assign_folds(study, min(folds, max(int(people.max()), 2)), seed)
+
+
+def nested(study: Study, method: Method, tick: Tick = no_tick, fold: Ints | None = None) -> HeldOut:
+    """Rows whose `fold` is -1 are always trained on, and get no score."""
+    fold = outer_folds(study) if fold is None else fold
+    scores, base_odds = np.full(len(study.y), np.nan), []
+    by_every_task = np.empty((len(study.y), len(study.tasks))) if study.stages else None
+    for k in range(fold.max() + 1):
+        model, test = method.fit(study.take(fold != k), tick), fold == k
+        scores[test] = model.scores(study.X[test], study.task[test])
+        base_odds.append(model.cuts("balanced"))
+        if by_every_task is not None:
+            by_every_task[test] = model.scores_by_every_task(study.X[test])
+    return HeldOut(fold, scores, np.array(base_odds), by_every_task)
+
+
+def confusion(study: Study, held_out: HeldOut, threshold: str) -> Ints:
+    """Records by true stage (down) and predicted stage (across), in the order of `study.stages.names`.
+
+    Every task scores every record: using only its own would leak the answer.
+    """
+    assert study.stages
+    assert held_out.by_every_task is not None
+    names, once = study.stages.names, study.stages.first_rows()
+    predicted = likeliest_stage(
+        (held_out.by_every_task - held_out.cuts(threshold)[held_out.fold])[once], len(names) > len(study.tasks)
+    )
+    return np.bincount(study.stages.of_row[once] * len(names) + predicted, minlength=len(names) ** 2).reshape(
+        len(names), -1
+    )
+
+
+def score_when_shuffled(study: Study, method: Method, draw: int, tick: Tick = no_tick) -> float:
+    """The mean within-task score of the whole method, on labels that tell nothing."""
+    control = shuffled(study, draw)
+    held_out = nested(control, method, tick, outer_folds(control, SHUFFLE_FOLDS, draw))
+    return float(mean_of_defined(control.score_per_task(held_out.scores, held_out.fold)))
+
+
+def chance_check(aucs: list[float]) -> tuple[float, float, bool]:
+    """The mean, its standard error, and whether it is within three of those of 0.5."""
+    mean, error = float(np.mean(aucs)), float(np.std(aucs, ddof=1) / np.sqrt(len(aucs)))
+    return mean, error, abs(mean - 0.5) <= 3 * error

@@ -1,0 +1,81 @@
+"""Two classes, held as -1 and +1."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from fmlada._utils.typing import Bools, Floats, Ints
+from fmlada.metrics.intervals import Draws
+from fmlada.metrics.kernels import concordant, weighted_pairs
+from fmlada.metrics.scores import Blocks, Tally, group_totals, ratio
+from fmlada.outcomes import platt
+from fmlada.outcomes.base import Outcome
+
+
+@dataclass(frozen=True)
+class Binary(Outcome):
+    classes: tuple[str, str] = ("negative", "positive")  # The names of -1 and +1.
+
+    kind = "binary"
+    metrics: ClassVar = {
+        "auc": "AUC",
+        "accuracy": "Accuracy",
+        "sensitivity": "Sensitivity",
+        "specificity": "Specificity",
+    }
+    chance = 0.5
+    has_units = False
+
+    def strata(self, y: Floats) -> Bools:
+        return y > 0
+
+    def tally(self, y: Floats, scores: Floats, blocks: Blocks) -> Tally:
+        """AUC, with pairs counted within folds."""
+        counts = np.zeros((2, len(scores), len(blocks.starts) - 1))
+        for block, rows in enumerate(np.split(blocks.rows, blocks.starts[1:-1])):
+            cases, controls = (np.sort(scores.take(rows[is_in], axis=1)) for is_in in (y[rows] > 0, y[rows] <= 0))
+            counts[0, :, block], counts[1, :, block] = concordant(cases, controls), cases.shape[1] * controls.shape[1]
+        return blocks.tally(counts)
+
+    def weighted_tally(self, y: Floats, scores: Floats, blocks: Blocks) -> Callable[[Floats], Tally]:
+        ranked, is_case = scores[blocks.rows], y[blocks.rows] > 0
+        return lambda weights: blocks.tally(weighted_pairs(ranked, is_case, weights, blocks.rows, blocks.starts))
+
+    def other_metrics(
+        self, y: Floats, task: Ints, tasks: int, scores: Floats, cuts: Floats
+    ) -> Callable[[Floats], Draws]:
+        is_case = y > 0
+        cell = np.ravel_multi_index((task, is_case, (scores > cuts) == is_case), (tasks, 2, 2))
+        # Over all rows: in an even task, the training folds' commoner class is the held-out fold's rarer one.
+        mostly_cases = np.bincount(task, y, tasks) > 0
+
+        def metrics(weights: Floats) -> Draws:
+            counts = group_totals(weights, cell, 4 * tasks).reshape(-1, tasks, 2, 2)
+            right, by_class = counts[..., 1], counts.sum(axis=3)
+            everyone = by_class.sum(axis=2)
+            return {
+                "accuracy": ratio(right.sum(axis=2), everyone),
+                "sensitivity": ratio(right[..., 1], by_class[..., 1]),
+                "specificity": ratio(right[..., 0], by_class[..., 0]),
+                "majority_rate": ratio(np.where(mostly_cases, by_class[..., 1], by_class[..., 0]), everyone),
+            }
+
+        return metrics
+
+    def people_behind(self, people: Ints, by_stratum: Ints) -> dict[str, Ints]:
+        controls, cases = by_stratum.T
+        by_class = {"sensitivity": cases, "specificity": controls, "auc": np.minimum(cases, controls)}
+        return {"accuracy": people, **by_class, "majority_rate": people}
+
+    def prevalence(self, label_means: Floats, rows: Ints) -> Floats:
+        return platt.prevalence_of(rows * (label_means + 1) / 2, rows)
+
+    def calibrate(self, y: Floats, task: Ints, tasks: int, scores: Floats, alone: bool) -> tuple[Floats, Floats]:
+        """For scores with a spread of about 1. Unless tasks work `alone`, small ones borrow the others' slope."""
+        slope, offset, precision = platt.fit_slopes(y, task, tasks, scores, 0.0, platt.OWN_FREEDOM)
+        if not alone:
+            common = platt.common_slope(slope, precision)
+            slope, offset, _ = platt.fit_slopes(y, task, tasks, scores, common, platt.SHARED_FREEDOM)
+        return slope, offset

@@ -1,0 +1,246 @@
+"""Figures in large type for the Clinic page."""
+
+from collections.abc import Sequence
+from textwrap import wrap
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fmlada._utils.text import shortened
+from fmlada._utils.typing import Floats
+from fmlada.comparison.summary import MEAN
+from fmlada.comparison.wording import entry, with_column
+from fmlada.data.study import Study
+from fmlada.figures.comparison import method_marker
+from fmlada.figures.style import (
+    BLUE,
+    CLEAR,
+    FAINT,
+    GREY,
+    LEGEND_BELOW,
+    ORANGE,
+    TEAL,
+    Figure,
+    Trace,
+    axis,
+    figure,
+    labels,
+    line,
+    named_axis,
+    plain,
+    when_narrow,
+)
+from fmlada.model_selection.stability import RESAMPLES
+from fmlada.ui.clinic.decisions import Band, Hundred, Risks
+from fmlada.ui.clinic.evidence import APPROACHES, DOWN, UP, Measurement
+from fmlada.ui.clinic.findings import FATES
+from fmlada.ui.clinic.words import Words
+
+TYPE_SIZE, _SMALL_TYPE_SIZE = 17, 12
+MOST_COLUMNS = 6
+
+
+def large(traces: list[Trace], narrow: dict[str, Any] | None = None, under: int = 560, **layout: Any) -> Figure:
+    """At a width `under` so many pixels, the type is small after all, and the layout changes by `narrow`."""
+    drawn = figure(traces, dragmode=False, **layout)
+    drawn["layout"]["meta"] = when_narrow(under, font={"size": _SMALL_TYPE_SIZE}, **narrow or {})
+    drawn["layout"]["font"]["size"] = TYPE_SIZE
+    return drawn
+
+
+def large_axis(title: str = "", **options: Any) -> dict[str, Any]:
+    return axis(**options) | {"title": {"text": title, "standoff": 6}}
+
+
+def _rows_axis(names: list[str]) -> dict[str, Any]:
+    return named_axis(names, range=[len(names) - 0.5, -0.5], ticklabelstandoff=8)
+
+
+def people_figure(study: Study, words: Words) -> Figure:
+    assert study.classes
+    counts = study.class_counts()
+    names = labels((study.classes[0], f"This {words.group}") if study.stages else with_column(study, study.classes), 32)
+    bars: list[Trace] = [
+        {"type": "bar", "orientation": "h", "x": counts[:, kind].tolist(), "name": names[kind]}
+        | {"marker": {"color": colour}, "width": 0.6, "hoverinfo": "x"}
+        for kind, colour in ((1, ORANGE), (0, BLUE))
+    ]
+    bars[-1] |= {
+        "text": [f" {yes:,} of {no + yes:,} ({yes / max(no + yes, 1):.0%})" for no, yes in counts],
+        "textposition": "outside",
+        "cliponaxis": False,
+    }
+    most = counts.sum(axis=1).max()
+    drawn = large(
+        bars,
+        narrow={"xaxis": {"range": [0, 2.2 * most]}, "yaxis": {"ticktext": labels(study.tasks, 16)}},
+        barmode="stack",
+        showlegend=True,
+        xaxis=large_axis(f"number of {words.people}", range=[0, 1.3 * most]),
+        yaxis=_rows_axis(labels(study.tasks, 28)),
+    )
+    drawn["layout"]["legend"]["traceorder"] = "normal"
+    return drawn
+
+
+def _ranges(table: pd.DataFrame, approach: str, metric: str, tasks: Sequence[str], offset: float) -> Trace:
+    value, low, high = 100 * np.transpose([entry(table, approach, metric, task) for task in tasks])
+    look = method_marker(approach) | {"size": 12}
+    return {
+        **{"type": "scatter", "mode": "markers", "x": value, "y": np.arange(len(tasks)) + offset},
+        **{"name": APPROACHES[approach], "marker": look, "hovertemplate": "%{x:.1f}<extra></extra>"},
+        "error_x": {"array": high - value, "arrayminus": value - low, "color": look["color"], "width": 0},
+    }
+
+
+def joining_figure(study: Study, table: pd.DataFrame) -> Figure:
+    """Each approach's score on the left; on the right, the paired difference on which the answer rests."""
+    tasks = [*study.tasks, MEAN] if len(study.tasks) > 1 else study.tasks
+    scores = [_ranges(table, key, "auc", tasks, 0.26 * (place - 1)) for place, key in enumerate(APPROACHES)]
+    gap = _ranges(table, "fmlada", "auc_minus_local", tasks, 0) | {"xaxis": "x2", "showlegend": False}
+
+    def names(longest: int) -> list[str]:
+        named = zip([*labels(study.tasks, longest), "<b>Average</b>"], scores[0]["x"], strict=False)
+        return [f"{name} (no score)" if np.isnan(score) else name for name, score in named]
+
+    stripe = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "fillcolor": FAINT, "opacity": 0.5, "layer": "below"}
+    stripes = [stripe | {"y0": row - 0.5, "y1": row + 0.5, "line": {"width": 0}} for row in range(0, len(tasks), 2)]
+    return large(
+        [*scores, gap],
+        narrow={
+            "xaxis": {"title": {"text": "score"}},
+            "xaxis2": {"title": {"text": "gain from joining"}},
+            "yaxis": {"ticktext": names(16)},
+        },
+        showlegend=True,
+        xaxis=large_axis("score (50 is guessing, 100 is perfect)", domain=[0, 0.6]),
+        xaxis2=large_axis("← alone is better · together is better →", domain=[0.66, 1], rangemode="tozero"),
+        yaxis=_rows_axis(names(26)),
+        shapes=[*stripes, line("x", 0, xref="x2", line={"color": GREY, "width": 2})],
+    )
+
+
+def measurements_figure(study: Study, measurements: Sequence[Measurement]) -> Figure:
+    """A bar for each one's strength, and beside it a mark for its direction in each task."""
+    bars: Trace = {"type": "bar", "orientation": "h", "x": [one.strength for one in measurements], "hoverinfo": "skip"}
+    bars |= {
+        "marker": {"color": [TEAL if one.steady else GREY for one in measurements]},
+        "text": [f" {one.kept} of {RESAMPLES}" for one in measurements],
+        "textposition": "outside",
+        "cliponaxis": False,
+    }
+    tasks = study.tasks[:MOST_COLUMNS]
+    marks = [mark for one in measurements for mark in one.directions[: len(tasks)]]
+    rows, columns = np.indices((len(measurements), len(tasks))).reshape(2, -1)
+    arrows = [
+        {"type": "scatter", "mode": "markers", "xaxis": "x2", "x": columns[chosen], "y": rows[chosen]}
+        | {"marker": {"symbol": symbol, "color": colour, "size": 18}, "hoverinfo": "skip"}
+        for mark, symbol, colour in ((UP, "triangle-up", ORANGE), (DOWN, "triangle-down", BLUE))
+        for chosen in [np.array(marks) == mark]
+    ]
+    others = {"type": "scatter", "mode": "text", "xaxis": "x2", "x": columns, "y": rows, "hoverinfo": "skip"}
+    others["text"] = ["" if mark in (UP, DOWN) else mark for mark in marks]
+    letters = 66 // len(tasks)  # What fits on one line of a column's heading.
+    names = ["<br>".join(map(plain, wrap(task, letters))) for task in shortened(study.tasks, 2 * letters - 4)]
+    features = [one.feature for one in measurements]
+    headings = {"ticktext": labels(study.tasks, 16)[: len(tasks)], "tickfont": {"size": _SMALL_TYPE_SIZE}}
+    return large(
+        [bars, *arrows, others],
+        narrow={
+            "xaxis": {"domain": [0, 0.42], "range": [0, 3.2], "title": {"text": "strength"}},
+            "xaxis2": headings | {"domain": [0.44, 1]},
+            "yaxis": {"ticktext": labels(study.features, 20, features), "ticklabelstandoff": 3},
+        },
+        xaxis=large_axis(
+            "strength, and times chosen", domain=[0, 0.32], range=[0, 1.6], side="top", tickvals=[], showgrid=False
+        ),
+        xaxis2=named_axis(
+            names[: len(tasks)], domain=[0.34, 1], range=[-0.5, len(tasks) - 0.5], side="top", tickfont={"size": 15}
+        ),
+        yaxis=_rows_axis(labels(study.features, 32, features)) | {"showgrid": False},
+    )
+
+
+_HALF_NARROW = 370  # For the charts that have under half of the page.
+_THRESHOLDS = np.arange(1, 100)
+_TURN = np.exp(1j * np.linspace(0, 2 * np.pi, 17))
+_GAP = [complex(np.nan, np.nan)]
+
+# Outlines as complex numbers, x + iy. Unlike markers, they grow with the chart.
+_HEAD, _SHOULDERS = 0.18 * _TURN + 0.22j, 0.36 * _TURN[:9] - 0.38j
+_PERSON = np.concatenate([_HEAD, _GAP, _SHOULDERS, _SHOULDERS[:1], _GAP])
+_DISC = np.concatenate([0.36 * _TURN, _GAP])
+
+
+def hundred_figure(counts: Hundred, human: bool) -> Figure:
+    """Orange has the outcome and blue has not; filled is flagged."""
+    place = np.arange(100)
+    centres = np.split(place % 10 - 1j * (place // 10), np.cumsum(counts)[:-1])
+    looks = ((ORANGE, ORANGE), (ORANGE, CLEAR), (BLUE, BLUE), (BLUE, CLEAR))
+    icons, legend = [], []
+    for some, fate, (edge, fill) in zip(centres, FATES, looks, strict=True):
+        outline = (some[:, None] + (_PERSON if human else _DISC)).ravel().round(2)
+        icons.append(
+            {"type": "scatter", "mode": "lines", "x": outline.real, "y": outline.imag, "showlegend": False}
+            | {"fill": "toself", "fillcolor": fill, "line": {"color": edge, "width": 1.5}, "hoverinfo": "skip"}
+        )
+        # A trace of its own keeps a count of 0 in the legend.
+        legend.append(
+            {"type": "scatter", "mode": "markers", "x": [None], "y": [None], "name": f"<b>{len(some)}</b> {fate}"}
+            | {"marker": {"color": fill, "size": 15, "line": {"color": edge, "width": 2}}}
+        )
+    return large(
+        icons + legend,
+        narrow={"legend": LEGEND_BELOW, "margin": {"r": 0, "b": 56}},
+        under=400,
+        showlegend=True,
+        legend={"x": 1, "y": 0.5, "yanchor": "middle", "itemclick": False, "itemdoubleclick": False},
+        margin={"l": 0, "r": 190, "t": 8, "b": 4, "autoexpand": False},
+        xaxis={"visible": False, "range": [-0.5, 9.5]},
+        yaxis={"visible": False, "range": [-9.5, 0.5], "scaleanchor": "x"},
+    )
+
+
+def calibration_figure(bands: Sequence[Band]) -> Figure:
+    predicted, seen, low, high = 100 * np.transpose(bands)
+    top = min(1.15 * max(high.max(), predicted.max()), 104)
+    dots = {"type": "scatter", "mode": "markers", "x": predicted, "y": seen, "marker": {"color": TEAL, "size": 11}}
+    dots |= {
+        "error_y": {"array": high - seen, "arrayminus": seen - low, "color": TEAL, "width": 0},
+        "hovertemplate": "predicted %{x:.0f}%, happened %{y:.0f}%<extra></extra>",
+        "showlegend": False,
+    }
+    perfect = {"type": "scatter", "mode": "lines", "x": [0, 100], "y": [0, 100], "name": "perfect"}
+    scale = {"range": [-0.04 * top, top], "ticksuffix": "%", "nticks": 6}
+    return large(
+        [perfect | {"line": {"color": GREY, "dash": "dot"}, "hoverinfo": "skip"}, dots],
+        under=_HALF_NARROW,
+        showlegend=True,
+        legend={"x": 1, "y": 0, "xanchor": "right", "yanchor": "bottom"},
+        xaxis=large_axis("predicted risk", **scale),
+        yaxis=large_axis("happened", **scale),
+    )
+
+
+def benefit_figure(risks: Risks, threshold: int, cases: int) -> Figure:
+    model, everybody = risks.net_benefit(_THRESHOLDS / 100, cases / 100)
+    curves: dict[str, tuple[Floats, dict[str, object]]] = {
+        "model": (model, {"color": TEAL, "width": 3}),
+        "flag all": (everybody, {"color": GREY, "dash": "6px,4px"}),
+        "flag none": (0 * model, {"color": GREY}),
+    }
+    traces = [
+        {"type": "scatter", "mode": "lines", "x": _THRESHOLDS, "y": 100 * curve, "name": name, "line": look}
+        | {"hovertemplate": "%{y:.1f}<extra></extra>"}
+        for name, (curve, look) in curves.items()
+    ]
+    here = {"type": "scatter", "mode": "markers", "x": [threshold], "y": [100 * model[threshold - 1]]}
+    return large(
+        [*traces, here | {"marker": {"color": TEAL, "size": 12}, "showlegend": False, "hoverinfo": "skip"}],
+        under=_HALF_NARROW,
+        showlegend=True,
+        xaxis=large_axis("flag from a risk of", range=[0, 100], ticksuffix="%"),
+        yaxis=large_axis("net benefit", range=[-0.2 * cases, 1.1 * cases], nticks=4),
+        shapes=[line("x", threshold)],
+    )

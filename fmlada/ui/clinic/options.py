@@ -1,0 +1,27 @@
+"""What a visitor can set on the Clinic page."""
+
+from fmlada.ui.core.options import Dial, Menu
+
+SCENE = Menu(
+    "scene", "Step", "who",
+    {
+        "who": "Who is in the study", "privacy": "What is shared", "joining": "Does joining help?",
+        "measurements": "What matters", "hundred": "Out of 100", "limits": "Limits and handout",
+    },
+)  # fmt: skip
+
+# A default of 0 lies outside each range, and stands for the value that suits the study on screen.
+GROUP = Dial("group", "Group", 0, 1, 10_000, 1, "One at a time, since their risks differ.", of_study=True)
+FLAG_FROM = Dial(
+    "flag_from", "Flag from a risk of (%)", 0, 1, 99, 1,
+    "The threshold. Lower it and fewer cases are missed, at the price of more false alarms.",
+    of_study=True,
+)  # fmt: skip
+PREVALENCE = Dial(
+    "prevalence", "Cases in every 100", 0, 1, 99, 1,
+    "The prevalence: how common the outcome is where you work. Every risk is adjusted to it. This assumes that "
+    "your cases, and your non-cases, look like those in the study.",
+    of_study=True,
+)  # fmt: skip
+
+ALL: dict[str, Dial | Menu] = {option.key: option for option in (SCENE, GROUP, FLAG_FROM, PREVALENCE)}

@@ -1,0 +1,79 @@
+"""Sentences about the study itself: who is in it, what would be shared, and what it cannot show."""
+
+import numpy as np
+
+from fmlada.data.study import Study
+from fmlada.ui.clinic.evidence import FEW
+from fmlada.ui.clinic.words import Words, short_names, some_of
+
+
+def who(study: Study, words: Words) -> str:
+    kind = "invented" if study.about and study.about.simulated else "real"
+    groups = f"{len(study.tasks)} {words.groups}" if len(study.tasks) > 1 else f"one {words.group}"
+    return (
+        f"{study.subject_count:,} {kind} {words.people}, {groups}, and up to {len(study.features):,} measurements each."
+    )
+
+
+def holder(words: Words) -> str:
+    return words.group if words.places else "site"
+
+
+def sharing(study: Study, words: Words) -> str:
+    answer = f"In a real collaboration the records would stay at each {holder(words)}, and only summaries would leave."
+    if len(study.tasks) == 1:
+        return f"This study has one {words.group}, so there is nobody to join yet. {answer}"
+    return answer if words.places else f"Imagine each {words.group} at a site of its own. {answer}"
+
+
+def what_stays(study: Study, words: Words) -> list[str]:
+    return [
+        f"The records of all {study.subject_count:,} {words.people}",
+        "Every single measurement and outcome",
+        "Names and identifiers, which the model never uses",
+    ]
+
+
+def what_leaves(study: Study, words: Words) -> list[str]:
+    return [
+        f"How many {words.people} there are",
+        f"Averages and spreads of the {len(study.features):,} measurements",
+        "Sums that show how measurements and outcome go together",
+    ]
+
+
+def what_returns(words: Words) -> list[str]:
+    return ["One shared list of the measurements worth using", f"A scoring rule for each {holder(words)}"]
+
+
+PRIVACY_CAUTIONS = {
+    "In this demonstration, nothing is kept apart.": "The dashboard holds all the records on one computer. In a real "
+    "study, each site runs the program on its own.",
+    "Summaries can leak.": "They can give an individual away, above all in a small group or with a rare value. "
+    "No noise is added to hide anyone, so this is not the formal guarantee called differential privacy.",
+}
+
+
+def limits(study: Study, words: Words) -> dict[str, str]:
+    """Each under a short heading. Those that do not apply to this study are left out."""
+    found = {}
+    if study.about and study.about.simulated:
+        found["Invented data."] = f"The results show how the method works, and nothing about real {words.people}."
+    found["No outside test."] = (
+        f"The model was tested on {words.people} it had not seen, but from the same study. Elsewhere it may do worse."
+    )
+    rarer = study.class_counts().min(axis=1)
+    if small := [name for name, count in zip(short_names(study.tasks), rarer, strict=True) if count < FEW]:
+        count = rarer.min() if len(small) == 1 else f"fewer than {FEW}"
+        found["Small numbers."] = f"Results are shaky for {some_of(small, 2)}, with {count} of the rarer outcome."
+    if (missing := np.isnan(study.X).mean()) >= 0.01:
+        found["Missing values."] = f"{missing:.0%} of the values were missing, and were filled in or left out."
+    if len(study.y) > study.class_counts().sum():
+        found["Repeated records."] = f"Some {words.people} have several records, and each record counts in the results."
+    if study.stages:
+        found["One question at a time."] = f"Each {words.group} is a yes-or-no question. Picking among them is harder."
+    return found | {
+        "Optimistic ranges.": "They leave out how much the model itself would change with new data.",
+        "Association, not cause.": "Changing a measurement need not change the outcome.",
+        "No privacy guarantee.": "Everything ran on one computer, and even shared summaries can leak.",
+    }

@@ -1,0 +1,1 @@
+"""What the pages share: choices, live charts, long work and the server."""

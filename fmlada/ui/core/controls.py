@@ -1,0 +1,150 @@
+"""The controls that pages share: which study, and which settings."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from html import escape
+from typing import Any
+
+import streamlit as st
+
+from fmlada._utils.text import counted
+from fmlada.data.study import About, Study
+from fmlada.fitting import AS_PUBLISHED, Settings
+from fmlada.model_selection.grid import Grid
+from fmlada.ui.core import job_specs, jobs, live, options, results, state
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.options import Dial, Menu
+from fmlada.ui.core.widgets import Slider, Widget
+
+
+def menu(option: Menu, in_force: str | None = None, as_buttons: bool = False, disabled: bool = False) -> None:
+    """`in_force` is shown in place of a choice that cannot apply here."""
+    key = f"menu_{option.key}"
+    st.session_state[key] = in_force or state.choices()[option]
+    widget: dict[str, Any] = {
+        "key": key,
+        "disabled": disabled,
+        "help": option.help,
+        "on_change": lambda: state.put(option, st.session_state[key]),
+    }
+    if as_buttons:
+        st.segmented_control(
+            option.label,
+            list(option.names),
+            format_func=option.names.__getitem__,
+            required=True,
+            width="stretch",
+            **widget,
+        )
+    else:
+        st.selectbox(option.label, list(option.names), format_func=option.names.__getitem__, **widget)
+
+
+def data_menu() -> Study:
+    choices = state.choices()
+    offered = {key: name for key, name in options.DATA.names.items() if key != options.UPLOAD or choices.upload}
+    with st.sidebar:
+        menu(replace(options.DATA, names=offered))
+    study = results.study_of(choices)
+    jobs.keep_only(study)
+    return study
+
+
+def task_menu(option: Dial, label: str, names: Mapping[int, str], in_force: int) -> None:
+    """Tasks go by number, since an upload's names must stay out of the URL."""
+    key = f"menu_{option.key}"
+    st.session_state[key] = in_force
+    st.selectbox(
+        label,
+        list(names),
+        format_func=names.__getitem__,
+        key=key,
+        help=option.help,
+        on_change=lambda: state.put(option, st.session_state[key]),
+    )
+
+
+def badge(about: About) -> str:
+    kind = "simulated" if about.simulated else "real"
+    return f"<span class='fm-badge fm-{kind}'>{kind}</span>"
+
+
+def study_picker() -> Study:
+    """The choice of data in the sidebar, and what it is at the top of the page."""
+    study = data_menu()
+    assert study.about
+    subjects = study.subject_count
+    size = " · ".join(map(counted, (subjects, len(study.features), len(study.tasks)), ("subject", "feature", "task")))
+    st.html(
+        f"<div class='fm-study'><h2>{escape(study.about.title)}</h2>{badge(study.about)}"
+        f"<small class='fm-size'>{size}</small><p>{escape(study.about.description)} "
+        f"<small>Source: {escape(study.about.source)}.</small></p></div>"
+    )
+    if state.choices()[options.DATA] == "dials":
+        columns = st.container(key="dials").columns(len(options.SIMULATION))
+        for column, dial in zip(columns, options.SIMULATION, strict=True):
+            with column:
+                live.show(Slider(dial))
+    return study
+
+
+def _recommended(study: Study, grid: Grid) -> Settings | None:
+    tuning = jobs.results(study).get(grid)
+    return tuning and tuning.grid.settings[tuning.results.best]
+
+
+def _published(now: Settings) -> Settings:
+    return replace(AS_PUBLISHED, p=now.p, lam_ratio=now.lam_ratio)
+
+
+def _publish() -> None:
+    state.put_settings(_published(state.choices().settings))
+
+
+def _recommend() -> None:
+    jobs.stop("recommend")
+    st.session_state.recommending = state.choices()
+
+
+def _presets(choices: Choices) -> None:
+    study, now = results.study_of(choices), choices.settings
+    published = _published(now)
+    grid = Grid() if now == published else choices.grid  # The paper's lack of alignment was not the visitor's choice.
+    work = [job_specs.tuning(grid)]
+
+    def look(preset: Settings | None) -> dict[str, Any]:
+        return {"type": "primary" if preset == now else "secondary", "width": "stretch"}
+
+    left, right = st.columns(2)
+    help = (
+        "The p, λ and sharing that do best in cross-validation on this study, with your alignment and loss: the ★ of "
+        "the Tune page. After “As published”, it also brings back the default alignment."
+    )
+    left.button("Recommended", help=help, on_click=_recommend, **look(_recommended(study, grid)))
+    help = (
+        "The paper as we read it: IRLS with full rotation, no sharing and no alignment, stopped after 10 "
+        "iterations. Left to converge, it keeps one feature whatever λ is."
+    )
+    right.button("As published", help=help, on_click=_publish, **look(published))
+
+    wish = st.session_state.get("recommending")
+    if not wish or results.study_of(wish) is not study or wish.settings != now:
+        # The wish lapses if the visitor changes anything while the tuning runs.
+        st.session_state.recommending = None
+        jobs.stop("recommend")
+    elif jobs.run("recommend", study, work, "Resume tuning", at_once=True) and (best := _recommended(study, grid)):
+        st.session_state.recommending = None
+        state.put_settings(best)
+        st.rerun()
+
+
+def settings_picker(lam: Widget) -> None:
+    """`lam` is the page's live `explore.lam_slider`, which needs the solver."""
+    with st.sidebar:
+        for slider in (Slider(options.P), lam, Slider(options.SHARING), Slider(options.ROTATION)):
+            live.show(slider)
+        menu(options.ALIGN, as_buttons=True)
+        menu(options.SOLVER, as_buttons=True)
+        menu(options.LOSS, state.choices().settings.loss, as_buttons=True, disabled=not state.choices().allows_logistic)
+        live.show(Slider(options.MAX_ITER))
+        _presets(state.choices())

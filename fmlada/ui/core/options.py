@@ -1,0 +1,145 @@
+"""Everything a visitor can set: its name in the URL, its range, and its help in plain words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from fmlada.baselines import METHODS
+from fmlada.data.samples import SAMPLES
+from fmlada.data.simulations import SIMULATIONS
+from fmlada.fitting import Settings
+
+
+@dataclass(frozen=True)
+class Dial:
+    key: str
+    label: str
+    default: float
+    low: float
+    high: float
+    step: float  # In powers of ten if `log`.
+    help: str
+    log: bool = False
+    of_study: bool = False  # Whether its value means nothing for another study.
+
+    def parse(self, text: str) -> float:
+        """The value that a URL or a browser names, or a ValueError."""
+        value = float(text)
+        if not self.low <= value <= self.high:
+            raise ValueError(text)
+        return round(value) if isinstance(self.default, int) else value
+
+    @property
+    def allowed(self) -> str:
+        return f"a number from {self.low:g} to {self.high:g}"
+
+
+@dataclass(frozen=True)
+class Menu:
+    key: str
+    label: str
+    default: str
+    names: Mapping[str, str]
+    help: str = ""
+
+    def parse(self, text: str) -> str:
+        if text not in self.names:
+            raise ValueError(text)
+        return text
+
+    @property
+    def allowed(self) -> str:
+        return f"one of {', '.join(self.names)}"
+
+
+UPLOAD = "upload"
+DATA = Menu(
+    "data", "Data set", "heart",
+    {key: sample.about.title for key, sample in SAMPLES.items()}
+    | {key: f"Simulated: {about.title}" for key, about in SIMULATIONS.items()}
+    | {UPLOAD: "Your study"},
+    "Five real studies, and three simulations in which the features that truly matter are known. Bring your own on "
+    "the Data page.",
+)  # fmt: skip
+
+P = Dial(
+    "p", "p", Settings.p, 0.05, 1, 0.01,
+    "The shape of the penalty. At 1, features fade out gradually and the kept ones are shrunk too. "
+    "Lower, a feature is either out or in at nearly full strength.",
+)  # fmt: skip
+LAM = Dial(
+    "lam_ratio", "λ", Settings.lam_ratio, 0.001, 1, 0.025,
+    "The strength of the penalty, as a share of the strength that drops every feature. Further right keeps "
+    "fewer. The absolute value is in grey.",
+    log=True,
+)  # fmt: skip
+SHARING = Dial(
+    "sharing", "Sharing", Settings.sharing, 0, 0.99, 0.01,
+    "At 0, as in the paper, tasks agree only on which features matter. Higher, they are pulled toward the same "
+    "weights too, which helps small sites.",
+)  # fmt: skip
+ROTATION = Dial(
+    "rotation", "Rotation", Settings.rotation, 0, 1, 0.01,
+    "The paper's step Q, which turns each task's training rows toward their labels. 0 is off and 1 is as "
+    "published. It cannot be applied to a new patient.",
+)  # fmt: skip
+ALIGN = Menu(
+    "align", "Alignment", Settings.align, {"none": "None", "scale": "Scale", "coral": "CORAL"},
+    "How tasks are brought to common units, without labels. None: one scaling for all. Scale: each task's own "
+    "mean and spread. CORAL: its correlations too.",
+)  # fmt: skip
+SOLVER = Menu(
+    "solver", "Solver", Settings.solver, {"descent": "Descent", "irls": "IRLS", "admm": "ADMM"},
+    "Three ways down the same objective. IRLS is the paper's, and Descent the fastest. At p = 1 they agree; "
+    "below it they may stop at different answers.",
+)  # fmt: skip
+MAX_ITER = Dial(
+    "max_iter", "Iteration limit", Settings.max_iter, 1, Settings.max_iter, 0.1,
+    "Stop each stage of the solver after this many iterations, finished or not.",
+    log=True,
+)  # fmt: skip
+LOSS = Menu(
+    "loss", "Loss", Settings.loss, {"square": "Square", "logistic": "Logistic"},
+    "How misfit is counted. Square is the paper's, and faster. Logistic gives weights in log-odds; it needs two "
+    "classes, Descent and no rotation.",
+)  # fmt: skip
+MODEL: tuple[Dial | Menu, ...] = (P, LAM, SHARING, ROTATION, ALIGN, SOLVER, MAX_ITER, LOSS)
+
+# The keys are arguments of `simulate`.
+SIMULATION = (
+    Dial("tasks", "Tasks", 4, 1, 12, 1, "How many sites there are."),
+    Dial("rows", "Rows", 80, 10, 500, 10, "How many people each site has."),
+    Dial("features", "Features", 30, 10, 500, 10, "How many measurements each person has. Five of them matter."),
+    Dial("noise", "Noise", 0.5, 0, 3, 0.05, "How much of the outcome is chance. At 1, as much as is signal."),
+    Dial("similarity", "Task similarity", 0.8, 0, 1, 0.02, "How alike the sites' true weights are."),
+    Dial(
+        "shift",
+        "Site shift",
+        0.5,
+        0,
+        2,
+        0.05,
+        "How far the sites' instruments differ in mean, spread and correlation.",
+    ),
+)
+
+METHOD = Menu(
+    "method", "Method", "fmlada", {key: method.name for key, method in METHODS.items()},
+    "The method that the summary, the per-task differences and the checks are about.",
+)  # fmt: skip
+THRESHOLD = Menu(
+    "threshold", "Threshold", "balanced", {"balanced": "Balanced", "likely": "Most likely"},
+    "When a row is called positive. Balanced: when its risk is above its task's prevalence. Most likely: when its "
+    "risk is above one half, which is more accurate but finds few cases of a rare disease.",
+)  # fmt: skip
+TASK = Dial("task", "Task", 0, 0, 10_000, 1, "One task's scores and ROC curves, or their mean.", of_study=True)
+ITERATION = Dial(
+    "iteration", "Iteration", 10**6, 0, 10**6, 1,
+    "Watch the solver work. It starts from a fit that uses every feature, and drops rows as it goes.",
+)  # fmt: skip
+OBJECTIVE_VIEW = Menu("objective", "View", "parts", {"parts": "Parts", "gap": "Log gap"})
+COLOUR = Menu("colour", "Colour by", "task", {"task": "Task", "outcome": "Outcome"})
+
+ALL: dict[str, Dial | Menu] = {
+    option.key: option
+    for option in (DATA, *MODEL, *SIMULATION, OBJECTIVE_VIEW, COLOUR, METHOD, THRESHOLD, TASK, ITERATION)
+}

@@ -1,0 +1,89 @@
+"""The library's results for the study on screen, remembered so that a slider step repeats only the solve."""
+
+from functools import cache, lru_cache
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from fmlada._utils.typing import Floats
+from fmlada.data.samples import SAMPLES, load_sample
+from fmlada.data.simulations import SIMULATORS, simulate
+from fmlada.data.study import Study, shuffled
+from fmlada.fitting import Prepared, Settings, fit, prepare, problem_of
+from fmlada.model_selection.cross_validation import PreparedFolds
+from fmlada.model_selection.folds import FOLDS
+from fmlada.solvers.base import Solution
+from fmlada.ui.core import options
+from fmlada.ui.core.cache import per_study
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.progress import working_on
+from fmlada.ui.core.projection import Projection, project_rows, rotated_points
+
+_IN_USE: WeakValueDictionary[tuple[float, ...], Study] = WeakValueDictionary()
+
+
+@lru_cache(8)
+def _dialled(*values: float) -> Study:
+    """The same object for as long as anyone has work on it, however far others drag the dials meanwhile."""
+    dials = {dial.key: value for dial, value in zip(options.SIMULATION, values, strict=True)}
+    return _IN_USE.setdefault(values, simulate(**dials))  # type: ignore[arg-type]
+
+
+@cache
+def _built_in(name: str) -> Study:
+    return load_sample(name) if name in SAMPLES else SIMULATORS[name]()
+
+
+def study_of(choices: Choices) -> Study:
+    name = choices[options.DATA]
+    if name == options.UPLOAD and choices.upload:
+        return choices.upload
+    return _dialled(*(choices[dial] for dial in options.SIMULATION)) if name == "dials" else _built_in(name)
+
+
+@per_study(3)
+def prepared(study: Study, align: str) -> Prepared:
+    with working_on("Aligning the rows"):
+        return prepare(study, align)
+
+
+def absolute_lam(study: Study, settings: Settings) -> float:
+    return problem_of(prepared(study, settings.align), settings).penalty.lam
+
+
+@per_study(8)
+def traced_fit(study: Study, settings: Settings) -> Solution:
+    with working_on("Solving"):
+        return fit(prepared(study, settings.align), settings, trace=True)
+
+
+@per_study(2)
+def colour_limit(study: Study, loss: str) -> float:
+    """A round weight a little above the largest of the default fit, whatever the sliders say."""
+    largest = np.abs(traced_fit(study, Settings(loss=loss)).G).max()
+    return float(f"{1.25 * largest:.1g}") or 1.0
+
+
+_folds = per_study(2)(PreparedFolds)
+
+
+@per_study(256)
+def cross_validated(study: Study, settings: Settings) -> Floats:
+    with working_on("Cross-validating", FOLDS) as tick:
+        return _folds(study, settings.align).score_at(study, settings, tick)
+
+
+@per_study(3)
+def projection(study: Study, align: str) -> Projection:
+    with working_on("Projecting the rows"):
+        return project_rows(study, align)
+
+
+control = per_study(1)(shuffled)
+
+
+@per_study(42)
+def turned(study: Study, settings: Settings, shuffle: bool) -> Floats:
+    """The study's `rotated_points`, or those of its control."""
+    with working_on("Rotating the training rows"):
+        return rotated_points(control(study) if shuffle else study, projection(study, settings.align), settings)

@@ -1,0 +1,34 @@
+"""What every page has around it."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from fmlada.ui.core import jobs, live, state, waiting
+from fmlada.ui.core.markdown import literal
+
+STATIC = Path(__file__).parents[1] / "static"
+
+
+@st.fragment(run_every="1h")
+def _rerun_on_reconnecting() -> None:
+    """Streamlit reruns a page when its connection comes back only if the page has a timer."""
+
+
+def show(*pages: st.Page) -> None:
+    st.set_page_config(page_title="fmlada", page_icon=STATIC / "icon.svg", layout="wide", initial_sidebar_state=290)
+    st.logo(STATIC / "logo.svg", icon_image=STATIC / "icon.svg", size="large")
+    st.html(STATIC / "style.css")
+    page = st.navigation(pages, position="top")
+    state.follow_url()
+    with st.container(key="unseen"):
+        live.connect(page.url_path)
+        _rerun_on_reconnecting()
+    jobs.carry_on()
+    waiting.reserve_place()
+    try:
+        page.run()
+    except (ValueError, MemoryError) as error:
+        # The library's way of saying that it cannot take this study at these settings.
+        st.error(literal(str(error)))
+        st.button("Start again from the defaults", on_click=state.reset)

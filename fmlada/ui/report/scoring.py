@@ -1,0 +1,156 @@
+"""The Report page's second part: score new rows. Only the visitor's session holds their files."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from fmlada._utils.text import counted, number
+from fmlada.export.formats import to_csv
+from fmlada.intake import QuestionError, Table, read_files
+from fmlada.intake.tables.corrections import Corrections
+from fmlada.intake.tables.table import SOURCE
+from fmlada.model import Model
+from fmlada.model.file import from_json
+from fmlada.model.new_rows import arrange, id_columns, task_heading, used_inputs
+from fmlada.model.scoring import Scored, score_table
+from fmlada.ui.core import options, state
+from fmlada.ui.data import corrections as upload_corrections
+from fmlada.ui.data.files import holder, reading, showing
+from fmlada.ui.data.summary import notice, stop
+
+_PREVIEW_ROWS = 5
+_NOT_MEASURED = ""
+
+
+@dataclass
+class Batch:
+    """What the visitor has brought to score. It outlasts a change of page."""
+
+    model_file: dict[str, bytes] = field(default_factory=dict)
+    opened: Model | None = None
+    files: dict[str, bytes] = field(default_factory=dict)
+    tables: list[Table] = field(default_factory=list)
+    given: dict[str, Any] = field(default_factory=dict)  # Choices that were made for these files, and no others.
+
+    def set_model_file(self, files: dict[str, bytes]) -> None:
+        self.model_file, self.opened = files, None
+
+    def set_files(self, files: dict[str, bytes]) -> None:
+        replaced = not self.files.keys() & files.keys()
+        self.given = {} if replaced else {name: value for name, value in self.given.items() if name != "task"}
+        self.files, self.tables = files, []
+
+    def give(self, name: str, value: Any) -> None:
+        self.given[name] = value
+        if name in ("decimal", "encoding"):
+            self.tables = []
+
+    def give_match(self, ours: str, theirs: str | None) -> None:
+        match = self.given.get("match", {}) | {ours: theirs}
+        self.give("match", {name: column for name, column in match.items() if column is not None})
+
+    def bound(self, name: str, value: Any) -> dict[str, Any]:
+        return showing(f"new_{name}", value, partial(self.give, name))
+
+
+def _model(batch: Batch, own: Model | None) -> Model | None:
+    ways = ["This study's model", "A model file"]
+    way = st.segmented_control("Score with", ways, default=ways[0], required=True, key="way", persist_state="session")
+    if way == ways[0]:
+        if own is None:
+            st.caption("Prepare the report first. That fits this study's model.")
+        return own
+    holder("Model file, or the zip of a report", "model_file", batch.model_file, batch.set_model_file)
+    for name, data in batch.model_file.items():
+        try:
+            batch.opened = batch.opened or from_json(data, name)
+            st.text(batch.opened.description)
+        except ValueError as error:
+            stop(error)
+    return batch.opened
+
+
+def _match(batch: Batch, model: Model) -> dict[str, str]:
+    """The visitor's matches, as far as they concern this model and these files."""
+    known = {*(each.column for each in model.encoding.inputs), *task_heading(model.encoding)}
+    return {
+        ours: theirs
+        for ours, theirs in batch.given.get("match", {}).items()
+        if ours in known and (not theirs or any(table.find(theirs) for table in batch.tables))
+    }
+
+
+def _matching(batch: Batch, model: Model, table: Table | None) -> None:
+    """A menu for each column that was not found or was matched by hand, and for any other that is asked for."""
+    match, needed = _match(batch, model), [each.column for each in used_inputs(model)]
+    shown = [name for name in needed if name in match or (table and not table.find(name))]
+    shown = shown[:20] + [name for name in task_heading(model.encoding) if name in match]
+    rest = [name for name in (*task_heading(model.encoding), *needed) if name not in shown]
+    headings = list(dict.fromkeys(name for each in batch.tables for name in each.columns))
+    menus = st.container()
+    other = st.selectbox("Match another of the model's columns", rest, None, placeholder="Choose")
+    for index, ours in enumerate([*shown, *([other] if other else [])]):
+        left, right = menus.columns(2, vertical_alignment="center")
+        left.text(ours)
+        right.selectbox(
+            f"Your column for number {index + 1}",
+            [*headings, _NOT_MEASURED],
+            None,
+            format_func=lambda name: name or "Not measured",
+            placeholder="Your column",
+            label_visibility="collapsed",
+            **showing(f"match_{index}", match.get(ours), partial(batch.give_match, ours)),
+        )
+
+
+def _scores(batch: Batch, model: Model, table: Table) -> Scored:
+    encoding, (left, right) = model.encoding, st.columns(2)
+    column = encoding.task_column_in(table)
+    # The column wins, so the menu is only for rows that name no task which the model knows.
+    decided = bool(column and (table[column].ids.index_in(encoding.tasks) >= 0).any())
+    task = batch.given.get("task") if batch.given.get("task") in encoding.tasks and not decided else None
+    unchosen = {None: "Every task", SOURCE: "By the file's name"}.get(encoding.task_column, "Choose")
+    where = f"From “{column}”" if decided else unchosen
+    left.selectbox(
+        "Task of these rows", encoding.tasks, None, placeholder=where, disabled=decided, **batch.bound("task", task)
+    )
+    keep = [name for name in batch.given.get("keep", id_columns(encoding, table)) if name in table.columns]
+    right.multiselect("Columns to copy", list(table.columns), placeholder="Such as an id", **batch.bound("keep", keep))
+    return score_table(model, table, task, state.choices()[options.THRESHOLD], keep)
+
+
+def _offer(scored: Scored) -> None:
+    scores = scored.scores
+    if scored.notes:
+        notice("warning", [" ".join(scored.notes)])
+    label = f"Download the scores of {counted(len(scores), 'row')}"
+    st.download_button(label, lambda: to_csv(scores), "scores.csv", "text/csv", type="primary", on_click="ignore")
+    # Not st.dataframe: its own download would not guard against formulas.
+    preview = scores.head(_PREVIEW_ROWS).to_html(index=False, border=0, float_format=number, na_rep="")
+    st.html(f"<div class='fm-list fm-scores'>{preview}</div>")
+
+
+def score_new_rows(own: Model | None) -> None:
+    batch = st.session_state.setdefault("batch", Batch())
+    model = _model(batch, own)
+    holder("New rows", "new_rows", batch.files, batch.set_files, accept_multiple_files=True)
+    if not (model and batch.files):
+        return
+    given, table, asks_for = batch.given, None, None
+    corrections = given.get("corrections", Corrections())
+    with st.container():
+        try:
+            batch.tables = batch.tables or read_files(batch.files.items(), given.get("decimal"), given.get("encoding"))
+            table = arrange(model.encoding, batch.tables, _match(batch, model), corrections)
+            _offer(_scores(batch, model, table))
+        except ValueError as error:
+            stop(error)
+            asks_for = error.role if isinstance(error, QuestionError) else None
+    with st.expander("Match columns", expanded=asks_for == "match" or "match" in given):
+        _matching(batch, model, table)
+    needs_correcting = asks_for == "corrections" or table is None
+    with st.expander("Corrections and file format", expanded=needs_correcting or "corrections" in given):
+        upload_corrections.editor(batch.tables, corrections, partial(batch.give, "corrections"), "new_correction")
+        reading(given, batch.give, "new_")
