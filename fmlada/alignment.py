@@ -1,7 +1,7 @@
 """Feature alignment: an affine map per task, learned from training rows without their labels.
 
 none     one mean and spread for all tasks
-scale    each task's own mean, and its spread shrunk toward the pooled one
+scale    logarithms of skewed features; then each task's mean and spread, shrunk toward the pooled ones
 coral    `scale`, then each task's shrunk covariance is mapped to the pooled one; this mixes columns
 """
 
@@ -16,12 +16,41 @@ from fmlada.data.study import Study, rows_of_each
 ALIGNMENTS = ("none", "scale", "coral")
 FEWEST_PEOPLE = 10  # A mean over fewer would come close to storing somebody's value.
 PRIOR_ROWS = 20  # How many rows' worth of trust the pooled spread gets.
+_SKEWED, _MOST_GRADE = 1.0, 10
+_ROWS_FOR_SKEW = 2000  # More would change no decision that matters.
 MOST_MIXING_ENTRIES = 10**8  # `coral` holds a features x features matrix per task.
 
 
-def _copy_of(X: Floats, rows: Ints | None) -> Floats:
+def _copy_of(X: Floats, rows: Ints | None, log_floor: Floats | None) -> Floats:
     """The one copy that a pass over a task's rows takes; all else is done in place."""
-    return np.array(X, dtype=float) if rows is None else np.asarray(X[rows], dtype=float)
+    values = np.array(X, dtype=float) if rows is None else np.asarray(X[rows], dtype=float)
+    if log_floor is not None:
+        logged = np.flatnonzero(log_floor)
+        values[:, logged] = np.log(np.maximum(values[:, logged], log_floor[logged]))
+    return values
+
+
+def log_floors(X: Floats) -> Floats | None:
+    """For each skewed feature that is never negative, the value below which its logarithm stops falling; else 0.
+
+    Flags, grades and small counts are left alone. The floor is rounded, so that it is nobody's value.
+    """
+    least, most = np.fmin.reduce(X), np.fmax.reduce(X)
+    possible = np.flatnonzero((least >= 0) & (most > 3 * least))
+    values = X[:, possible]
+    positive = values > 0
+    is_grade = (most[possible] <= _MOST_GRADE) & ~(values % 1 > 0).any(axis=0)
+    enough = ~is_grade & (positive.sum(axis=0) >= 2 * FEWEST_PEOPLE)
+    possible, values, positive = possible[enough], values[:, enough] / most[possible[enough]], positive[:, enough]
+    deviations, logs = values - np.nanmean(values, axis=0), np.log(np.where(positive, values, np.nan))
+    skewness = np.nanmean(deviations**2 * deviations, axis=0) / np.nanmean(deviations**2, axis=0) ** 1.5
+    skewed = (skewness > _SKEWED) & (np.nanstd(logs, axis=0) > 0.2)
+    if not skewed.any():
+        return None
+    lowest = most[possible] * np.exp(np.nanmean(logs, axis=0) - 2.5 * np.nanstd(logs, axis=0))
+    floors = np.zeros(X.shape[1])
+    floors[possible[skewed]] = [float(f"{value:.0e}") for value in lowest[skewed]]
+    return floors
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +62,33 @@ class Alignment:
     spread: Floats
     measured: Bools  # Whether the task had any value; if not, the feature is ignored there.
     mixing: Floats | None = None  # (tasks, features, features)
+    log_floor: Floats | None = None  # (features,). Where it is above 0, a value x first becomes log(max(x, floor)).
 
     def apply(self, X: Floats, m: int, rows: Ints | None = None) -> Floats:
         """Align rows of task m: all of X, or some of its `rows`. A row comes out the same alone as in a batch."""
-        aligned = _copy_of(X, rows)
+        aligned = _copy_of(X, rows, self.log_floor)
         if (gaps := np.isnan(aligned) | ~self.measured[m]).any():
             np.copyto(aligned, self.fill[m], where=gaps)
         aligned -= self.centre[m]
         aligned /= self.spread[m]
         return aligned if self.mixing is None else aligned @ self.mixing[m]
+
+    def raw_moments(self) -> tuple[Floats, Floats]:
+        """Each task's mean and spread in the features' own units. Logged ones are taken as log-normal."""
+        if self.log_floor is None:
+            return self.fill, self.spread
+        logged = self.log_floor > 0
+        variance = np.where(logged, self.spread**2, 0.0)
+        mean = np.exp(np.where(logged, self.fill, 0.0) + variance / 2)
+        return np.where(logged, mean, self.fill), np.where(logged, mean * np.sqrt(np.expm1(variance)), self.spread)
+
+    def with_task(self, other: "Alignment") -> "Alignment":
+        """With one more task, which is aligned as the only task of `other` is."""
+        fill, centre, spread, measured = (
+            np.vstack([getattr(self, name), getattr(other, name)]) for name in ("fill", "centre", "spread", "measured")
+        )
+        mixing = None if self.mixing is None else np.vstack([self.mixing, np.eye(self.fill.shape[1])[None]])
+        return Alignment(fill, centre, spread, measured, mixing, self.log_floor)
 
     def apply_by_task(self, X: Floats, task: Ints) -> Floats:
         aligned = np.empty(X.shape)
@@ -66,8 +113,8 @@ def people_with(cells: Bools, subject: Ints) -> Ints:
     return (cells if len(firsts) == len(cells) else np.logical_or.reduceat(cells[order], firsts)).sum(axis=0)
 
 
-def moments_of(X: Floats, subject: Ints, rows: Ints | None = None) -> Moments:
-    values, subject = _copy_of(X, rows), subject if rows is None else subject[rows]
+def moments_of(X: Floats, subject: Ints, rows: Ints | None = None, log_floor: Floats | None = None) -> Moments:
+    values, subject = _copy_of(X, rows, log_floor), subject if rows is None else subject[rows]
     count, people = (
         np.full(X.shape[1], float(n)) for n in (len(subject), np.count_nonzero(np.diff(np.sort(subject), prepend=-1)))
     )
@@ -82,6 +129,28 @@ def moments_of(X: Floats, subject: Ints, rows: Ints | None = None) -> Moments:
     return Moments(count, people, mean, np.einsum("ij,ij->j", values, values))
 
 
+def own_share(rows: Floats, mean: Floats, squares: Floats) -> Floats:
+    """How much of each task's distance from the pooled mean is real, and not chance. Tasks are the first axis.
+
+    It is the shrinkage of a one-way random-effects model, whose variances come from the analysis of variance.
+    """
+    total, tasks = np.maximum(rows.sum(axis=0), 1), np.count_nonzero(rows, axis=0)
+    within = squares.sum(axis=0) / np.maximum(total - tasks, 1)
+    between = (rows * (mean - (rows * mean).sum(axis=0) / total) ** 2).sum(axis=0) - (tasks - 1) * within
+    between = np.maximum(between, 0) / np.maximum(total - (rows**2).sum(axis=0) / total, 1)
+    return rows * between / np.maximum(rows * between + within, 1e-300)
+
+
+def _partly_pooled(rows: Floats, squares: Floats, pooled: Floats) -> Floats:
+    """Each task's variance. The more alike the tasks' variances are, the more the pooled one counts."""
+    freedom = np.maximum(rows - 1, 0)
+    ratio = squares / np.maximum(freedom * pooled, 1e-300)
+    by_chance = 4.0 * np.count_nonzero(freedom, axis=0)  # Twice that of normal values, since tails are heavier.
+    between = (np.sum(freedom * (ratio - 1) ** 2, axis=0) - by_chance) / np.maximum(freedom.sum(axis=0), 1)
+    prior = np.clip(4 / np.maximum(between, 1e-9), PRIOR_ROWS, 50 * PRIOR_ROWS)
+    return (squares + prior * pooled) / (rows + prior)
+
+
 def scaling_from(moments: list[Moments], per_task: bool) -> Alignment:
     rows, people, mean, squares = (np.array(part) for part in zip(*moments, strict=True))
     # Even the pooled mean and spread would give away the values of a feature that only one or two people have.
@@ -91,13 +160,13 @@ def scaling_from(moments: list[Moments], per_task: bool) -> Alignment:
     total = np.maximum(rows.sum(axis=0), 1)
     pooled_mean = (rows * mean).sum(axis=0) / total
     own = people >= FEWEST_PEOPLE
-    fill = np.where(own, mean, pooled_mean)
+    fill = np.where(own, pooled_mean + own_share(rows, mean, squares) * (mean - pooled_mean), pooled_mean)
     centre = fill if per_task else np.broadcast_to(pooled_mean, fill.shape)
     variance = np.broadcast_to((squares + rows * (mean - centre) ** 2).sum(axis=0) / total, fill.shape)
     if not np.isfinite(variance).all():
         raise ValueError("X holds values too large to square. Rescale the columns above 1e150.")
     if per_task:
-        variance = np.where(own, (squares + PRIOR_ROWS * variance) / (rows + PRIOR_ROWS), variance)
+        variance = np.where(own, _partly_pooled(rows, squares, variance[0]), variance)
     spread = np.sqrt(variance)
     # A constant column has only rounding error for a spread, which must not be blown up.
     varies = spread > 1e-11 * np.abs(mean).max(axis=0)
@@ -147,6 +216,9 @@ def _coral_mixing(study: Study, task_rows: list[Ints], scaling: Alignment) -> Fl
 def learn_alignment(study: Study, align: str, training: Bools | None = None) -> Alignment:
     """From all the rows, or from the `training` ones."""
     task_rows = study.task_rows(training)
+    every_row = np.concatenate(task_rows)
+    log_floor = None if align == "none" else log_floors(study.X[every_row[:: len(every_row) // _ROWS_FOR_SKEW + 1]])
     with np.errstate(over="ignore", invalid="ignore"):  # An overflow gets its own message.
-        scaling = scaling_from([moments_of(study.X, study.subject, rows) for rows in task_rows], align != "none")
+        moments = [moments_of(study.X, study.subject, rows, log_floor) for rows in task_rows]
+        scaling = replace(scaling_from(moments, align != "none"), log_floor=log_floor)
     return replace(scaling, mixing=_coral_mixing(study, task_rows, scaling)) if align == "coral" else scaling

@@ -18,10 +18,12 @@ from fmlada.datafits.quadratic import Quadratic, make_quadratic
 from fmlada.datafits.rotation import RotatedLoss
 from fmlada.datafits.square import SquareLoss
 from fmlada.model import Model
-from fmlada.outcomes.base import Outcome
+from fmlada.outcomes.base import Calibration, Outcome
 from fmlada.penalties import PENALTIES, Penalty
 from fmlada.solvers import SOLVERS, solve, solve_all
 from fmlada.solvers.base import MAX_ITER, Problem, Solution
+
+_HALF_SAY = 100  # Rows. A task of this size counts half as much as a very large one in the overall rule.
 
 
 @dataclass(frozen=True)
@@ -68,11 +70,58 @@ class Centring:
     sizes: Ints
     outcome: Outcome
 
+    @cached_property
+    def _typical(self) -> tuple[Floats, Floats, Floats]:
+        """Each task's say in each feature of the overall rule, (tasks, features); and their mean and spread."""
+        say = self.alignment.measured * (self.sizes / (self.sizes + _HALF_SAY))[:, None]
+        say /= np.maximum(say.sum(axis=0), 1e-300)
+        spread = np.sqrt(np.sum(say * self.alignment.spread**2, axis=0))
+        return say, np.sum(say * self.alignment.fill, axis=0), np.where(spread > 0, spread, 1.0)
+
+    def overall_weights(self, G: Floats) -> Floats:
+        """The tasks' mean weights in the features' own units, as weights on features aligned for a typical site."""
+        (say, _, spread), mixing = self._typical, self.alignment.mixing
+        own = G.T if mixing is None else np.einsum("mjk,km->mj", mixing, G)
+        return np.sum(say * own * spread / self.alignment.spread, axis=0)
+
+    @cached_property
+    def task_means(self) -> Floats:
+        """(tasks, features): each task's average row, aligned for a typical site."""
+        alignment, (_, centre, spread) = self.alignment, self._typical
+        means = self.feature_means.T
+        if alignment.mixing is not None:
+            means = np.linalg.solve(alignment.mixing.mT, means[..., None])[..., 0].astype(float)
+        return np.where(alignment.measured, (alignment.centre + alignment.spread * means - centre) / spread, 0.0)
+
+    def case_mix(self, G: Floats) -> Floats:
+        """What the overall rule makes of each task's average row."""
+        return self.task_means @ self.overall_weights(G)
+
     def model(self, G: Floats, at_mean: Floats | None = None) -> Model:
-        """`at_mean` is the score of each task's average row; by default, its average label."""
+        """G as it is. `at_mean` is the score of each task's average row; by default, its average label."""
         at_mean = self.label_means if at_mean is None else at_mean
-        intercept = at_mean - np.sum(self.feature_means * G, axis=0)
-        return Model(self.alignment, G, intercept, self.outcome, self.outcome.prevalence(self.label_means, self.sizes))
+        excess, say = at_mean - self.case_mix(G), self.sizes / (self.sizes + _HALF_SAY)
+        offset = float(np.average(excess, weights=say))
+        offset_sd = float(np.sqrt(np.average((excess - offset) ** 2, weights=say)))
+        return self.calibrated_model(G, Calibration(np.ones(len(say)), at_mean, 1.0, offset, offset_sd))
+
+    def calibrated_model(self, G: Floats, calibration: Calibration) -> Model:
+        (say, centre, spread), outcome = self._typical, self.outcome
+        typical = Alignment(
+            centre[None], centre[None], spread[None], np.any(say, axis=0, keepdims=True), None, self.alignment.log_floor
+        )
+        rows = self.sizes.sum(keepdims=True)
+        overall = Model(
+            typical,
+            calibration.overall_slope * self.overall_weights(G)[:, None],
+            np.array([calibration.overall_offset]),
+            outcome,
+            outcome.prevalence(self.sizes @ self.label_means / rows, rows),
+            intercept_sd=calibration.offset_sd,
+        )
+        G = G * calibration.slopes
+        intercept = calibration.offsets - np.sum(self.feature_means * G, axis=0)
+        return Model(self.alignment, G, intercept, outcome, outcome.prevalence(self.label_means, self.sizes), overall)
 
     def task_scores(self, candidates: Floats, X: Floats, m: int, rows: Ints) -> Floats:
         """(candidates, rows): raw rows of task m scored by many G. For classes, the average training row scores 0."""

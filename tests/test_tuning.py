@@ -15,10 +15,10 @@ from fmlada.data.samples import load_sample
 from fmlada.data.simulations import simulate, simulate_stages
 from fmlada.data.study import shuffled
 from fmlada.fitting import Settings, fit, prepare
+from fmlada.model_selection import empirical_bayes
 from fmlada.model_selection.cross_validation import PreparedFolds
 from fmlada.model_selection.grid import SELECTIONS, Grid, tune
 from fmlada.model_selection.stability import selection_rates
-from fmlada.solvers import empirical_bayes
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

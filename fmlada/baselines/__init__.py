@@ -7,16 +7,24 @@ tasks). Intercepts are not returned, and different candidates need not be on one
 from collections.abc import Sequence
 
 from fmlada._utils.validation import check_choice
-from fmlada.baselines import cocoa, dgsp, dnsp, dsml, fedavg, local, m3t, mocha, pooled, published
+from fmlada.baselines import cocoa, dgsp, dnsp, dsml, fedavg, m3t, mocha, published, trees
+from fmlada.baselines.lasso import PooledLasso
+from fmlada.baselines.local import Alone
+from fmlada.baselines.mixed import MixedModel
+from fmlada.baselines.pooled import Pooled
 from fmlada.data.study import Study
 from fmlada.model_selection.grid import RECOMMENDED, TunedFMLADA
 from fmlada.model_selection.method import Method
 
 # The two references come first, since every other result is set against them.
 METHODS: dict[str, Method] = {
-    "local": local.METHOD,
-    "pooled": pooled.METHOD,
+    "local": Alone(),
+    "pooled": Pooled(),
     "fmlada": RECOMMENDED,
+    "lasso": PooledLasso(),
+    "mixed": MixedModel(),
+    "forest": trees.FOREST,
+    "boosting": trees.BOOSTING,
     "published": published.METHOD,
     "l21": TunedFMLADA(p=1.0, sharing=0.0, name="Plain l2,1"),
     "fedavg": fedavg.METHOD,
@@ -28,6 +36,12 @@ METHODS: dict[str, Method] = {
     "cocoa": cocoa.METHOD,
 }
 REFERENCES, OURS = ("local", "pooled"), "fmlada"
+RIVALS = ("lasso", "mixed", "forest", "boosting")  # Those that a reviewer asks for. The rest are the paper's.
+
+
+def method_named(key: str, ours: TunedFMLADA = RECOMMENDED) -> Method:
+    """The references are always of our own family, tuned as it is, so that a difference is due to joining."""
+    return {OURS: ours, "local": Alone(ours), "pooled": Pooled(ours)}.get(key, METHODS[key])
 
 
 def methods_for(study: Study, wanted: Sequence[str] | None = None) -> list[str]:

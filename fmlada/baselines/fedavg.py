@@ -12,7 +12,7 @@ import numpy as np
 
 from fmlada._utils.jit import compiled
 from fmlada._utils.typing import Floats
-from fmlada.baselines.logistic import has_both_classes, log_odds
+from fmlada.baselines.hinge import has_both_classes
 from fmlada.baselines.ridge import RIDGES, every, in_every_task
 from fmlada.fitting import Prepared
 from fmlada.model_selection.method import Baseline
@@ -21,6 +21,11 @@ LOCAL_STEPS = 5
 ROUNDS_PER_CELL = 8
 _BLOCK = 512  # Rows. They are still in the processor's cache when they are needed again.
 _MOST_CURVATURE = 0.25  # Of the logistic loss, as a function of the score.
+
+
+def log_odds(y: Floats) -> float:
+    """The best intercept at g = 0."""
+    return float(np.log(np.sum(y > 0) / np.sum(y < 0)))
 
 
 @compiled

@@ -12,10 +12,14 @@ import numpy as np
 
 from fmlada._utils.jit import compiled
 from fmlada._utils.typing import Floats, Ints
-from fmlada.baselines.logistic import has_both_classes
 
 _SHUFFLES = 7  # Passes take turns among this many orders; a single order converges far more slowly.
 _NEGLIGIBLE_GAP = 1e-9
+
+
+def has_both_classes(y: Floats) -> bool:
+    """If not, the intercept alone takes the task's loss to zero, and its rows say nothing about g."""
+    return bool((y > 0).any() and (y < 0).any())
 
 
 @lru_cache(maxsize=64)

@@ -1,25 +1,49 @@
-"""Each site alone minimises  its mean loss  +  ridge ||g_m||^2 / 2,  with a free intercept.
+"""Each task alone: FMLADA itself, aligned, tuned and calibrated on one task's rows. So only the joining differs."""
 
-The candidates are `RIDGES`. The tasks are independent, so each may take its own candidate.
-"""
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fmlada._utils.typing import Floats
-from fmlada.baselines.logistic import logistic_path
-from fmlada.baselines.ridge import RIDGES, ridge_loss
-from fmlada.fitting import Prepared
-from fmlada.model_selection.method import Baseline
+from fmlada._utils.parallel import Tick, no_tick
+from fmlada._utils.typing import Floats, Ints
+from fmlada.data.study import Study, rows_of_each
+from fmlada.model import Model
+from fmlada.model_selection.grid import RECOMMENDED, TunedFMLADA, tune
+from fmlada.model_selection.method import Method, Scorer
+from fmlada.model_selection.search import FITS
 
 
-def candidates(prepared: Prepared) -> Floats:
-    """With logistic loss."""
-    return np.dstack([logistic_path([X], [y], RIDGES) for X, y in zip(prepared.Xs, prepared.ys, strict=True)])
+@dataclass(frozen=True, eq=False)
+class _Separate:
+    models: list[Model | None]  # None for a task whose outcome does not vary, which gives everyone its `constants`.
+    constants: Floats
+
+    def scores(self, X: Floats, task: Ints) -> Floats:
+        scores = self.constants[task]
+        for model, rows in zip(self.models, rows_of_each(task, len(self.models)), strict=True):
+            if model and len(rows):
+                scores[rows] = model.scores(X[rows], np.zeros(len(rows), dtype=int))
+        return scores
+
+    def new_site_scores(self, X: Floats) -> Floats:
+        raise ValueError("A site that works alone has no rule before it has patients.")
 
 
-def regression_candidates(prepared: Prepared) -> Floats:
-    """With half the squared error, for continuous outcomes."""
-    return np.dstack([loss.path(RIDGES) for loss in map(ridge_loss, prepared.Xs, prepared.ys)])
+@dataclass(frozen=True)
+class Alone(Method):
+    family: TunedFMLADA = RECOMMENDED
+    name = "Each task alone"
+    serves_new_sites = False
 
-
-METHOD = Baseline("Each task alone", {"binary": candidates, "continuous": regression_candidates}, alone=True)
+    def fit(self, study: Study, tick: Tick = no_tick) -> Scorer:
+        grid, tasks = replace(self.family.grid, sharings=(0.0,)), len(study.tasks)
+        models, constants = list[Model | None](), study.outcome.base_scores(study.y, study.task, tasks)
+        for m in range(tasks):
+            for _ in range(FITS * (m + 1) // tasks - FITS * m // tasks):
+                tick()
+            own = study.only([m])
+            can_learn = own.subject_count > 2 and np.ptp(own.y) > 0
+            models.append(tune(own, grid).model(own, self.family.select) if can_learn else None)
+            if study.outcome.has_units:
+                constants[m] = np.mean(own.y if len(own.y) else study.y)
+        return _Separate(models, constants)

@@ -1,26 +1,19 @@
-"""Minimise  the mean loss of all sites' rows  +  ridge ||g||^2 / 2,  with one g and a free intercept a site.
+"""Pooled: FMLADA itself, with the same weights in every task. Each task keeps its intercept."""
 
-The candidates are `RIDGES`.
-"""
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from fmlada._utils.typing import Floats
-from fmlada.baselines.logistic import logistic_path
-from fmlada.baselines.ridge import RIDGES, centred_labels, in_every_task, ridge_loss
-from fmlada.fitting import Prepared
-from fmlada.model_selection.method import Baseline
+from fmlada._utils.parallel import Tick, no_tick
+from fmlada.data.study import Study
+from fmlada.model import Model
+from fmlada.model_selection.grid import RECOMMENDED, TunedFMLADA, tune
+from fmlada.model_selection.method import Method
 
 
-def candidates(prepared: Prepared) -> Floats:
-    """With logistic loss."""
-    return in_every_task(logistic_path(prepared.Xs, prepared.ys, RIDGES), len(prepared.ys))
+@dataclass(frozen=True)
+class Pooled(Method):
+    family: TunedFMLADA = RECOMMENDED
+    name: str = "Pooled"
 
-
-def regression_candidates(prepared: Prepared) -> Floats:
-    """With half the squared error, for continuous outcomes."""
-    loss = ridge_loss(np.vstack(prepared.Xs), np.concatenate([centred_labels(y) for y in prepared.ys]))
-    return in_every_task(loss.path(RIDGES), len(prepared.ys))
-
-
-METHOD = Baseline("Pooled", {"binary": candidates, "continuous": regression_candidates})
+    def fit(self, study: Study, tick: Tick = no_tick) -> Model:
+        grid = replace(self.family.grid, sharings=(0.0,), pooled=True)
+        return tune(study, grid, tick).model(study, self.family.select)

@@ -23,9 +23,6 @@ class RidgeLoss(NamedTuple):
     def minimiser(self, ridge: float) -> Floats:
         return self.axes @ (self.neg_grad / (self.variances + ridge))
 
-    def path(self, ridges: Floats) -> Floats:
-        return self.neg_grad / (self.variances + ridges[:, None]) @ self.axes.T
-
     def hessian_times(self, direction: Floats) -> Floats:
         """X'X / n times it."""
         return self.axes @ (self.variances * (direction @ self.axes))

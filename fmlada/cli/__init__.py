@@ -8,7 +8,6 @@ import click
 
 from fmlada.cli import options
 from fmlada.cli.federate import federate
-from fmlada.cli.options import correction_options
 from fmlada.home import HOME
 
 
@@ -51,22 +50,12 @@ def fit(**given: Any) -> None:
 
 
 @fmlada.command()
-@click.argument("model_file", metavar="MODEL")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@click.option("--task", metavar="NAME", help="The task of rows that name none that the model knows.")
+@options.new_rows
+@options.which_rule
 @click.option(
     "--keep", metavar="COL", multiple=True, help="Copy this column to the scores. Default: the id. Repeatable."
 )
-@click.option(
-    "--match",
-    metavar="COL YOURS",
-    nargs=2,
-    multiple=True,
-    help='Read the model\'s column COL from your column YOURS; or give "" if it was not measured. Repeatable.',
-)
-@correction_options
 @options.threshold
-@options.reading
 @options.out("scores.csv")
 def predict(**given: Any) -> None:
     """Score new rows with a saved model.
@@ -84,15 +73,57 @@ def predict(**given: Any) -> None:
 
 
 @fmlada.command()
+@options.new_rows
+@options.which_rule
+@options.labels
+@options.threshold
+@click.option("--out", metavar="FILE", help="Also write the table of results, as `evaluate` does.")
+def validate(**given: Any) -> None:
+    """Measure a saved model on a labelled cohort.
+
+    Gives its discrimination and calibration at each site, with 95% intervals. The cohort must be people that the
+    model was not fitted to.
+
+    \b
+      fmlada validate model.json cohort.csv --new-site --out validation.csv
+    """
+    from fmlada.cli import work
+
+    work.validate(**given)
+
+
+@fmlada.command()
+@options.new_rows
+@click.option("--site", metavar="NAME", required=True, help="The new site's name.")
+@options.labels
+@options.out("new.json")
+def update(**given: Any) -> None:
+    """Add a site to a saved model, from that site's labelled rows alone.
+
+    A few patients move the overall rule's intercept. With more, its weights follow as far as they need to.
+
+    \b
+      fmlada update model.json leeds.csv --site Leeds --out new.json
+    """
+    from fmlada.cli import work
+
+    work.update(**given)
+
+
+@fmlada.command()
 @options.study
 @click.option(
     "--methods",
     metavar="A,B,...",
-    help="Some of fmlada, local, pooled, published, l21, fedavg, m3t, dsml, dgsp, dnsp, mocha and cocoa; or all. "
-    "Default: the first three.",
+    help="Some of fmlada, local, pooled, lasso, mixed, forest, boosting, published, l21, fedavg, m3t, dsml, dgsp, "
+    "dnsp, mocha and cocoa; or all. Default: the first three.",
 )
 @options.model
 @options.threshold
+@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="The seed of the folds. Default: 0.")
+@click.option(
+    "--leave-site-out", is_flag=True, help="Score each site by the other sites' overall rule, as if it were new."
+)
 @click.option("--report", metavar="FILE.zip", help="Also write an HTML report, its tables and the fitted model.")
 @options.out("results.csv")
 def evaluate(**given: Any) -> None:

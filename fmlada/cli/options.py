@@ -86,12 +86,38 @@ reading = _together(
     text,
 )
 
-study = _together(
-    click.argument("files", metavar="FILE...", nargs=-1),
-    click.option("--label", "outcome", metavar="COL", help="The outcome to predict. Required with files."),
+outcome = _together(
+    click.option("--label", "outcome", metavar="COL", help="The column of the outcome."),
     _repeatable("--positive", metavar="VALUE", help="A value of the outcome that is a case."),
     _repeatable("--negative", metavar="VALUE", help="A value that is a control. Values in neither class are missing."),
     click.option("--cutoff", type=float, metavar="X", help="An outcome at or above this is a case."),
+)
+
+labels = _together(outcome, people)
+
+new_rows = _together(
+    click.argument("model_file", metavar="MODEL"),
+    click.argument("files", metavar="FILE...", nargs=-1, required=True),
+    _repeatable(
+        "--match",
+        metavar="COL YOURS",
+        nargs=2,
+        help='Read the model\'s COL from your column YOURS; or give "" if it was not measured.',
+    ),
+    correction_options,
+    reading,
+)
+
+which_rule = _together(
+    click.option("--task", metavar="NAME", help="The task of rows that name none that the model knows."),
+    click.option(
+        "--new-site", is_flag=True, help="Score such rows by the overall rule, for a site that was not in the study."
+    ),
+)
+
+study = _together(
+    click.argument("files", metavar="FILE...", nargs=-1),
+    outcome,
     click.option("--control", metavar="VALUE", help="Make a task of each other value of the outcome, against this."),
     click.option(
         "--kind",
@@ -134,9 +160,9 @@ model = _together(
     click.option(
         "--select",
         metavar="RULE",
-        default="average",
-        help="average (default) predicts best; best is the one best setting; sparsest has the fewest features within "
-        "a standard error of it.",
+        default="projected",
+        help="projected (default) is a sparse model that predicts like average, which blends the good settings; "
+        "best is the one best setting; sparsest has the fewest features within a standard error of it.",
     ),
     click.option("--align", metavar="HOW", default="scale", help="none, scale (default) or coral."),
     click.option("--loss", metavar="LOSS", default="square", help="square (default) or logistic."),

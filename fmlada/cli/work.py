@@ -15,14 +15,14 @@ from fmlada._utils.parallel import Tick
 from fmlada._utils.text import counted, with_interval
 from fmlada._utils.validation import check_choice
 from fmlada.baselines import METHODS, OURS, methods_for
-from fmlada.cli.options import take_corrections
 from fmlada.cli.studies import origin_of, roles_given
-from fmlada.comparison.summary import evaluate as evaluate_methods
-from fmlada.comparison.wording import entry
+from fmlada.comparison.evaluate import REPEATS
+from fmlada.comparison.evaluate import evaluate as evaluate_methods
+from fmlada.comparison.new_site import site_cohort, updated
+from fmlada.comparison.wording import between_sites, caveats, entry, validation_table
 from fmlada.export import bundle
 from fmlada.export.formats import to_csv
 from fmlada.intake.log import size
-from fmlada.intake.tables.corrections import Corrections
 from fmlada.model import THRESHOLDS
 from fmlada.model_selection.grid import SELECTIONS, TunedFMLADA
 from fmlada.model_selection.nested import OUTER_FOLDS
@@ -30,7 +30,7 @@ from fmlada.model_selection.search import FITS
 
 
 def _say(*lines: str) -> None:
-    for line in lines:
+    for line in filter(None, lines):
         click.echo(line, err=True)
 
 
@@ -71,25 +71,53 @@ def fit(out: str, **given: Any) -> None:
         model = export.fit(origin, ours, tick)
     export.save(model, out)
     settings, kept = model.settings, model.G.any(axis=1).sum()
-    setting = "Best setting" if ours.select == "average" else "Setting"
+    setting = "Setting" if ours.select in ("best", "sparsest") else "Best setting"
     _say(*settings["remarks"], "{}: p {p}, lam-ratio {lam_ratio}, sharing {sharing}.".format(setting, **settings))
     _say(f"Wrote {out}, which uses {kept:,} of {counted(len(origin.study.features), 'feature')}.")
 
 
-def predict(model_file: str, files: Sequence[str], out: str, match: Sequence[tuple[str, str]], **given: Any) -> None:
+def _reading(match: Sequence[tuple[str, str]], **given: Any) -> dict[str, Any]:
+    """How to read new rows."""
+    return roles_given(given) | {"match": dict(match)}
+
+
+def predict(model_file: str, files: Sequence[str], out: str, **given: Any) -> None:
     check_writable(out, [model_file, *files])
     model = export.load(model_file)
-    corrections, reading = Corrections.from_dict(take_corrections(given)), roles_given(given)
-    reading.update(match=dict(match), corrections=corrections)
-    scores, notes = export.predict(model, files, **reading)
+    scores, notes = export.predict(model, files, **_reading(**given))
     write_whole(out, to_csv(scores))
     _say(f"The model: {model.description}", *notes, f"Wrote {counted(len(scores), 'row')} to {out}.")
 
 
-def evaluate(out: str, report: str | None, methods: str | None, threshold: str, **given: Any) -> None:
+def validate(model_file: str, files: Sequence[str], out: str | None, **given: Any) -> None:
+    if out is not None:
+        check_writable(out, [model_file, *files])
+    model = export.load(model_file)
+    results, cohort, _ = export.validate(model, files, **_reading(**given))
+    _say(f"The model: {model.description}", *cohort.notes)
+    click.echo(validation_table(cohort.study, results).to_string())
+    _say(caveats(cohort.study, results, OURS), "These figures hold only if the model was not fitted to these people.")
+    if out is not None:
+        write_whole(out, to_csv(results))
+        _say(f"Wrote {out}.")
+
+
+def update(model_file: str, files: Sequence[str], site: str, out: str, **given: Any) -> None:
+    check_writable(out, [model_file, *files])
+    model = export.load(model_file)
+    cohort = site_cohort(model, files, site, **_reading(**given))
+    export.save(updated(model, cohort.study, site), out)
+    _say(*cohort.notes, f"Wrote {out}, with a rule for “{site}” from {counted(cohort.study.subject_count, 'subject')}.")
+
+
+def evaluate(
+    out: str, report: str | None, methods: str | None, threshold: str, seed: int, leave_site_out: bool, **given: Any
+) -> None:
     ours = take_method(given)
     check_choice("--threshold", threshold, THRESHOLDS)
     check_writable(out, given["files"])
+    if report is not None and leave_site_out:
+        raise click.UsageError("A report is of the sites in the study. Run --leave-site-out without --report.")
     if report is not None:
         check_writable(report, [out, *given["files"]])
     origin = origin_of(**given)
@@ -99,13 +127,19 @@ def evaluate(out: str, report: str | None, methods: str | None, threshold: str, 
         raise click.UsageError(f"--{about.replace('_', '-')} is about the method {OURS}. Add it to --methods.")
     _introduce(origin)
     with _progress("Evaluating", FITS * (OUTER_FOLDS * len(keys) + bool(report))) as tick:
-        held_out, results = evaluate_methods(origin.study, keys, threshold, tick, ours)
+        held_out, results = evaluate_methods(origin.study, keys, threshold, tick, ours, seed, leave_site_out)
         write_whole(out, to_csv(results))
         if report:
             model = export.fit(origin, ours, tick)
-            write_whole(report, export.Report(origin, model, held_out, results, threshold, ours).zip())
+            write_whole(report, export.Report(origin, model, held_out, results, threshold, ours, seed).zip())
     metric, name = (origin.study.outcome.score_key, origin.study.outcome.score_name)
-    _say(*(f"{METHODS[key].name}: {name} {with_interval(*entry(results, key, metric))}" for key in keys))
+    _say(*(f"{METHODS[key].name}: {name} {with_interval(*entry(results, key, metric))}" for key in held_out))
+    if OURS in held_out:
+        _say(between_sites(origin.study, results, OURS), caveats(origin.study, results, OURS))
+    if leave_site_out:
+        _say("Each site was scored by the overall rule of the other sites, as if it were new.")
+    if any(each.repeats for each in held_out.values()):
+        _say(f"The verdict on joining was close, so its figures are means over {REPEATS} sets of folds.")
     if ours.fixed:
         _say("If you chose the fixed settings by looking at these same rows, FMLADA's figures are too good.")
     _say(f"Wrote {out}{f' and {report}' if report else ''}.")

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from fmlada._utils.text import listed, shortened, truncated
+from fmlada._utils.text import listed, number, shortened, truncated, with_interval
 from fmlada._utils.typing import Bools, Floats
-from fmlada.comparison.summary import FEWEST_FOR_INTERVAL, MEAN, people_behind
+from fmlada.baselines import OURS
+from fmlada.comparison.summary import FEWEST_FOR_INTERVAL, MEAN
 from fmlada.data.study import Study
 
 Entry = tuple[float, float, float]
@@ -74,7 +75,7 @@ def caveats(study: Study, table: pd.DataFrame, method: str) -> str:
     found = entries(table, method, study.outcome.score_key)
     scores = np.array([found[task][0] for task in study.tasks])
     said = [why_undefined(study, scores)]
-    if (few := (people_behind(study)[study.outcome.score_key] < FEWEST_FOR_INTERVAL) & ~np.isnan(scores)).any():
+    if (few := (study.people_behind[study.outcome.score_key] < FEWEST_FOR_INTERVAL) & ~np.isnan(scores)).any():
         who = "of the rarer class" if study.classes else "subjects"
         weight = "" if few.all() else ", and less weight in the mean"
         said.append(f"With under {FEWEST_FOR_INTERVAL} {who}, there is no interval for {_tasks(study, few)}{weight}.")
@@ -84,3 +85,26 @@ def caveats(study: Study, table: pd.DataFrame, method: str) -> str:
 def verdict(low: float, high: float) -> str:
     """On a difference, by its interval."""
     return "better than" if low > 0 else "worse than" if high < 0 else "not clearly different from"
+
+
+def between_sites(study: Study, table: pd.DataFrame, method: str) -> str:
+    """How much the main score differs from site to site. Empty if there are too few sites to say."""
+    key, name = study.outcome.score_key, study.outcome.score_name
+    (tau2, *_), (_, low, high) = (entry(table, method, f"{key}_{part}") for part in ("tau2", "prediction"))
+    if np.isnan(tau2):
+        return ""
+    return f"At another such site, expect a true {name} of {number(low, 2)} to {number(high, 2)} (τ² {number(tau2)})."
+
+
+def validation_table(study: Study, table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each site of a cohort, and their mean if there are several."""
+    names = {
+        key: name
+        for key, name in (study.outcome.metrics | study.outcome.calibration).items()
+        if key in set(table.metric)
+    }
+    tasks = [*study.tasks, MEAN] if len(study.tasks) > 1 else list(study.tasks)
+    found = {name: entries(table, OURS, key) for key, name in names.items()}
+    cells = {name: [with_interval(*by_task[task]) for task in tasks] for name, by_task in found.items()}
+    people = [*study.people_per_task(), study.subject_count][: len(tasks)]
+    return pd.DataFrame({"Subjects": people, **cells}, index=[task or "Over sites" for task in tasks])

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from fmlada._utils.typing import Bools, Floats, Ints
-from fmlada.metrics.scores import Blocks, Tally
+from fmlada.metrics.scores import Blocks, Tally, mean_of_defined, task_weights
 from fmlada.outcomes.base import Outcome
 from fmlada.outcomes.binary import Binary
 
@@ -87,9 +88,31 @@ class Study:
         cells = pairs[np.diff(pairs, prepend=-1) > 0] % (2 * len(self.tasks))
         return np.bincount(cells, minlength=2 * len(self.tasks)).reshape(-1, 2)
 
+    @cached_property
+    def people_behind(self) -> dict[str, Ints]:
+        """For each metric and task, how many people the figure rests on. For AUC, those of the rarer class."""
+        return self.outcome.people_behind(self.people_per_task(), self.class_counts())
+
+    @property
+    def tasks_are_sites(self) -> bool:
+        """Whether there are several, each with people of its own."""
+        return len(self.tasks) > 1 and not self.stages and self.people_per_task().sum() == self.subject_count
+
+    def mean_over_tasks(self, scores: Floats) -> Floats:
+        """Of the main metric, with the tasks on the last axis."""
+        return mean_of_defined(scores, task_weights(self.people_behind[self.outcome.score_key]))
+
+    def only(self, tasks: Sequence[int] | Ints) -> Self:
+        """The study of these tasks alone, in this order."""
+        number = np.full(len(self.tasks), -1)
+        number[list(tasks)] = np.arange(len(tasks))
+        some = self.take(number[self.task] >= 0)
+        return replace(some, task=number[some.task], tasks=tuple(self.tasks[m] for m in tasks), stages=None, truth=None)
+
     def tally(self, scores: Floats, fold: Ints | None = None) -> Tally:
         """The outcome's main metric within each task and fold. `scores` may be (versions, rows)."""
-        return self.outcome.tally(self.y, np.atleast_2d(scores), Blocks.of(self.task, len(self.tasks), fold))
+        sums = self.outcome.tally(self.y, np.atleast_2d(scores), Blocks.of(self.task, len(self.tasks), fold))
+        return sums._replace(weights=task_weights(self.people_behind[self.outcome.score_key]))
 
     def weighted_tally(self, scores: Floats, fold: Ints | None = None) -> Callable[[Floats], Tally]:
         """`tally` of one score a row, as a function of row weights. The rows are sorted only once."""

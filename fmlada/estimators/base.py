@@ -1,5 +1,6 @@
 """What the estimators share: reading their input, predicting, scoring and saving."""
 
+from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -9,11 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_regressor
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, check_X_y, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, check_X_y, column_or_1d, validate_data
 
 from fmlada._utils.files import Place
 from fmlada._utils.text import counted, listed
-from fmlada._utils.typing import Bools, Floats, Ints
+from fmlada._utils.typing import Floats, Ints
+from fmlada.comparison.new_site import Cohort, updated, validation_of
 from fmlada.data.study import About, Study
 from fmlada.estimators import display
 from fmlada.estimators.inputs import (
@@ -33,6 +35,7 @@ from fmlada.intake.tables.column import Column
 from fmlada.metrics.scores import mean_of_defined
 from fmlada.model import Model
 from fmlada.model.plausibility import outside_range
+from fmlada.model.scoring import for_scoring
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -91,9 +94,12 @@ class MultiTask(BaseEstimator):
         if classes is not None:
             self.classes_ = classes
 
-    def _task_numbers(self, X: Any, task: ArrayLike | None, rows: int) -> Ints:
+    def _task_numbers(self, X: Any, task: ArrayLike | None, rows: int, new_site: bool = False) -> Ints:
+        """With `new_site`, rows of no known task get the number after the last."""
         known, column = self.tasks_.tolist(), self.model_.encoding.task_column
         task = column_or_argument(X, "task", self.task_column, task)
+        if task is None and new_site:
+            return np.full(rows, len(known))
         if task is None and len(known) > 1:
             raise ValueError(f"This model has a rule for each of the tasks {known}. {NEEDS_TASK}")
         if task is None or (column is None and len(known) == 1):
@@ -102,12 +108,12 @@ class MultiTask(BaseEstimator):
         places = pd.Index(self.tasks_).get_indexer(pd.Index(names))
         for at in np.flatnonzero(places < 0):  # A model file holds its tasks' names as text.
             places[at] = Column.filled(str(names[at]), 1).ids.index_in(self.model_.tasks)[0]
-        if (places < 0).any():
+        if (places < 0).any() and not new_site:
             raise ValueError(
                 f"Unknown task {names[places < 0].tolist()[0]!r}. The model was fitted on {known}, and has no rule "
-                "for any other. Keep some rows of every task for training."
+                "for any other. For a site that was not in the study, pass new_site=True."
             )
-        return places[numbers]
+        return np.where(places < 0, len(known), places)[numbers]
 
     def _encoded(self, X: Any) -> Floats:
         check_is_fitted(self, "model_")
@@ -120,9 +126,9 @@ class MultiTask(BaseEstimator):
             X = pd.DataFrame(X, columns=columns)
         return encode(X, self.model_.encoding, self.model_)
 
-    def _plausible(self, rows: Floats, task: Ints | None) -> Floats:
+    def _plausible(self, model: Model, rows: Floats, task: Ints | None) -> Floats:
         """Where `fmlada predict` gives no score, scikit-learn needs one. So the value that it doubts is not used."""
-        if self.keep_extremes or not (outside := outside_range(self.model_, rows, task)).any():
+        if self.keep_extremes or not (outside := outside_range(model, rows, task)).any():
             return rows
         row, at = np.argwhere(outside)[0]
         warn(
@@ -131,11 +137,59 @@ class MultiTask(BaseEstimator):
         )
         return np.where(outside, np.nan, rows)
 
-    def _scores(self, X: ArrayLike, task: ArrayLike | None) -> tuple[Floats, Ints]:
-        """The rows' scores and tasks."""
+    def _scores(self, X: ArrayLike, task: ArrayLike | None, new_site: bool, threshold: str = "likely") -> Floats:
+        """Less the score at which the threshold cuts."""
         rows = self._encoded(X)
-        number = self._task_numbers(X, task, len(rows))
-        return self.model_.scores(self._plausible(rows, number), number), number
+        model, number = for_scoring(self.model_, None, new_site), self._task_numbers(X, task, len(rows), new_site)
+        return model.scores(self._plausible(model, rows, number), number) - model.cuts(threshold)[number]
+
+    def _outcomes(self, y: ArrayLike, rows: int) -> Floats:
+        """As the model's outcome holds them."""
+        values = column_or_1d(y, dtype=float if is_regressor(self) else None)
+        if not is_regressor(self):
+            label = pd.Index(self.classes_).get_indexer(pd.Index(values))
+            if len(label) != rows or (label < 0).any():
+                raise ValueError(f"y must hold one of {self.classes_.tolist()} for each of the {rows} rows.")
+            return 2.0 * label - 1
+        if len(values) != rows or not np.isfinite(values).all():
+            raise ValueError(f"y must hold a number for each of the {rows} rows.")
+        return values
+
+    def _cohort(
+        self, X: Any, y: ArrayLike, task: ArrayLike | None, subject: ArrayLike | None, new_site: bool
+    ) -> Cohort:
+        rows, model = self._encoded(X), for_scoring(self.model_, None, new_site)
+        rule, count = self._task_numbers(X, task, len(rows), new_site), len(rows)
+        task = column_or_argument(X, "task", self.task_column, task)
+        subject = column_or_argument(X, "subject", self.subject_column, subject)
+        site, sites = numbered("task", np.array(model.tasks)[rule] if task is None else task, count)
+        person = np.arange(count) if subject is None else numbered("subject", subject, count)[0]
+        rows, values = self._plausible(model, rows, rule), self._outcomes(y, count)
+        study = Study(rows, values, site, person, model.features, tuple(map(str, sites)), model.outcome)
+        return Cohort(study, np.where(rule == len(self.tasks_), -1, rule))
+
+    def validate(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        task: ArrayLike | None = None,
+        subject: ArrayLike | None = None,
+        *,
+        new_site: bool = False,
+        threshold: str = "balanced",
+    ) -> pd.DataFrame:
+        """Discrimination and calibration on people that it was not fitted to, in a table like that of `compare`."""
+        check_held_out(self, column_or_argument(X, "subject", self.subject_column, subject), even_the_same_rows=True)
+        return validation_of(self.model_, self._cohort(X, y, task, subject, new_site), threshold).results
+
+    def update(self, X: ArrayLike, y: ArrayLike, site: Any, subject: ArrayLike | None = None) -> Self:
+        """A copy with a rule for one more site, made from this model and that site's rows alone."""
+        study, other = self._cohort(X, y, None, subject, new_site=True).study, copy(self)
+        if len(study.tasks) > 1:
+            raise ValueError(f"These rows are from {listed(study.tasks)}. Pass only those of {site!r}.")
+        tasks = np.array([*self.tasks_.tolist(), site], dtype=object)
+        other._adopt(updated(self.model_, study, str(site)), tasks, getattr(self, "classes_", None))
+        return other
 
     def _scored_tasks(self, X: Any, task: ArrayLike | None, subject: ArrayLike | None, sample_weight: object) -> Any:
         """Check that these rows may be scored. Return their tasks, if those were given."""
@@ -192,17 +246,16 @@ class Classifier(ClassifierMixin, MultiTask):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def decision_function(self, X: ArrayLike, task: ArrayLike | None = None) -> Floats:
-        """A score for each row; above 0, `classes_[1]` is the likelier class."""
-        return self._scores(X, task)[0]
+    def decision_function(self, X: ArrayLike, task: ArrayLike | None = None, *, new_site: bool = False) -> Floats:
+        """A score for each row; above 0, `classes_[1]` is the likelier class.
 
-    def _is_positive(self, X: ArrayLike, task: ArrayLike | None) -> Bools:
-        scores, number = self._scores(X, task)
-        return scores > self.model_.cuts(self.threshold)[number]
+        With `new_site`, rows of no known task get the overall rule.
+        """
+        return self._scores(X, task, new_site)
 
-    def predict(self, X: ArrayLike, task: ArrayLike | None = None) -> NDArray[Any]:
+    def predict(self, X: ArrayLike, task: ArrayLike | None = None, *, new_site: bool = False) -> NDArray[Any]:
         """The likelier class, as scikit-learn requires. With `threshold="balanced"`, that of `fmlada predict`."""
-        positive = self._is_positive(X, task)
+        positive = self._scores(X, task, new_site, self.threshold) > 0
         return self.classes_[positive.astype(int)]
 
     def score(
@@ -215,18 +268,18 @@ class Classifier(ClassifierMixin, MultiTask):
     ) -> float:
         """The mean within-task AUC, over the tasks that have both classes; without tasks, the accuracy."""
         task = self._scored_tasks(X, task, subject, sample_weight)
-        scores = self._is_positive(X, task) if task is None else self.decision_function(X, task)
-        label = pd.Index(self.classes_).get_indexer(pd.Index(column_or_1d(y)))
-        if len(label) != len(scores) or (label < 0).any():
-            raise ValueError(f"y must hold one of {self.classes_.tolist()} for each of the {len(scores)} rows.")
-        if task is None:
-            return float(accuracy_score(label, scores))
-        return self._mean_within_tasks(np.asarray(scores, dtype=float), 2.0 * label - 1, task)
+        scores = self._scores(X, task, False, self.threshold if task is None else "likely")
+        signs = self._outcomes(y, len(scores))
+        return (
+            float(accuracy_score(signs > 0, scores > 0))
+            if task is None
+            else self._mean_within_tasks(scores, signs, task)
+        )
 
 
 class Regressor(RegressorMixin, MultiTask):
-    def predict(self, X: ArrayLike, task: ArrayLike | None = None) -> Floats:
-        return self._scores(X, task)[0]
+    def predict(self, X: ArrayLike, task: ArrayLike | None = None, *, new_site: bool = False) -> Floats:
+        return self._scores(X, task, new_site)
 
     def score(
         self,
@@ -238,6 +291,6 @@ class Regressor(RegressorMixin, MultiTask):
     ) -> float:
         """The mean within-task R^2; without tasks, the plain R^2."""
         task = self._scored_tasks(X, task, subject, sample_weight)
-        predicted, values = self.predict(X, task), column_or_1d(y, dtype=float)
-        check_consistent_length(predicted, values)
+        predicted = self.predict(X, task)
+        values = self._outcomes(y, len(predicted))
         return float(r2_score(values, predicted)) if task is None else self._mean_within_tasks(predicted, values, task)

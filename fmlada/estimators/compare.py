@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_X_y
 
-from fmlada.comparison.summary import evaluate
+from fmlada.comparison.evaluate import evaluate
 from fmlada.data.study import Study
 from fmlada.estimators.inputs import ROW_CHECKS, column_or_argument, encode, features_of, given, has_text, learn_inputs
 from fmlada.intake.encoding import Encoding
@@ -35,6 +35,8 @@ def compare(
     subject_column: str | None = None,
     threshold: str = "balanced",
     continuous: bool = False,
+    seed: int = 0,
+    leave_site_out: bool = False,
     select: str = TunedFMLADA.select,
     p: float | None = None,
     lam_ratio: float | None = None,
@@ -47,13 +49,16 @@ def compare(
     Parameters
     ----------
     X, y, task, subject, task_column, subject_column : as for `FMLADA.fit`; or a whole study as X
-    methods : some of fmlada, local, pooled, published, l21, fedavg, m3t, dsml, dgsp, dnsp, mocha, cocoa
+    methods : some of fmlada, local, pooled, lasso, mixed, forest, boosting, published, l21, fedavg, m3t, dsml, dgsp,
+        dnsp, mocha and cocoa
         By default, all that can take this study.
     positive : the value of y that is a case
         By default the one that the command line would propose: 1, True, or "Heart disease" beside "No disease".
     threshold : "balanced" or "likely"
         Call a row positive above its task's training prevalence, or above a probability of one half.
     continuous : whether y is a number to predict, rather than two classes
+    seed : the folds' seed
+    leave_site_out : score each site by the overall rule of the other sites, as if it were new
     select, align, loss, p, lam_ratio, sharing : how the method fmlada is fitted, as for `FMLADACV`
         p, lam_ratio and sharing are one number each, or None to tune. One that was chosen by looking at these
         same rows flatters the result.
@@ -63,7 +68,7 @@ def compare(
     DataFrame with the columns method, task, metric, value, low, high
         The mean over tasks has "" for its task. The metrics are accuracy, sensitivity, specificity, auc and
         majority_rate, or r2 and rmse; and paired differences, named like auc_minus_local and auc_minus_pooled.
-        low and high are a 95% bootstrap interval over subjects. Undefined values are NaN.
+        low and high are a 95% interval, which counts people. Undefined values are NaN.
         The positive class is named above the columns, and in attrs["positive"].
     """
     if isinstance(X, Study):
@@ -83,7 +88,7 @@ def compare(
         names = list(range(rows.shape[1]) if features is None else features)
         study = given(rows, outcome, task, subject, names, continuous, positive=positive).study
     ours = TunedFMLADA(select=select, align=align, loss=loss, p=p, lam_ratio=lam_ratio, sharing=sharing)
-    table = evaluate(study, methods, threshold, ours=ours)[1]
+    table = evaluate(study, methods, threshold, ours=ours, seed=seed, leave_site_out=leave_site_out)[1]
     if study.classes:
         table.attrs["positive"], table.columns.name = study.classes[1], f"positive: {study.classes[1]}"
     return table

@@ -23,12 +23,12 @@ def remember_subjects(estimator: object, subject: ArrayLike | None) -> None:
         _TRAINED_ON[estimator] = pd.Index(np.array(subject, dtype=object))
 
 
-def check_held_out(estimator: object, subject: ArrayLike | None) -> None:
-    """The training rows themselves may be scored, as for `return_train_score`."""
+def check_held_out(estimator: object, subject: ArrayLike | None, even_the_same_rows: bool = False) -> None:
+    """By default the training rows themselves may be scored, as for `return_train_score`."""
     if subject is None or estimator not in _TRAINED_ON:
         return
     scored, trained = pd.Index(np.array(subject, dtype=object)), _TRAINED_ON[estimator]
-    if not scored.equals(trained) and (both := scored.unique().isin(trained).sum()):
+    if (even_the_same_rows or not scored.equals(trained)) and (both := scored.unique().isin(trained).sum()):
         raise ValueError(
             f"The model was fitted on other rows of {both} of these subjects, so their score would flatter it. "
             "Split by subject: cv=GroupKFold(), with groups=subject."

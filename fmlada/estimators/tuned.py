@@ -73,18 +73,19 @@ class FMLADACV(Classifier, _Tuned):
 
     Parameters
     ----------
-    select : "average", "best" or "sparsest"
-        "average" predicts best: it blends the near-best cells with a dense fit, so it has no zero weights.
+    select : "projected", "average", "best" or "sparsest"
+        "average" blends the near-best cells with a dense fit, so it has no zero weights. "projected", the default,
+        is a sparse model that gives nearly the same scores.
         "best" is the one best cell, and "sparsest" the one with the fewest features within a standard error of it.
     p, lam_ratio, sharing : float or None
-        Fix a setting instead of tuning it. The average then has no dense part.
+        Fix a setting instead of tuning it. The blend then has no dense part.
     align, loss, penalty, task_column, subject_column, keep_extremes, threshold : as for `FMLADA`
     folds : int from 2 to 100
 
     Attributes
     ----------
     coef_ : array of shape (tasks, features), in log-odds per unit of aligned feature
-    p_, lam_ratio_, sharing_ : the chosen cell; for "average", the best one
+    p_, lam_ratio_, sharing_ : the chosen cell; for a blend, the best one
     cv_results_ : DataFrame with a row per cell. Its scores chose the model, so they flatter it: use `compare`.
     remarks_ : list of sentences, if the choice is empty, on the grid's edge, or not converged
     intercept_, tasks_, classes_ : as for `FMLADA`
@@ -93,14 +94,16 @@ class FMLADACV(Classifier, _Tuned):
     threshold: str = "likely"
     __metadata_request__predict_proba: ClassVar = {"task": True}
 
-    def predict_proba(self, X: ArrayLike, task: ArrayLike | None = None) -> Floats:
+    def predict_proba(self, X: ArrayLike, task: ArrayLike | None = None, *, new_site: bool = False) -> Floats:
         """Calibrated, for each task, on held-out scores."""
-        return expit(np.outer(self.decision_function(X, task), [-1, 1]))
+        return expit(np.outer(self._scores(X, task, new_site), [-1, 1]))
 
     def predict_stage(self, X: ArrayLike, control: str | None = None) -> NDArray[Any]:
         """Where tasks are stages: the likeliest of them, or `control` if each was fitted against shared controls."""
-        rows = self._plausible(self._encoded(X), None)
-        stage = likeliest_stage(self.model_.scores_by_every_task(rows), control is not None)
+        rows = self._encoded(X)
+        stage = likeliest_stage(
+            self.model_.scores_by_every_task(self._plausible(self.model_, rows, None)), control is not None
+        )
         return np.array([*self.tasks_.tolist(), control], dtype=object)[stage]
 
 

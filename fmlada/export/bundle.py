@@ -20,7 +20,7 @@ from fmlada._utils.parallel import Tick, no_tick
 from fmlada._utils.text import counted
 from fmlada.baselines import METHODS, OURS, REFERENCES
 from fmlada.comparison import wording
-from fmlada.comparison.summary import evaluate
+from fmlada.comparison.evaluate import evaluate
 from fmlada.export import charts, tables
 from fmlada.export.formats import to_csv, to_latex
 from fmlada.export.origin import Origin
@@ -53,6 +53,7 @@ class Report:
     results: pd.DataFrame
     threshold: str
     ours: TunedFMLADA = RECOMMENDED
+    seed: int = 0
 
     @classmethod
     def compute(
@@ -62,15 +63,16 @@ class Report:
         threshold: str = "balanced",
         tick: Tick = no_tick,
         ours: TunedFMLADA = RECOMMENDED,
+        seed: int = 0,
     ) -> Self:
         if OURS not in methods:
             raise ValueError(f"A report is about the method {OURS}. Add it to the methods.")
-        held_out, results = evaluate(origin.study, methods, threshold, tick, ours)
-        return cls(origin, fit(origin, ours, tick), held_out, results, threshold, ours)
+        held_out, results = evaluate(origin.study, methods, threshold, tick, ours, seed)
+        return cls(origin, fit(origin, ours, tick), held_out, results, threshold, ours, seed)
 
     @property
     def command(self) -> str:
-        return self.origin.command(list(self.held_out), self.threshold, self.ours)
+        return self.origin.command(list(self.held_out), self.threshold, self.ours, self.seed)
 
     @cached_property
     def tables(self) -> dict[str, tables.Captioned]:

@@ -78,9 +78,9 @@ class Origin:
         settings = (("--dial", key, str(value)) for key, value in (dials or {}).items())
         return cls(study, (("--sample", name), *settings))
 
-    def command(self, methods: Sequence[str], threshold: str, ours: TunedFMLADA = RECOMMENDED) -> str:
+    def command(self, methods: Sequence[str], threshold: str, ours: TunedFMLADA = RECOMMENDED, seed: int = 0) -> str:
         """For a POSIX shell. Its output names differ from those in the download, so both can be compared."""
-        choices = [("--methods", ",".join(methods)), ("--threshold", threshold)]
+        choices = [("--methods", ",".join(methods)), ("--threshold", threshold), ("--seed", str(seed))]
         choices += [(f"--{name.replace('_', '-')}", str(value)) for name, value in ours.changed.items()]
         outputs = ("--out", "reproduced.csv", "--report", "reproduced.zip")
         lines = ["fmlada evaluate"]

@@ -48,7 +48,7 @@ def _solved_here(row_sets: Sequence[SufficientStatistics], grid: Grid) -> tuple[
     cells, converged = [], []
     for statistics in row_sets:
         assert statistics.quadratic
-        candidates, verdicts = grid.fit(SquareLoss(statistics.quadratic), statistics.quadratic, statistics.outcome)
+        candidates, verdicts = grid.fit(SquareLoss(statistics.quadratic), statistics.quadratic, statistics)
         cells.append(candidates)
         converged.append(verdicts)
     return np.array(cells), np.array(converged)
@@ -90,7 +90,7 @@ def coordinate(
     scores, chance = Scores(link, row_sets, cells), plan.outcome.chance
     results = CVResults.of(scores.tally(), cells[0], np.logical_and.reduce(converged[: 1 + FOLDS]), grid.settings)
     weights, nested = grid.weights(results, select, chance), scores.nested(cells, grid, results, select, chance)
-    if steps and select != "average":
+    if steps and select in ("best", "sparsest"):
         steps.finish(results.chosen(select))
         cells = steps.cells
     blends = np.array([scores.blend(number, cells[number], weights) for number in range(1 + FOLDS)])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fmlada._utils.typing import Bools, Floats
+from fmlada.federation.calibration import OWN_FREEDOM, SHARED_FREEDOM, common_slope
 from fmlada.federation.link import Link
 from fmlada.federation.messages import FOLDS, ROW_SETS, Message, stacked
 from fmlada.federation.record import Grade
@@ -12,11 +13,16 @@ from fmlada.federation.sufficient_statistics import SufficientStatistics
 from fmlada.metrics.scores import Tally
 from fmlada.model_selection.grid import Grid
 from fmlada.model_selection.results import CVResults
-from fmlada.model_selection.search import nonzero_scales
-from fmlada.outcomes.platt import OWN_FREEDOM, SHARED_FREEDOM, common_slope
 
 _NO_FREEDOM = 1e-6  # A site that is not scored has only training scores, which would flatter its own slope.
 _USUAL_SLOPE = 1.0  # If no site is scored.
+
+
+def nonzero_scales(candidates: Floats, spreads: Floats) -> Floats:
+    """Candidates can be averaged only once each rule is divided by the spread of its training scores."""
+    # A task too small to vary has only shared weights, whose length serves instead.
+    spreads = np.where(spreads > 0, spreads, np.sqrt(np.einsum("cjm,cjm->cm", candidates, candidates)))
+    return np.where(spreads > 0, spreads, 1.0)
 
 
 class Scores:

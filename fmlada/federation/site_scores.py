@@ -5,10 +5,10 @@ import numpy as np
 from fmlada._utils.typing import Floats
 from fmlada.comparison.summary import resampled_scores
 from fmlada.datafits.quadratic import score_spreads
+from fmlada.federation.calibration import fit_slopes
 from fmlada.federation.messages import FOLDS, ROW_SETS, Message
 from fmlada.federation.site_rows import View
 from fmlada.metrics.intervals import interval
-from fmlada.outcomes.platt import fit_slopes
 
 
 def score(view: View, request: Message) -> dict[str, np.ndarray]:

@@ -40,7 +40,7 @@ def statistics_of(replies: Mapping[str, Message], number: int, align: str, outco
     if all("products" in reply.arrays for reply in replies.values()):
         blocks = [gram * np.outer(u, u) for gram, u in zip(np.moveaxis(sent("products"), -1, 0), unit.T, strict=True)]
         quadratic = quadratic_from_sums(np.ascontiguousarray(np.hstack(blocks)), neg_grads.T.flatten(), yty, sizes)
-    means = (alignment.fill - alignment.centre).T * unit
+    means = (np.where(sent("rows") > 0, sent("mean"), alignment.fill.T) - alignment.centre.T) * unit
     curvature = np.ascontiguousarray(sent("squares") * unit**2 / rows)
     neg_grads = np.ascontiguousarray(neg_grads / rows)
     return SufficientStatistics(

@@ -30,7 +30,14 @@ def find_task_column(table: Table, heading: str, tasks: Sequence[str], features:
     return table.find(SITE) if table.find(SITE) in free else next(naming, next(iter(headed), None))
 
 
-def task_of_rows(table: Table, column: str | None, heading: str | None, tasks: Sequence[str], task: str | None) -> Ints:
+def task_of_rows(
+    table: Table,
+    column: str | None,
+    heading: str | None,
+    tasks: Sequence[str],
+    task: str | None,
+    last_is_for_others: bool = False,
+) -> Ints:
     """`task` serves the rows that name no known task. It is an error if a row names another."""
     ids = (table[column] if column else Column.filled(None, table.rows)).ids
     index, known = ids.index_in(tasks), listed(tasks, most=30)
@@ -48,8 +55,8 @@ def task_of_rows(table: Table, column: str | None, heading: str | None, tasks: S
     if heading == SOURCE:
         sources = table[SOURCE] if table.find(SOURCE) else Column.filled(table.name, table.rows)
         index = np.where(ids.of_row < 0, sources.ids.index_in(tasks), index)
-    if (index >= 0).all():
-        return index
+    if last_is_for_others or (index >= 0).all():
+        return np.where(index < 0, len(tasks) - 1, index)
     row = int((index < 0).argmax())
     if column is None:
         absent = SITE if heading == SOURCE else heading
@@ -57,7 +64,11 @@ def task_of_rows(table: Table, column: str | None, heading: str | None, tasks: S
     else:
         what = "no task" if ids.of_row[row] < 0 else f"an unknown task, “{ids.names[ids.of_row[row]]}”,"
         fault = f"There is {what} in {table.place(row, column)}. Give it one of {known}"
-    raise QuestionError(f"{fault}, or choose one task for all the rows.", "task", "--task NAME")
+    raise QuestionError(
+        f"{fault}, choose one task for all the rows, or say that they are from a new site.",
+        "task",
+        "--task NAME or --new-site",
+    )
 
 
 _AT_A_TIME = 8  # Columns encoded together: a cache line of each row, and no second copy of the whole table.
@@ -145,6 +156,9 @@ class Encoding:
     outcome: str | None = None  # The column that the model predicts.
     id_column: str | None = None
     corrections: Corrections = field(default_factory=Corrections)  # For each new table, before they are combined.
+    positive: tuple[str, ...] = ()  # These three read the outcome of new rows, as in `Roles`.
+    negative: tuple[str, ...] = ()
+    cutoff: float | None = None
 
     @classmethod
     def learn(cls, table: Table, roles: Roles, tasks: Sequence[str]) -> Self:
@@ -154,7 +168,8 @@ class Encoding:
             for name in dict.fromkeys(roles.features)
         )
         corrections = _for_new_rows(getattr(roles, "corrections", Corrections()), table, inputs, roles.task)
-        return cls(inputs, tuple(tasks), roles.task, roles.outcome, roles.subject, corrections)
+        classes = tuple(map(str, roles.positive)), tuple(map(str, roles.negative)), roles.cutoff
+        return cls(inputs, tuple(tasks), roles.task, roles.outcome, roles.subject, corrections, *classes)
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -179,9 +194,13 @@ class Encoding:
         features = [each.column for each in self.inputs]
         return find_task_column(table, self.task_column, self.tasks, features) if self.task_column else None
 
-    def apply(self, table: Table, task: str | None = None) -> Encoded:
+    def apply(self, table: Table, task: str | None = None, last_is_for_others: bool = False) -> Encoded:
         """Encode new rows, finding columns by name. `task` is for the rows that do not name theirs."""
         X, warnings = self.matrix(table)
         if task is None and not self.task_column:
             return Encoded(X, np.zeros(table.rows, dtype=int) if len(self.tasks) == 1 else None, warnings)
-        return Encoded(X, task_of_rows(table, self.task_column_in(table), self.task_column, self.tasks, task), warnings)
+        return Encoded(
+            X,
+            task_of_rows(table, self.task_column_in(table), self.task_column, self.tasks, task, last_is_for_others),
+            warnings,
+        )

@@ -7,8 +7,10 @@ import numpy as np
 from fmlada._utils.typing import Floats, Ints
 
 DRAWS = 1000
+Z = 1.959964  # A 95% interval reaches this many standard errors.
 _MOST_WEIGHTS = 500_000  # Held at once: few enough to stay in the processor's cache.
-_BIASED = {"r2": (-np.inf, 1.0), "rmse": (0.0, np.inf)}  # With the values that each can take.
+_BIASED = ("r2", "rmse")
+LIMITS = {"r2": (-np.inf, 1.0), "rmse": (0.0, np.inf), "brier": (0.0, 1.0), "observed_expected": (0.0, np.inf)}
 
 Draws = dict[str, Floats]  # By metric: (1 + DRAWS, tasks), with a row for each of `row_weights`.
 
@@ -41,8 +43,14 @@ def interval(draws: Floats, metric: str = "auc") -> Floats:
     estimate, and then stretched to cover the estimate without its bias too.
     """
     low, middle, high = _quantiles(draws[1:], [0.025, 0.5, 0.975])
-    if not metric.startswith(tuple(_BIASED)):
+    if not metric.startswith(_BIASED):
         return np.array([low, high])
     bias = middle - draws[0]
     ends = np.array([low - np.maximum(bias, 0), high - np.minimum(bias, 0)]) - bias
-    return ends.clip(*_BIASED.get(metric, (-np.inf, np.inf)))
+    return ends.clip(*LIMITS.get(metric, (-np.inf, np.inf)))
+
+
+def wilson(share: Floats, count: Floats) -> Floats:
+    """The 95% score interval of a share of `count` independent people. It has width even at 0 and 1."""
+    reach = Z * np.sqrt(share * (1 - share) * count + Z**2 / 4)
+    return (share * count + Z**2 / 2 + np.array([-reach, reach])) / (count + Z**2)

@@ -6,15 +6,26 @@ import numpy as np
 
 from fmlada._utils.typing import Floats, Ints
 
+_HALF_WEIGHT = 30  # People.
+
 
 def ratio(part: Floats, whole: Floats) -> Floats:
     """NaN, for undefined, where the whole is zero."""
     return part / np.where(whole > 0, whole, np.nan)
 
 
-def mean_of_defined(values: Floats) -> Floats:
+def mean_of_defined(values: Floats, weights: Floats | float = 1.0) -> Floats:
     """Over the last axis, which is the tasks."""
-    return ratio(np.nansum(values, axis=-1), np.sum(~np.isnan(values), axis=-1))
+    return ratio(np.nansum(weights * values, axis=-1), np.sum(weights * ~np.isnan(values), axis=-1))
+
+
+def task_weights(people: Ints) -> Floats:
+    """How much each task counts in a mean, from the people that its figure rests on.
+
+    Large tasks count about equally, and one with a case or two hardly at all. For AUC these are the weights of a
+    random-effects model whose sites differ by 0.2 on the logit scale. That is fixed, so that all methods share them.
+    """
+    return people / (people + _HALF_WEIGHT)
 
 
 def standard_error(per_fold: Floats) -> Floats:
@@ -29,6 +40,7 @@ class Tally(NamedTuple):
 
     won: Floats
     possible: Floats
+    weights: Floats | float = 1.0  # Of the tasks, in the mean.
 
     @property
     def per_task(self) -> Floats:
@@ -41,12 +53,12 @@ class Tally(NamedTuple):
     @property
     def mean(self) -> Floats:
         """Each version's mean over tasks. Having chosen by it, never report it as performance."""
-        return mean_of_defined(self.per_task)
+        return mean_of_defined(self.per_task, self.weights)
 
     @property
     def error(self) -> Floats:
         """The standard error of `mean`, from how the folds differ."""
-        return standard_error(mean_of_defined(self.per_fold))
+        return standard_error(mean_of_defined(self.per_fold, self.weights))
 
 
 class Blocks(NamedTuple):

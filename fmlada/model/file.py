@@ -15,7 +15,7 @@ from fmlada.alignment import Alignment
 from fmlada.data.outliers import Range
 from fmlada.intake import Encoding
 from fmlada.model import Model
-from fmlada.outcomes import outcome_of
+from fmlada.outcomes import Outcome, outcome_of
 
 FORMAT_VERSION = 2
 NAME_IN_REPORT = "model.json"
@@ -41,6 +41,15 @@ class _Alignment(Schema):
 class _Range(Schema):
     low: Array
     high: Array
+
+
+class _Overall(Schema):
+    coef: Array
+    intercept: float
+    intercept_sd: float
+    prevalence: float | None
+    centre: Array
+    spread: Array
 
 
 class _Tuning(Schema):
@@ -69,6 +78,8 @@ class ModelFile(Schema):
     intercept: Array
     prevalence: Array | None
     alignment: _Alignment
+    log_floor: Array | None = None
+    overall: _Overall | None = None
     range: _Range | None = None
     encoding: Encoding
     tuning: _Tuning | None = None
@@ -90,6 +101,13 @@ class ModelFile(Schema):
         if self.classes:
             shares = self.prevalence
             require(shares is not None and shares.shape == shape[:1] and (abs(shares - 0.5) < 0.5).all(), "prevalence")
+        require(
+            self.log_floor is None or (self.log_floor.shape == shape[1:] and self.log_floor.min() >= 0), "log_floor"
+        )
+        if overall := self.overall:
+            is_whole = overall.coef.shape == overall.centre.shape == overall.spread.shape == shape[1:]
+            has_share = 0 < (overall.prevalence or 0) < 1 if self.classes else overall.prevalence is None
+            require(is_whole and has_share and overall.spread.min() > 0, "overall")
         if self.range:
             low, high = self.range.low, self.range.high
             require(low.shape == high.shape == shape and (low <= high).all(), "range")
@@ -101,17 +119,41 @@ def to_json(model: Model) -> bytes:
     fields = {name: getattr(model, name) for name in (*named, "intercept", "prevalence", "encoding", "tuning")}
     fields |= {"format_version": FORMAT_VERSION, "software": software(), "coef": model.G.T}
     fields["alignment"] = vars(model.alignment) | {"measured": model.alignment.measured.tolist()}
+    fields["log_floor"] = fields["alignment"].pop("log_floor")
+    if overall := model.overall:
+        fields["overall"] = {
+            "coef": overall.G[:, 0],
+            "intercept": overall.intercept[0],
+            "intercept_sd": overall.intercept_sd,
+            "prevalence": None if overall.prevalence is None else overall.prevalence[0],
+            "centre": overall.alignment.centre[0],
+            "spread": overall.alignment.spread[0],
+        }
     fields["range"] = model.plausible and model.plausible._asdict()
     return ModelFile(**fields).model_dump_json(indent=1).encode() + b"\n"
 
 
-def _model_of(file: ModelFile) -> Model:
+def _overall_of(stored: _Overall, alignment: Alignment, outcome: Outcome) -> Model:
+    centre, measured = stored.centre[None], np.any(alignment.measured, axis=0, keepdims=True)
+    typical = Alignment(centre, centre, stored.spread[None], measured, None, alignment.log_floor)
+    prevalence = None if stored.prevalence is None else np.array([stored.prevalence])
     return Model(
-        Alignment(**dict(file.alignment) | {"measured": np.array(file.alignment.measured)}),
+        typical, stored.coef[:, None], np.array([stored.intercept]), outcome, prevalence, None, stored.intercept_sd
+    )
+
+
+def _model_of(file: ModelFile) -> Model:
+    alignment = Alignment(
+        **dict(file.alignment) | {"measured": np.array(file.alignment.measured)}, log_floor=file.log_floor
+    )
+    outcome = outcome_of(file.classes, file.encoding.outcome or "outcome")
+    return Model(
+        alignment,
         np.ascontiguousarray(file.coef.T),  # Laid out as a fit's weights are, so that sums run in the same order.
         file.intercept,
-        outcome_of(file.classes, file.encoding.outcome or "outcome"),
+        outcome,
         file.prevalence if file.classes else None,
+        overall=_overall_of(file.overall, alignment, outcome) if file.overall else None,
         calibrated=file.calibrated,
         encoding=file.encoding,
         stages=file.stages,

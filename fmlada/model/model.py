@@ -13,6 +13,7 @@ from fmlada.alignment import Alignment
 from fmlada.data.outliers import Range, plausible_range, range_from_moments
 from fmlada.data.study import Study, rows_of_each
 from fmlada.intake.encoding import Encoding, Input
+from fmlada.intake.tables.table import SOURCE
 from fmlada.outcomes import Binary, Outcome
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 # "likely" cuts at a probability of one half, and "balanced" at the training prevalence.
 THRESHOLDS = ("balanced", "likely")
+NEW_SITE = "(new site)"  # The task of rows that the overall rule scores.
 _NO_COLUMNS = Encoding((), (), None)
 
 
@@ -31,6 +33,8 @@ class Model:
     intercept: Floats  # (tasks,)
     outcome: Outcome
     prevalence: Floats | None  # Each task's share of positive training rows.
+    overall: "Model | None" = None  # One rule for a site that was not in the study.
+    intercept_sd: float = 0.0  # Of an overall rule: how far a site's own intercept typically lies from it.
     calibrated: bool = True  # If not, scores of two classes estimate the labels -1 and +1, and are no log-odds.
 
     # A fold's model does without the rest, which `describing` adds.
@@ -49,6 +53,7 @@ class Model:
         encoding = study.encoding or Encoding(tuple(map(Input, study.features)), study.tasks, task_column)
         return replace(
             self,
+            overall=None if study.stages else self.overall,
             encoding=encoding,
             stages=study.stages.names if study.stages else None,
             plausible=plausible_range(study.X, study.task, self.range_from_moments()),
@@ -75,7 +80,7 @@ class Model:
         return np.asarray(((self.G.T != 0) | (self.alignment.mixing is not None)) & self.alignment.measured)
 
     def range_from_moments(self) -> Range:
-        return range_from_moments(self.alignment.fill, self.alignment.spread)
+        return range_from_moments(*self.alignment.raw_moments())
 
     def scores(self, X: Floats, task: Ints) -> Floats:
         """Score encoded rows, each by the rule of its task."""
@@ -83,6 +88,37 @@ class Model:
         for m, rows in enumerate(rows_of_each(task, len(self.intercept))):
             scores[rows] = self.alignment.apply(X, m, rows) @ self.G[:, m] + self.intercept[m]
         return scores
+
+    def overall_rule(self) -> "Model":
+        if self.stages:
+            raise ValueError(
+                "This model's tasks are stages of a disease, and not sites. It scores rows from any site as it is."
+            )
+        if not self.overall:
+            raise ValueError(
+                "This model was saved in format 1, which has no overall rule. It cannot score or add a new site. "
+                "Fit it again from its study."
+            )
+        return self.overall
+
+    def new_site_scores(self, X: Floats) -> Floats:
+        return self.overall_rule().scores(X, np.zeros(len(X), dtype=int))
+
+    def with_site(self, name: str, rule: "Model | None" = None) -> Self:
+        """With one more task. Its `rule`, by default the overall one, is aligned as the overall one is."""
+        rule, ranges = rule or self.overall_rule(), self.plausible or self.range_from_moments()
+        prevalence = None if rule.prevalence is None else np.append(np.asarray(self.prevalence), rule.prevalence)
+        return replace(
+            self,
+            alignment=self.alignment.with_task(rule.alignment),
+            G=np.hstack([self.G, rule.G]),
+            intercept=np.append(self.intercept, rule.intercept),
+            prevalence=prevalence,
+            plausible=Range(
+                np.vstack([ranges.low, ranges.low.min(axis=0)]), np.vstack([ranges.high, ranges.high.max(axis=0)])
+            ),
+            encoding=replace(self.encoding, tasks=(*self.tasks, name), task_column=self.encoding.task_column or SOURCE),
+        )
 
     def scores_by_every_task(self, X: Floats) -> Floats:
         """(rows, tasks)"""

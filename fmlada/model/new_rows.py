@@ -89,7 +89,7 @@ def arrange(
 
 def with_model_percentages(model: Model, table: Table) -> Table:
     """45% is read as 0.45. It must be 45 for a model that was fitted to such numbers."""
-    means = dict(zip(model.encoding.features, model.alignment.fill.T, strict=True))
+    means = dict(zip(model.encoding.features, model.alignment.raw_moments()[0].T, strict=True))
     for ours, mean in means.items():
         if model.plausible and np.abs(mean).max() <= 1:
             continue  # It was fitted to fractions, however small those of this batch are.

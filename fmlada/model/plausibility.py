@@ -29,7 +29,7 @@ def check_readable(model: Model, table: Table) -> None:
 
 def _check_columns(model: Model, X: Floats, task: Ints, shifted: Bools) -> None:
     if shifted.any():
-        features, fill = model.encoding.features, model.alignment.fill
+        features, fill = model.features, model.alignment.raw_moments()[0]
         m, at = np.argwhere(shifted)[0]
         here = X[task == m, at] if np.isfinite(X[task == m, at]).any() else X[:, at]
         raise IntakeError(
@@ -44,7 +44,7 @@ def outside_range(model: Model, X: Floats, task: Ints | None) -> Bools:
 
     With no `task`, every task scores every row, so they count as one.
     """
-    mean, spread, used = model.alignment.fill, model.alignment.spread, model.used
+    (mean, spread), used = model.alignment.raw_moments(), model.used
     plausible = model.plausible or model.range_from_moments()
     if task is None:
         mean, spread = mean.mean(axis=0)[None], (spread.max(axis=0) + mean.std(axis=0))[None]

@@ -14,6 +14,7 @@ from fmlada.intake import Encoded, Table
 from fmlada.intake.tables.corrections import Corrections
 from fmlada.model import THRESHOLDS, Model, likeliest_stage
 from fmlada.model.file import model_in
+from fmlada.model.model import NEW_SITE
 from fmlada.model.new_rows import Rows, arrange, id_columns, tables_of, with_every_input, with_model_percentages
 from fmlada.model.plausibility import check_readable, reasons_to_withhold
 
@@ -51,16 +52,29 @@ def _notes(model: Model, table: Table, encoded: Encoded, reasons: Sequence[str])
     if withheld := [row for row, reason in enumerate(reasons) if reason]:
         first = f"The first is {table.place(withheld[0])}: {reasons[withheld[0]]}"
         notes.append(f"Gave no score to {counted(len(withheld), 'row')}; the column “note” says why. {first}")
+    if model.tasks[-1] == NEW_SITE:
+        rows = counted(int(np.sum(encoded.task == len(model.tasks) - 1)), "row")
+        notes.append(f"Scored {rows} by the overall rule. Its risks may be too high or too low at any one site.")
     if model.simulated:
         notes.append("This model was fitted to simulated data. Its scores say nothing of real people.")
     return tuple(notes)
 
 
-def score_table(model: Model, table: Table, task: str | None, threshold: str, keep: Sequence[str] | None) -> Scored:
+def for_scoring(model: Model, task: str | None, new_site: bool) -> Model:
+    """For a new site, the overall rule is one more task. It takes the rows that name no other."""
+    if new_site and task is not None:
+        raise ValueError("The rows are either from a task that the model knows, or from a new site. Say only one.")
+    return model.with_site(NEW_SITE) if new_site else model
+
+
+def score_table(
+    model: Model, table: Table, task: str | None, threshold: str, keep: Sequence[str] | None, new_site: bool = False
+) -> Scored:
     """The second half of `predict`, for a table that `arrange` has made."""
     check_choice("threshold", threshold, THRESHOLDS)
+    model = for_scoring(model, task, new_site)
     encoding, complete = model.encoding, with_model_percentages(model, with_every_input(model, table))
-    encoded = encoding.apply(complete, task)
+    encoded = encoding.apply(complete, task, new_site)
     check_readable(model, complete)
     reasons, missing = reasons_to_withhold(model, encoded)
     cuts = model.cuts(threshold)
@@ -85,6 +99,7 @@ def predict(
     threshold: str = "balanced",
     keep: Sequence[str] | None = None,
     *,
+    new_site: bool = False,
     match: Mapping[str, str] | None = None,
     corrections: Corrections | None = None,
     tables: Sequence[str] = (),
@@ -94,10 +109,11 @@ def predict(
 ) -> Scored:
     """A row of scores for each row of a DataFrame or of some files, in order.
 
-    `task` is for rows that do not name theirs. `keep` lists columns to copy, by default the id. `match` maps the
+    `task` is for rows that do not name theirs. With `new_site`, rows that name no known task get the overall rule.
+    `keep` lists columns to copy, by default the id. `match` maps the
     model's columns to the files', or to "" if not measured. The rest are as for a study.
     """
     model = model_in(fitted)
     read = tables_of(rows, decimal, encoding)
     table = arrange(model.encoding, read, match or {}, corrections or Corrections(), tables, join)
-    return score_table(model, table, task, threshold, keep)
+    return score_table(model, table, task, threshold, keep, new_site)

@@ -14,16 +14,17 @@ from fmlada._utils.validation import check_choice
 from fmlada.data.study import Study
 from fmlada.datafits.base import Datafit
 from fmlada.datafits.quadratic import Quadratic
-from fmlada.fitting import Prepared, Settings, fit_all
+from fmlada.datafits.tied import tied
+from fmlada.fitting import Centring, Prepared, Settings, fit_all
 from fmlada.model import Model
+from fmlada.model_selection.empirical_bayes import empirical_bayes_ridge
 from fmlada.model_selection.folds import FOLDS
 from fmlada.model_selection.method import Method
+from fmlada.model_selection.projection import project, project_pooled
 from fmlada.model_selection.results import LEAST_ERROR, CVResults, near_best
 from fmlada.model_selection.search import Search, search
-from fmlada.outcomes.base import Outcome
-from fmlada.solvers.empirical_bayes import empirical_bayes_ridge
 
-SELECTIONS = ("average", "best", "sparsest")
+SELECTIONS = ("projected", "average", "best", "sparsest")
 _MOST_SPARSE_SHARE = 0.75  # Of the average; the rest goes to `empirical_bayes_ridge`.
 _CLEAR_SIGNAL = 5.0  # Standard errors above chance at which the sparse candidates get half of that.
 
@@ -38,6 +39,7 @@ class Grid:
     penalty: str = Settings.penalty
     folds: int = FOLDS
     dense: bool = True  # Whether `empirical_bayes_ridge` is a last candidate, for the average.
+    pooled: bool = False  # Whether all tasks must have the same weights.
 
     def __post_init__(self) -> None:
         if not isinstance(self.folds, Integral) or not 2 <= self.folds <= 100:
@@ -61,16 +63,17 @@ class Grid:
             dense=False,
         )
 
-    def fit(self, datafit: Datafit, square: Quadratic, outcome: Outcome) -> tuple[Floats, Bools]:
+    def fit(self, datafit: Datafit, square: Quadratic, summary: Centring) -> tuple[Floats, Bools]:
         """The candidates, and whether each of `settings` converged. The dense one is fitted to the `square` loss."""
-        candidates, converged = fit_all(datafit, self.settings)
+        candidates, converged = fit_all(tied(datafit) if self.pooled else datafit, self.settings)
+        candidates = np.broadcast_to(candidates, (len(candidates), *square.curvature.shape))
         if self.dense:
-            candidates = np.concatenate([candidates, empirical_bayes_ridge(square, outcome.has_units)[None]])
+            candidates = np.concatenate([candidates, empirical_bayes_ridge(summary, square, self.pooled)[None]])
         return candidates, converged
 
     def weights(self, results: CVResults, select: str, chance: float) -> Floats:
         """How much of each candidate goes into the model. `chance` is the score of a guess."""
-        if select != "average":
+        if select in ("best", "sparsest"):
             return np.eye(1, len(self.settings) + self.dense, results.chosen(select))[0]
         # Fits with a low p vary more from sample to sample, so more of them look good by luck.
         sparse = near_best(results.score, results.error) * np.array([each.p for each in self.settings]) ** 3
@@ -90,9 +93,11 @@ class GridSearch:
     search: Search
     results: CVResults
 
-    def model(self, study: Study, select: str = "average") -> Model:
+    def model(self, study: Study, select: str = SELECTIONS[0]) -> Model:
         check_choice("select", select, SELECTIONS)
-        return self.search.model(study, self.grid.weights(self.results, select, study.outcome.chance))
+        weights = self.grid.weights(self.results, select, study.outcome.chance)
+        projection = project_pooled if self.grid.pooled else project
+        return self.search.model(study, weights, projection if select == "projected" else None)
 
     def final_model(self, study: Study, select: str) -> Model:
         """With all that its file holds."""
@@ -107,7 +112,7 @@ def tune(study: Study, grid: Grid | None = None, tick: Tick = no_tick) -> GridSe
     grid, verdicts = grid or Grid(), list[Bools]()
 
     def fit_candidates(prepared: Prepared) -> Floats:
-        candidates, converged = grid.fit(prepared.datafit(grid.loss), prepared.quadratic, prepared.outcome)
+        candidates, converged = grid.fit(prepared.datafit(grid.loss), prepared.quadratic, prepared)
         verdicts.append(converged)
         return candidates
 
@@ -118,7 +123,7 @@ def tune(study: Study, grid: Grid | None = None, tick: Tick = no_tick) -> GridSe
 
 @dataclass(frozen=True)
 class TunedFMLADA(Method):
-    select: str = "average"
+    select: str = SELECTIONS[0]
     align: str = Settings.align
     loss: str = Settings.loss
     penalty: str = Settings.penalty

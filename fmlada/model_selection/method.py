@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Protocol
 
 from fmlada._utils.parallel import Tick, no_tick
+from fmlada._utils.typing import Floats, Ints
 from fmlada.data.study import Study
 from fmlada.model import Model
 from fmlada.model_selection.cross_validation import Candidates
@@ -12,11 +14,20 @@ from fmlada.model_selection.results import near_best
 from fmlada.model_selection.search import search
 
 
+class Scorer(Protocol):
+    """What evaluation asks of a fitted method. A `Model` is one."""
+
+    def scores(self, X: Floats, task: Ints) -> Floats: ...
+
+    def new_site_scores(self, X: Floats) -> Floats: ...
+
+
 class Method(ABC):
     name: str
+    serves_new_sites = True
 
     @abstractmethod
-    def fit(self, study: Study, tick: Tick = no_tick) -> Model:
+    def fit(self, study: Study, tick: Tick = no_tick) -> Scorer:
         """It tunes itself on these rows alone, and ticks about `FITS` times."""
 
     def refusal(self, study: Study) -> str | None:
@@ -31,13 +42,11 @@ class Baseline(Method):
     name: str
     candidates: Mapping[str, Candidates]  # By the kind of outcome.
     align: str = "scale"
-    alone: bool = False  # Whether each task picks its own candidates and calibration.
     too_large: Callable[[int, int], str | None] | None = None  # From the numbers of features and tasks.
 
     def fit(self, study: Study, tick: Tick = no_tick) -> Model:
         found = search(study, self.candidates[study.outcome.kind], self.align, tick)
-        weights = found.weights_per_task() if self.alone else near_best(found.tally.mean, found.tally.error)
-        return found.model(study, weights)
+        return found.model(study, near_best(found.tally.mean, found.tally.error))
 
     def refusal(self, study: Study) -> str | None:
         if study.outcome.kind not in self.candidates:

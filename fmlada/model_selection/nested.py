@@ -11,12 +11,12 @@ from fmlada._utils.parallel import Tick, no_tick
 from fmlada._utils.typing import Bools, Floats, Ints
 from fmlada._utils.validation import check_choice
 from fmlada.data.study import Study, shuffled
-from fmlada.metrics.scores import mean_of_defined
 from fmlada.model import THRESHOLDS, likeliest_stage
 from fmlada.model_selection.folds import assign_folds
 from fmlada.model_selection.method import Method
 
 OUTER_FOLDS = 10
+MOST_SITE_FOLDS = 20
 SHUFFLES, SHUFFLE_FOLDS = 20, 5
 
 
@@ -28,6 +28,7 @@ class HeldOut:
     scores: Floats  # Log-odds, or predicted values.
     base_odds: Floats  # (folds, tasks): the log-odds of the positive class in the training rows.
     by_every_task: Floats | None  # (rows, tasks), for a study of stages.
+    repeats: tuple["HeldOut", ...] = ()  # The same on other folds. Every metric is then the mean over all of them.
 
     def cuts(self, threshold: str) -> Floats:
         """(folds, tasks): `Model.cuts` of each fold's model."""
@@ -41,21 +42,35 @@ class HeldOut:
 def outer_folds(study: Study, folds: int = OUTER_FOLDS, seed: int = 0) -> Ints:
     """They depend only on the study and the seed, so every method gets the same ones."""
     # AUC needs a case and a control in one fold, which a tiny study has only with fewer folds.
-    people = study.outcome.people_behind(study.people_per_task(), study.class_counts())[study.outcome.score_key]
+    people = study.people_behind[study.outcome.score_key]
     return assign_folds(study, min(folds, max(int(people.max()), 2)), seed)
 
 
-def nested(study: Study, method: Method, tick: Tick = no_tick, fold: Ints | None = None) -> HeldOut:
-    """Rows whose `fold` is -1 are always trained on, and get no score."""
+def site_folds(study: Study, seed: int = 0) -> Ints:
+    """A fold for each site. Of very many sites, each fold holds several, large and small."""
+    if not study.tasks_are_sites:
+        raise ValueError("To leave a site out, the tasks must be two or more sites, each with people of its own.")
+    by_size = np.lexsort((np.random.default_rng(seed).random(len(study.tasks)), study.people_per_task()))
+    return (np.argsort(by_size) % MOST_SITE_FOLDS)[study.task]
+
+
+def nested(
+    study: Study, method: Method, tick: Tick = no_tick, fold: Ints | None = None, as_new_sites: bool = False
+) -> HeldOut:
+    """Rows whose `fold` is -1 are always trained on, and get no score. `as_new_sites` goes with `site_folds`."""
     fold = outer_folds(study) if fold is None else fold
-    scores, base_odds = np.full(len(study.y), np.nan), []
-    by_every_task = np.empty((len(study.y), len(study.tasks))) if study.stages else None
+    scores, base_odds, tasks = np.full(len(study.y), np.nan), [], len(study.tasks)
+    by_every_task = np.empty((len(study.y), tasks)) if study.stages else None
     for k in range(fold.max() + 1):
-        model, test = method.fit(study.take(fold != k), tick), fold == k
-        scores[test] = model.scores(study.X[test], study.task[test])
-        base_odds.append(model.cuts("balanced"))
+        training, test = study.take(fold != k), fold == k
+        base_odds.append(study.outcome.base_scores(training.y, training.task, tasks))
+        model, X = (
+            method.fit(training.only(np.unique(training.task)) if as_new_sites else training, tick),
+            study.X[test],
+        )
+        scores[test] = model.new_site_scores(X) if as_new_sites else model.scores(X, study.task[test])
         if by_every_task is not None:
-            by_every_task[test] = model.scores_by_every_task(study.X[test])
+            by_every_task[test] = np.column_stack([model.scores(X, np.full(len(X), m)) for m in range(tasks)])
     return HeldOut(fold, scores, np.array(base_odds), by_every_task)
 
 
@@ -79,7 +94,7 @@ def score_when_shuffled(study: Study, method: Method, draw: int, tick: Tick = no
     """The mean within-task score of the whole method, on labels that tell nothing."""
     control = shuffled(study, draw)
     held_out = nested(control, method, tick, outer_folds(control, SHUFFLE_FOLDS, draw))
-    return float(mean_of_defined(control.score_per_task(held_out.scores, held_out.fold)))
+    return float(control.tally(held_out.scores, held_out.fold).mean[0])
 
 
 def chance_check(aucs: list[float]) -> tuple[float, float, bool]:

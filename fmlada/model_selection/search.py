@@ -1,5 +1,6 @@
 """Cross-validate a method's candidates, and blend the good ones into one calibrated model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,31 +8,29 @@ import numpy as np
 from fmlada._utils.parallel import Tick, no_tick
 from fmlada._utils.typing import Floats
 from fmlada.data.study import Study
-from fmlada.datafits.quadratic import score_spreads, segments_of
+from fmlada.datafits.quadratic import Quadratic, score_spreads, segments_of
 from fmlada.fitting import Prepared, prepare
-from fmlada.metrics.scores import Tally, standard_error
+from fmlada.metrics.scores import Tally
 from fmlada.model import Model
 from fmlada.model_selection.cross_validation import Candidates, held_out_scores
 from fmlada.model_selection.folds import FOLDS
-from fmlada.model_selection.results import near_best
 
 FITS = FOLDS + 1  # How often a search fits its candidates, and ticks.
-
-
-def nonzero_scales(candidates: Floats, spreads: Floats) -> Floats:
-    """Candidates can be averaged only once each rule is divided by the spread of its training scores."""
-    # A task too small to vary has only shared weights, whose length serves instead.
-    spreads = np.where(spreads > 0, spreads, np.sqrt(np.einsum("cjm,cjm->cm", candidates, candidates)))
-    return np.where(spreads > 0, spreads, 1.0)
+_PRIOR_ROWS = 100
 
 
 def scales_of(prepared: Prepared, candidates: Floats) -> Floats:
-    """(candidates, tasks): what to divide each rule by. Scores in the outcome's units have a scale of their own."""
-    if prepared.outcome.has_units:
-        return np.ones((len(candidates), len(prepared.sizes)))
+    """(candidates, tasks): the spread of each rule's training scores. Divided by it, rules can be averaged.
+
+    A small task's spread is mostly chance, so it is partly pooled. Scores in the outcome's units stay as they are.
+    """
     sizes, segments = prepared.sizes, segments_of(prepared.quadratic)
-    spreads = [score_spreads(columns, sizes[m], candidates[:, :, m]) for m, (columns, _) in enumerate(segments)]
-    return nonzero_scales(candidates, np.column_stack(spreads) * np.sqrt(sizes.sum()))
+    if prepared.outcome.has_units:
+        return np.ones((len(candidates), len(sizes)))
+    roots = [score_spreads(columns, 1, candidates[:, :, m]) for m, (columns, _) in enumerate(segments)]
+    squares = np.column_stack(roots) ** 2  # Summed over a task's rows, and divided by all rows.
+    variances = (sizes.sum() * squares + _PRIOR_ROWS * squares.sum(axis=1, keepdims=True)) / (sizes + _PRIOR_ROWS)
+    return np.sqrt(np.where(variances > 0, variances, 1.0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,23 +41,16 @@ class Search:
     held_out: Floats  # (candidates, rows)
     tally: Tally
 
-    def weights_per_task(self) -> Floats:
-        """(candidates, tasks): `near_best` by each task's own scores."""
-        pairs = zip(self.tally.per_task.T, standard_error(self.tally.per_fold).T, strict=True)
-        return np.column_stack([near_best(score, error) for score, error in pairs])
-
-    def model(self, study: Study, weights: Floats) -> Model:
-        """Blend the candidates, by one weight each or, for tasks that work alone, one per task.
-
-        The blend's held-out scores calibrate it.
-        """
-        alone, tasks = weights.ndim == 2, len(study.tasks)
-        weights = np.broadcast_to(weights.reshape(len(weights), -1), (len(weights), tasks))
-        blend = np.empty(len(study.y))
-        for m, rows in enumerate(study.task_rows()):
-            blend[rows] = weights[:, m] @ self.held_out[:, rows]
-        slope, offset = study.outcome.calibrate(study.y, study.task, tasks, blend, alone)
-        return self.prepared.model(np.einsum("cjm,cm->jm", self.candidates, weights) * slope, offset)
+    def model(
+        self, study: Study, weights: Floats, projection: Callable[[Quadratic, Floats], Floats] | None = None
+    ) -> Model:
+        """Blend the candidates, and calibrate the blend by its held-out scores. A `projection` makes it sparse."""
+        G = np.tensordot(weights, self.candidates, 1)
+        if projection:
+            G = projection(self.prepared.quadratic, G)
+        scores = weights.astype(self.held_out.dtype) @ self.held_out
+        calibration = study.outcome.calibrate(study.y, study.task, scores.astype(float), self.prepared.case_mix(G))
+        return self.prepared.calibrated_model(G, calibration)
 
 
 def search(

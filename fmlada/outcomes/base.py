@@ -3,13 +3,25 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
 from fmlada._utils.typing import Bools, Floats, Ints
 from fmlada.metrics.intervals import Draws
 from fmlada.metrics.scores import Blocks, Tally
+
+# From scores: the log-likelihood, and for each row its derivative and minus its second derivative.
+Likelihood = Callable[[Floats], tuple[float, Floats, Floats]]
+
+
+class Calibration(NamedTuple):
+    slopes: Floats
+    offsets: Floats  # The score of each task's average row.
+    overall_slope: float
+    overall_offset: float  # The score of an average row at a typical site.
+    offset_sd: float  # Between sites, beyond what their patients explain.
 
 
 @dataclass(frozen=True)
@@ -18,7 +30,9 @@ class Outcome(ABC):
 
     kind: ClassVar[str]
     metrics: ClassVar[dict[str, str]]  # Keys in tables of results, and names in print. Tuning uses the first.
+    calibration: ClassVar[dict[str, str]] = {}  # The same for those that judge predicted risks.
     chance: ClassVar[float]  # That first metric's value for a guess.
+    natural_loss: ClassVar[str]  # The loss that is its likelihood.
     has_units: ClassVar[bool]  # Whether scores are in the outcome's own units, or only rank rows until calibrated.
 
     @property
@@ -51,9 +65,20 @@ class Outcome(ABC):
         """For each metric, how many of each task's people it rests on."""
         return dict.fromkeys(self.metrics, people)
 
+    def base_scores(self, y: Floats, task: Ints, tasks: int) -> Floats:
+        """For each task, where the balanced threshold cuts after training on these rows."""
+        rows = np.bincount(task, minlength=tasks)
+        means = np.where(rows > 0, np.bincount(task, y, tasks) / np.maximum(rows, 1), y.mean())
+        prevalence = self.prevalence(means, np.where(rows > 0, rows, len(y)))
+        return np.zeros(tasks) if prevalence is None else logit(prevalence)
+
     def prevalence(self, label_means: Floats, rows: Ints) -> Floats | None:
         return None
 
-    def calibrate(self, y: Floats, task: Ints, tasks: int, scores: Floats, alone: bool) -> tuple[Floats, Floats | None]:
-        """Each task's slope, and the score of its average row, from held-out scores. None is its mean outcome."""
-        return np.ones(tasks), None
+    @abstractmethod
+    def calibrate(self, y: Floats, task: Ints, scores: Floats, case_mix: Floats) -> Calibration:
+        """From held-out scores. `case_mix` is the overall rule's score for each task's average row."""
+
+    @abstractmethod
+    def likelihood(self, y: Floats, start: Floats) -> Likelihood:
+        """That of new rows, which an earlier model gives the scores `start`."""

@@ -7,11 +7,13 @@ from typing import ClassVar
 import numpy as np
 
 from fmlada._utils.typing import Bools, Floats, Ints
+from fmlada.datafits.logistic import log_loss
+from fmlada.metrics.calibration import calibration_metrics
 from fmlada.metrics.intervals import Draws
 from fmlada.metrics.kernels import concordant, weighted_pairs
 from fmlada.metrics.scores import Blocks, Tally, group_totals, ratio
 from fmlada.outcomes import platt
-from fmlada.outcomes.base import Outcome
+from fmlada.outcomes.base import Calibration, Likelihood, Outcome
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,13 @@ class Binary(Outcome):
         "sensitivity": "Sensitivity",
         "specificity": "Specificity",
     }
+    calibration: ClassVar = {
+        "calibration_slope": "Calibration slope",
+        "observed_expected": "Observed / expected",
+        "brier": "Brier score",
+    }
     chance = 0.5
+    natural_loss = "logistic"
     has_units = False
 
     def strata(self, y: Floats) -> Bools:
@@ -51,6 +59,8 @@ class Binary(Outcome):
         # Over all rows: in an even task, the training folds' commoner class is the held-out fold's rarer one.
         mostly_cases = np.bincount(task, y, tasks) > 0
 
+        calibration = calibration_metrics(is_case, task, tasks, scores)
+
         def metrics(weights: Floats) -> Draws:
             counts = group_totals(weights, cell, 4 * tasks).reshape(-1, tasks, 2, 2)
             right, by_class = counts[..., 1], counts.sum(axis=3)
@@ -60,22 +70,25 @@ class Binary(Outcome):
                 "sensitivity": ratio(right[..., 1], by_class[..., 1]),
                 "specificity": ratio(right[..., 0], by_class[..., 0]),
                 "majority_rate": ratio(np.where(mostly_cases, by_class[..., 1], by_class[..., 0]), everyone),
-            }
+            } | calibration(weights)
 
         return metrics
 
     def people_behind(self, people: Ints, by_stratum: Ints) -> dict[str, Ints]:
         controls, cases = by_stratum.T
         by_class = {"sensitivity": cases, "specificity": controls, "auc": np.minimum(cases, controls)}
-        return {"accuracy": people, **by_class, "majority_rate": people}
+        by_class["calibration_slope"] = by_class["auc"]
+        return dict.fromkeys(("accuracy", "majority_rate", "observed_expected", "brier"), people) | by_class
 
     def prevalence(self, label_means: Floats, rows: Ints) -> Floats:
         return platt.prevalence_of(rows * (label_means + 1) / 2, rows)
 
-    def calibrate(self, y: Floats, task: Ints, tasks: int, scores: Floats, alone: bool) -> tuple[Floats, Floats]:
-        """For scores with a spread of about 1. Unless tasks work `alone`, small ones borrow the others' slope."""
-        slope, offset, precision = platt.fit_slopes(y, task, tasks, scores, 0.0, platt.OWN_FREEDOM)
-        if not alone:
-            common = platt.common_slope(slope, precision)
-            slope, offset, _ = platt.fit_slopes(y, task, tasks, scores, common, platt.SHARED_FREEDOM)
-        return slope, offset
+    def calibrate(self, y: Floats, task: Ints, scores: Floats, case_mix: Floats) -> Calibration:
+        return platt.calibrate(y, task, scores, case_mix)
+
+    def likelihood(self, y: Floats, start: Floats) -> Likelihood:
+        def at(scores: Floats) -> tuple[float, Floats, Floats]:
+            loss, wrong = log_loss(y, scores)
+            return -loss, y * wrong, wrong * (1 - wrong)
+
+        return at

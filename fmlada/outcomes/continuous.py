@@ -9,8 +9,9 @@ import numpy as np
 from fmlada._utils.typing import Bools, Floats, Ints
 from fmlada.metrics.intervals import Draws
 from fmlada.metrics.kernels import squared_errors
+from fmlada.metrics.meta_analysis import random_effects
 from fmlada.metrics.scores import Blocks, Tally, group_totals, ratio
-from fmlada.outcomes.base import Outcome
+from fmlada.outcomes.base import Calibration, Likelihood, Outcome
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Continuous(Outcome):
     kind = "continuous"
     metrics: ClassVar = {"r2": "R²", "rmse": "RMSE"}
     chance = 0.0
+    natural_loss = "square"
     has_units = True
 
     def strata(self, y: Floats) -> Bools:
@@ -41,3 +43,21 @@ class Continuous(Outcome):
             }
 
         return metrics
+
+    def calibrate(self, y: Floats, task: Ints, scores: Floats, case_mix: Floats) -> Calibration:
+        """The scores are in the outcome's units already, so only the tasks' means are partly pooled."""
+        rows = np.bincount(task, minlength=len(case_mix)).astype(float)
+        excess = np.bincount(task, y, len(rows)) / np.maximum(rows, 1) - case_mix
+        noise = max(np.mean((y - scores) ** 2), 1e-300) / np.maximum(rows, 1e-9)
+        pooled = random_effects(excess[rows > 0], noise[rows > 0])
+        own = pooled.tau2 / (pooled.tau2 + noise)
+        offsets = case_mix + pooled.mean + own * (excess - pooled.mean)
+        return Calibration(np.ones(len(rows)), offsets, 1.0, pooled.mean, float(np.sqrt(pooled.tau2)))
+
+    def likelihood(self, y: Floats, start: Floats) -> Likelihood:
+        precision = 1 / max(float(np.var(y - start)), 1e-12)
+        return lambda scores: (
+            -precision * np.sum((y - scores) ** 2) / 2,
+            precision * (y - scores),
+            np.full(len(y), precision),
+        )

@@ -50,7 +50,7 @@ def score_by_strength(study: Study, settings: Settings, tick: Callable[[], None]
     def fits(training: Prepared) -> Floats:
         return np.array([fit_at(training, strength) for strength in STRENGTHS])
 
-    return mean_of_defined(study.tally(*held_out_scores(study, settings.align, fits)).per_task)
+    return study.tally(*held_out_scores(study, settings.align, fits)).mean
 
 
 _REACH = 4.0  # In standard deviations. Rows further out are drawn at the edge.

@@ -26,7 +26,6 @@ from fmlada.figures.style import (
     plot,
 )
 from fmlada.fitting import Settings
-from fmlada.metrics.scores import mean_of_defined
 from fmlada.model_selection.folds import FOLDS
 from fmlada.ui.core import options, results
 from fmlada.ui.core.cache import per_study
@@ -199,7 +198,7 @@ def score_chart(choices: Choices) -> Chart:
     study = results.study_of(choices)
     align = _shown(study, choices)
     scores = {
-        how: float(mean_of_defined(results.cross_validated(study, Settings(align=how))))
+        how: float(study.mean_over_tasks(results.cross_validated(study, Settings(align=how))))
         for how in alignments_for(study)
     }
     return Chart(

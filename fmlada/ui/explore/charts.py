@@ -10,7 +10,6 @@ from fmlada.data.study import Study
 from fmlada.figures.auc import MOST_NAMED_TASKS, auc_figure
 from fmlada.figures.weights import MOST_NAMED_ROWS, weights_figure
 from fmlada.fitting import Settings
-from fmlada.metrics.scores import mean_of_defined
 from fmlada.model_selection.folds import FOLDS
 from fmlada.solvers.base import Solution
 from fmlada.ui.core import options, results
@@ -129,7 +128,7 @@ def auc_chart(choices: Choices) -> Chart:
         f"Cross-validated {study.outcome.score_name}",
         f"{meaning}, over {FOLDS} fixed folds that keep each subject's rows together. Settings picked by this figure "
         "make it optimistic, so do not report it: performance is on the Compare page.",
-        f"Mean {number(float(mean_of_defined(auc)))}. {key} {why_undefined(study, auc)}".strip(),
+        f"Mean {number(float(study.mean_over_tasks(auc)))}. {key} {why_undefined(study, auc)}".strip(),
         _UPPER_ROW,
         zoom=study.tasks,
         slow=True,

@@ -20,7 +20,7 @@ from fmlada.ui.compare import charts as compare
 from fmlada.ui.core import job_specs, jobs, options, state
 from fmlada.ui.core.waiting import wait_for
 
-_SELECTIONS = {"average": "Average", "best": "Best", "sparsest": "Sparsest"}
+_SELECTIONS = {"projected": "Sparse", "average": "Average", "best": "Best", "sparsest": "Sparsest"}
 
 
 def origin_of(study: Study) -> Origin:

@@ -9,7 +9,7 @@ from fmlada._utils.typing import Floats
 from fmlada.data.study import Study
 from fmlada.figures.tuning import curve_figure, map_figure, path_figure, stability_figure
 from fmlada.fitting import Prepared, Settings, fit_path
-from fmlada.metrics.scores import Tally, mean_of_defined
+from fmlada.metrics.scores import Tally
 from fmlada.model_selection.cross_validation import held_out_scores
 from fmlada.model_selection.folds import FOLDS
 from fmlada.model_selection.grid import GridSearch
@@ -108,7 +108,7 @@ def stability_chart(study: Study, settings: Settings) -> Chart:
 
 def pinned_chart(place: int, pinned: Choices) -> Chart:
     study, settings = results.study_of(pinned), pinned.settings
-    score = float(mean_of_defined(results.cross_validated(study, settings)))
+    score = float(study.mean_over_tasks(results.cross_validated(study, settings)))
     chart = model_chart(pinned, "32rem")
     described = [f"p {settings.p:g}", f"λ {settings.lam_ratio:g}", f"sharing {settings.sharing:g}"]
     for name, value in vars(settings).items():

@@ -1,0 +1,103 @@
+"""The dense end of the family, p = 2, where the data can weigh every setting without any folds.
+
+Model: y_m = X_m (u + v_m) + noise, with u shared and v_m a task's own, all normal. Each pair of prior variances
+gives a ridge fit with some sharing. The fits are averaged by their marginal likelihood (empirical Bayes).
+"""
+
+import numpy as np
+
+from fmlada._utils.linalg import gram_eigen
+from fmlada._utils.typing import Floats
+from fmlada.datafits.quadratic import Quadratic, is_tall, neg_gradient, segments_of
+from fmlada.fitting import Centring
+from fmlada.metrics.meta_analysis import random_effects
+
+# The variance that u, or v_m, gives the scores, as a multiple of the noise's.
+SIGNALS = np.array([0.0, *np.geomspace(0.003, 300, 11)])
+_TEMPERING = 2.0  # The likelihood is too sure of itself: labels are not normal, and rows may be related.
+_PRIOR_ROWS = 100
+_MANY_TASKS = 6  # With fewer, their means add next to nothing.
+
+Block = tuple[Floats, Floats, Floats]  # Orthogonal rows A, their squared lengths, and t.
+
+
+def _orthogonal(compressed: Floats, Xty: Floats) -> Block:
+    """Such that A'A = X'X and A't = X'y."""
+    squares, vectors = gram_eigen(compressed)
+    return (vectors * np.sqrt(squares)).T, squares, Xty @ vectors / np.sqrt(squares)
+
+
+def _between_tasks(summary: Centring, G: Floats, label_spread: float) -> Block:
+    """The tasks' means as further rows, which count as far as the tasks' intercepts look alike. G is a first fit."""
+    has_rows = summary.sizes > 0
+    X, y = summary.task_means[has_rows], summary.label_means[has_rows] / label_spread
+    noise = 1 / summary.sizes[has_rows]
+    weights = 1 / (noise + random_effects(y - X @ summary.overall_weights(G), noise).tau2)
+    X, y = (np.sqrt(weights) * (each - np.average(each, axis=0, weights=weights)).T for each in (X, y))
+    return X.T, np.zeros(len(y)), y
+
+
+def empirical_bayes_ridge(summary: Centring, quadratic: Quadratic, pooled: bool = False) -> Floats:
+    """G: (features, tasks). If `pooled`, no task has weights of its own."""
+    sizes, total = quadratic.sizes, quadratic.sizes.sum()
+    useful = np.flatnonzero(sizes > 1)
+    if not quadratic.yty.any():
+        return np.zeros_like(quadratic.curvature)
+    # A rare class makes labels vary less, but should not make a task count for less.
+    variances = (total * quadratic.yty + _PRIOR_ROWS * quadratic.yty.sum()) / (sizes + _PRIOR_ROWS)
+    spreads = np.ones(len(sizes)) if summary.outcome.has_units else np.sqrt(variances)
+    segments, Xty, blocks = segments_of(quadratic), neg_gradient(quadratic, quadratic.target), []
+    for m in useful.tolist():
+        undone = total if is_tall(quadratic, m) else np.sqrt(total)
+        blocks.append(_orthogonal(undone * segments[m][0], total * Xty[:, m] / spreads[m]))
+    yty, freedom = total * quadratic.yty @ spreads**-2, int(np.sum(sizes[useful] - 1))
+
+    def fit(blocks: list[Block], yty: float, freedom: int) -> Floats:
+        shared, own = _posterior_mean(blocks, yty, freedom, pooled or len(useful) == 1)
+        G = np.tile(shared[:, None], len(sizes))
+        G[:, useful] += own[:, : len(useful)]
+        return G
+
+    G = fit(blocks, yty, freedom)
+    if len(useful) < _MANY_TASKS or summary.alignment.mixing is not None:
+        return G
+    label_spread = np.sqrt(quadratic.yty.sum())
+    unit = label_spread if summary.outcome.has_units else 1.0
+    rows, no_own, means = _between_tasks(summary, G / unit, label_spread)
+    return fit([*blocks, (rows, no_own, means * unit)], yty + means @ means * unit**2, freedom + len(means) - 1)
+
+
+def _posterior_mean(blocks: list[Block], yty: float, freedom: int, pooled: bool) -> tuple[Floats, Floats]:
+    """The shared weights, and each block's own."""
+    A, squares, t = (np.concatenate(part) for part in zip(*blocks, strict=True))
+    ends, variances = np.cumsum([len(block[1]) for block in blocks])[:-1], SIGNALS / A.shape[1]
+
+    basis = None
+    if len(A) < A.shape[1]:  # The weights lie in the span of the rows, so work there.
+        basis = gram_eigen(A.T)[1].T
+        A = A @ basis.T
+
+    fits, evidence = [], []
+    own_variances = variances[:1] if pooled else variances
+    for own in own_variances:
+        # Integrating out the v_m only rescales the compressed rows. One more factorisation then serves every u.
+        shrink = 1 / np.sqrt(1 + own * squares)
+        shrunk, aim = A * shrink[:, None], t * shrink
+        B, values, s = _orthogonal(shrunk.T @ shrunk, aim @ shrunk)
+        damping = 1 + np.outer(variances, values)
+        residual = yty - t**2 @ (1 - shrink**2) - (1 - 1 / damping) @ s**2
+        log_determinant = np.log(damping).sum(axis=1) - 2 * np.log(shrink).sum()
+        evidence.append(-(log_determinant + freedom * np.log(np.maximum(residual, 1e-12 * yty))) / 2)
+        fits.append(variances[:, None] * (s / damping) @ B)
+
+    weights = np.exp((np.array(evidence) - np.max(evidence)) / _TEMPERING)
+    weights[0] *= len(variances) - 1  # Beforehand, tasks are as likely to be the same as to differ at all.
+    weights[0, 0] = 0.0  # No signal at all: that fit is zero, and would only dilute the others.
+    weights /= weights.sum() or 1.0
+    neg_grads, shared = np.zeros_like(t), np.zeros(A.shape[1])
+    for own, shares, us in zip(own_variances, weights, fits, strict=True):
+        u = shares @ us
+        neg_grads += own * (shares.sum() * t - A @ u) / (1 + own * squares)
+        shared += u
+    own_weights = [part @ rows for (rows, _, _), part in zip(blocks, np.split(neg_grads, ends), strict=True)]
+    return shared if basis is None else shared @ basis, np.column_stack(own_weights)
