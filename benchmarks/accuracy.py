@@ -5,22 +5,27 @@ fits on two thirds of the subjects, or on a few rows per task, and scores all th
 """
 
 import argparse
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
 from fmlada._utils.parallel import one_blas_thread
-from fmlada.baselines import METHODS, REFERENCES, local, methods_for, pooled
+from fmlada._utils.typing import Floats
+from fmlada.alignment import learn_alignment
+from fmlada.baselines import METHODS, OURS, REFERENCES, methods_for
 from fmlada.data.samples import SAMPLES, load_sample
 from fmlada.data.study import Study
-from fmlada.metrics.scores import mean_of_defined
 from fmlada.model import Model
 from fmlada.model_selection.folds import assign_folds
-from fmlada.model_selection.grid import SELECTIONS, Grid, tune
-from fmlada.model_selection.search import search
+from fmlada.model_selection.grid import RECOMMENDED, SELECTIONS, tune
+from fmlada.model_selection.method import Scorer
 from fmlada.outcomes import outcome_of
+
+KEPT = "features that fmlada keeps"
 
 
 def read_table(path: Path) -> Study:
@@ -48,27 +53,35 @@ def split(study: Study, few: int | None, seed: int) -> tuple[Study, Study]:
     return study.take(training), study.take(~np.isin(study.subject, study.subject[training]))
 
 
-def models(training: Study, logistic: bool) -> Iterator[tuple[str, Model]]:
+def models(training: Study) -> Iterator[tuple[str, Scorer]]:
     tuning = tune(training)
     for select in SELECTIONS:
-        yield "fmlada" if select == "average" else f"fmlada, {select}", tuning.model(training, select)
+        yield OURS if select == RECOMMENDED.select else f"{OURS}, {select}", tuning.model(training, select)
     for key in methods_for(training):
-        if key != "fmlada":
-            yield key, METHODS[key].fit(training, lambda: None)
-    if training.classes:
-        # The references as they are usually tuned, by their one best cell.
-        found = search(training, local.candidates)
-        yield (
-            "local, best",
-            found.model(training, np.eye(len(found.candidates))[:, found.weights_per_task().argmax(axis=0)]),
-        )
-        found = search(training, pooled.candidates)
-        yield (
-            "pooled, best",
-            found.model(training, np.eye(len(found.candidates))[np.nan_to_num(found.tally.mean).argmax()]),
-        )
-        if logistic:
-            yield "fmlada, logistic", tune(training, Grid(loss="logistic")).model(training)
+        if key != OURS:
+            yield key, METHODS[key].fit(training)
+
+
+def scores_of(training: Study, test: Study, peer: Path | None) -> dict[str, float]:
+    found, kept = {}, {}
+    for key, model in models(training):
+        found[key] = model.scores(test.X, test.task)
+        if key == OURS and isinstance(model, Model):
+            kept[KEPT] = float(model.G.any(axis=1).mean())
+    if peer and training.classes:
+        found["ptlasso"] = ptlasso_scores(training, test, peer)
+    return {key: float(test.tally(scores).mean[0]) for key, scores in found.items()} | kept
+
+
+def ptlasso_scores(training: Study, test: Study, python: Path) -> Floats:
+    """It takes no gaps, so it gets our aligned rows."""
+    alignment = learn_alignment(training, "scale")
+    X, X_test = (alignment.apply_by_task(each.X, each.task) for each in (training, test))
+    with TemporaryDirectory() as folder:
+        file = Path(folder, "rows.npz")
+        np.savez(file, X=X, y=training.y > 0, task=training.task, X_test=X_test, task_test=test.task)
+        subprocess.run([python, Path(__file__).with_name("ptlasso_peer.py"), file], check=True)
+        return np.load(file.with_name("scores.npy"))
 
 
 def markdown(table: pd.DataFrame) -> str:
@@ -77,19 +90,19 @@ def markdown(table: pd.DataFrame) -> str:
 
 
 def report(scores: pd.DataFrame) -> str:
-    """Mean scores by method and table, then FMLADA's lead over the better reference with its standard error."""
+    """Mean scores by method and table; then FMLADA's leads."""
+    kept = scores.pop(KEPT).groupby("table", sort=False).mean()
     means = scores.groupby("table", sort=False).mean()
     shown = means.T.assign(mean=means.mean()).sort_values("mean", ascending=False).map("{:.3f}".format)
-    for suffix, title in (("", "**lead**"), (", best", "lead over best-cell references")):
-        references = [key + suffix for key in REFERENCES]
-        if references[0] in means:
-            better = means[references].idxmax(axis=1)
-            leads = pd.DataFrame({name: (scores.fmlada - scores[key]).loc[name] for name, key in better.items()})
-            leads["mean"] = leads.mean(axis=1)
-            shown.loc[title] = leads.mean().map("{:+.3f}".format)
-            if not suffix:
-                shown.loc["its standard error"] = leads.sem().map("{:.3f}".format)
-    return markdown(shown.rename(columns=lambda name: name.split("_")[0]))
+    others = [key for key in means if not key.startswith(OURS)]
+    for title, rivals in (("lead over alone and pooled", list(REFERENCES)), ("lead over each table's best", others)):
+        lead = means[OURS] - means[rivals].max(axis=1)
+        shown.loc[title] = [f"{value:+z.3f}" for value in (*lead, lead.mean())]
+    shown.loc[KEPT] = [f"{share:.0%}" for share in (*kept, kept.mean())]
+    runner_up = means[others].mean().idxmax()
+    by_split = (scores[OURS] - scores[runner_up]).groupby("split").mean()
+    lead = f"Mean lead over {runner_up}: {by_split.mean():+.3f}, with a standard error of {by_split.sem():.3f} over splits."
+    return f"{markdown(shown.rename(columns=lambda name: name.split('_')[0]))}\n\n{lead}"
 
 
 if __name__ == "__main__":
@@ -97,7 +110,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", nargs="?", type=Path, help="of CSV tables; by default, the samples")
     parser.add_argument("--few", type=int, metavar="N", help="train on at most N rows per task")
     parser.add_argument("--splits", type=int, default=8)
-    parser.add_argument("--logistic", action="store_true", help="also try logistic loss, which is slow")
+    parser.add_argument("--ptlasso", type=Path, metavar="PYTHON", help="of an environment that has ptlasso")
     options = parser.parse_args()
     studies = {name: load_sample(name) for name in SAMPLES}
     if options.folder:
@@ -108,10 +121,7 @@ if __name__ == "__main__":
             for seed in range(100, 100 + options.splits) if bool(study.classes) == binary else []:
                 training, test = split(study, options.few, seed)
                 with one_blas_thread():
-                    results[name, seed] = {
-                        key: float(mean_of_defined(test.score_per_task(model.scores(test.X, test.task))))
-                        for key, model in models(training, options.logistic)
-                    }
+                    results[name, seed] = scores_of(training, test, options.ptlasso)
         if results:
             scores = pd.DataFrame.from_dict(results, orient="index").rename_axis(["table", "split"])
             print(f"{title}\n\n{report(scores)}\n", flush=True)

@@ -21,7 +21,7 @@ def test_each_alignment_removes_what_it_claims_and_no_more():
     none, scale, coral = (aligned_tasks(study, align) for align in ALIGNMENTS)
     assert np.vstack(none) == pytest.approx((study.X - study.X.mean(axis=0)) / study.X.std(axis=0))
     for X in scale:
-        assert X.mean(axis=0) == pytest.approx(0, abs=1e-12)
+        assert X.mean(axis=0) == pytest.approx(0, abs=0.01)  # Centres are partly pooled.
         assert X.std(axis=0) == pytest.approx(1, abs=0.05)
     before, after = (disagreement(np.corrcoef(X.T) for X in tasks) for tasks in (scale, coral))
     assert after < before / 20
@@ -41,8 +41,27 @@ def test_a_task_of_few_people_stores_only_pooled_figures(align):
     alignment = learn_alignment(study, align)
     assert alignment.fill[0] == pytest.approx(study.X.mean(axis=0))
     assert alignment.centre[0] == pytest.approx(study.X.mean(axis=0))
-    assert alignment.fill[1] == pytest.approx(study.X[study.task == 1].mean(axis=0))
+    own, pooled = study.X[study.task == 1].mean(axis=0), study.X.mean(axis=0)
+    assert (alignment.fill[1] - pooled) / (own - pooled) == pytest.approx(0.75, abs=0.25)
     assert alignment.mixing is None or np.array_equal(alignment.mixing[0], np.eye(4))
+
+
+def test_centres_are_pooled_as_far_as_the_sites_are_alike():
+    alike, shifted = (simulate(tasks=30, rows=12, features=4, shift=shift) for shift in (0, 3))
+    for study, expected in ((alike, 0.0), (shifted, 1.0)):
+        own = np.array([study.X[rows].mean(axis=0) for rows in study.task_rows()])
+        share = learn_alignment(study, "scale").centre.std(axis=0) / own.std(axis=0)
+        assert np.median(share) == pytest.approx(expected, abs=0.35)
+
+
+def test_only_skewed_measurements_are_logged_and_a_zero_stays_finite():
+    rng, study = np.random.default_rng(0), simulate(tasks=2, rows=200, features=5)
+    columns = [rng.lognormal(0, 1, 400), rng.lognormal(0, 1, 400) * (rng.random(400) < 0.7), rng.normal(70, 10, 400)]
+    X = np.column_stack([*columns, rng.random(400) < 0.1, rng.poisson(0.4, 400)])
+    alignment = learn_alignment(replace(study, X=X), "scale")
+    assert (alignment.log_floor > 0).tolist() == [True, True, False, False, False]
+    assert np.abs(alignment.apply(np.zeros((1, 5)), 0)[0, :2]).max() < 4
+    assert learn_alignment(replace(study, X=X), "none").log_floor is None
 
 
 def test_a_value_known_for_one_patient_is_not_stored():

@@ -8,11 +8,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import block_diag, sqrtm
 from scipy.optimize import minimize
 from scipy.special import expit
-from sklearn.linear_model import Lasso, LogisticRegression, MultiTaskLasso, Ridge
+from sklearn.linear_model import Lasso, MultiTaskLasso, Ridge
 from sklearn.svm import SVC
 
-from fmlada.baselines import cocoa, dgsp, dnsp, dsml, fedavg, local, m3t, mocha, pooled, primal_dual, pursuit
-from fmlada.baselines.ridge import RIDGES, ridge_loss
+from fmlada.baselines import cocoa, dgsp, dnsp, dsml, fedavg, m3t, mocha, primal_dual, pursuit
+from fmlada.baselines.ridge import ridge_loss
 from fmlada.data.study import Study
 from fmlada.fitting import prepare
 from fmlada.outcomes import Binary
@@ -61,42 +61,6 @@ def pooled_by_scipy(prepared, ridge):
 
     fit = minimize(objective, np.zeros(len(ridges)), jac=True, method="BFGS", options={"gtol": 1e-10})
     return fit.x[: X.shape[1]]
-
-
-@pytest.mark.parametrize("features", [5, 90])
-def test_local_is_logistic_regression(features):
-    prepared = related_sites(features)
-    for ridge, G in zip(RIDGES[::4], local.candidates(prepared)[::4], strict=True):
-        for g, (X, y) in zip(G.T, tasks_of(prepared), strict=True):
-            peer = LogisticRegression(C=1 / (ridge * len(y)), solver="newton-cholesky", tol=1e-12).fit(X, y)
-            assert_near(g, peer.coef_[0], 2e-3)
-
-
-@pytest.mark.parametrize(("features", "copies"), [(5, 1), (5, 10), (220, 1)])
-def test_pooled_is_logistic_regression_with_an_intercept_a_site(features, copies):
-    sites = related_sites(features)
-    prepared = prepared_from([np.tile(X, (copies, 1)) for X in sites.Xs], [np.tile(y, copies) for y in sites.ys])
-    cells = slice(0, None if features == 5 else 13, 4)  # The oracle is slow where the classes can be separated.
-    for ridge, G in zip(RIDGES[cells], pooled.candidates(prepared)[cells], strict=True):
-        assert_near(G, np.tile(pooled_by_scipy(prepared, ridge), (3, 1)).T, 1e-3)
-
-
-def test_pooled_is_exactly_zero_for_each_class_against_the_rest():
-    rng = np.random.default_rng(0)
-    X, kind = rng.normal(size=(5000, 30)), rng.integers(6, size=5000)
-    X += 3 * rng.normal(size=(6, 30))[kind]
-    assert not pooled.candidates(prepared_from([X] * 6, [np.where(kind == m, 1.0, -1.0) for m in range(6)])).any()
-
-
-@pytest.mark.parametrize("features", [5, 300])
-def test_the_regression_variants_are_ridge_regressions(features):
-    prepared = related_sites(features, continuous=True)
-    alone, together = local.regression_candidates(prepared), pooled.regression_candidates(prepared)
-    all_rows = np.vstack(prepared.Xs), np.concatenate([y - y.mean() for y in prepared.ys])
-    for cell in (0, 12, 24):
-        for m, (X, y) in enumerate(tasks_of(prepared)):
-            assert_near(alone[cell, :, m], Ridge(RIDGES[cell] * len(y)).fit(X, y).coef_, 1e-6)
-        assert_near(together[cell, :, 0], Ridge(RIDGES[cell] * len(all_rows[1])).fit(*all_rows).coef_, 1e-6)
 
 
 def test_fedavg_reaches_the_pooled_model_with_one_local_step_and_drifts_with_more():

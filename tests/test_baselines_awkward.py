@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fmlada.baselines import cocoa, dgsp, dnsp, dsml, fedavg, local, m3t, methods_for, mocha, pooled
+from fmlada.baselines import cocoa, dgsp, dnsp, dsml, fedavg, m3t, method_named, methods_for, mocha
 from fmlada.data.study import Study
 from fmlada.fitting import prepare
 from fmlada.outcomes import Binary
@@ -13,10 +13,6 @@ from fmlada.outcomes import Binary
 pytestmark = pytest.mark.filterwarnings("error")
 
 METHODS = {
-    "local": (local.candidates, 25),
-    "local regression": (local.regression_candidates, 25),
-    "pooled": (pooled.candidates, 25),
-    "pooled regression": (pooled.regression_candidates, 25),
     "fedavg": (fedavg.candidates, 25),
     "m3t": (m3t.candidates, 40),
     "dsml": (dsml.candidates, 40),
@@ -125,3 +121,10 @@ def test_a_study_past_a_methods_limit_is_refused_and_by_default_goes_without_it(
     with pytest.raises(ValueError, match=f"at most {limit}"):
         methods_for(study, [name])
     assert name not in methods_for(study)
+
+
+@pytest.mark.parametrize("name", ["fmlada", "local", "pooled", "lasso", "mixed"])
+@pytest.mark.parametrize("case", AWKWARD)
+def test_awkward_data_gets_finite_scores_from_our_family_and_the_linear_rivals(name, case):
+    study = AWKWARD[case]
+    assert np.isfinite(method_named(name).fit(study).scores(study.X, study.task)).all()

@@ -59,9 +59,9 @@ def test_the_table_agrees_with_scikit_learn(threshold):
     }
     for metric, value in expected.items():
         assert entry(table, "pooled", metric, "1")[0] == pytest.approx(value)
-    assert entry(table, "pooled", "auc")[0] == pytest.approx(
-        np.mean([entry(table, "pooled", "auc", task)[0] for task in "012"])
-    )
+    rarer = RARE.class_counts().min(axis=1)
+    each = [entry(table, "pooled", "auc", task)[0] for task in "012"]
+    assert entry(table, "pooled", "auc")[0] == pytest.approx(np.average(each, weights=rarer / (rarer + 30)))
     gap, low, high = entry(table, "pooled", "auc_minus_local")
     assert gap == pytest.approx(entry(table, "pooled", "auc")[0] - entry(table, "local", "auc")[0])
     assert low < gap < high
@@ -80,9 +80,10 @@ def test_a_weighted_auc_is_that_of_the_resampled_rows():
 def test_intervals_are_paired_and_count_subjects_not_rows():
     held_out = nested(EYES, METHODS["pooled"], fold=outer_folds(EYES, 2))
     draws = bootstrap(EYES, held_out, "balanced")
-    assert entry(
-        summarise(EYES, {"local": draws, "pooled": bootstrap(EYES, held_out, "balanced")}), "pooled", "auc_minus_local"
-    ) == (0, 0, 0)
+    again = bootstrap(EYES, held_out, "balanced")
+    assert np.array_equal(draws["auc"], again["auc"], equal_nan=True)
+    gap, low, high = entry(summarise(EYES, {"local": draws, "pooled": again}), "pooled", "auc_minus_local")
+    assert low < gap == 0 < high  # Agreeing on 48 people does not show that they always agree.
     by_row = bootstrap(replace(EYES, subject=np.arange(len(EYES.y))), held_out, "balanced")
     assert (np.nanstd(draws["auc"], axis=0) > 3 * by_row["auc"].std(axis=0)).all()
 

@@ -36,7 +36,7 @@ def test_a_cell_of_the_map_is_the_model_and_the_score_of_its_settings():
         chosen = tuning.grid.settings[cell]
         assert tuning.results.kept[cell] == fit(tuning.search.prepared, chosen).G.any(axis=1).sum()
         assert tuning.results.score[cell] == pytest.approx(
-            PreparedFolds(study, chosen.align).score_at(study, chosen).mean(), abs=2e-3
+            study.mean_over_tasks(PreparedFolds(study, chosen.align).score_at(study, chosen)), abs=2e-3
         )
     near = tuning.results.score >= tuning.results.score.max() - tuning.results.error[tuning.results.score.argmax()]
     assert tuning.results.score[tuning.results.best] == tuning.results.score.max()
@@ -62,7 +62,7 @@ def test_the_dense_fit_is_the_gaussian_posterior_written_out_in_full(seed, featu
             logs.append(-(np.linalg.slogdet(covariance)[1] + 33 * np.log(y @ np.linalg.solve(covariance, y))) / 2)
             priors.append(11 if own == 0 else 1)
     expected = np.average(fits, axis=0, weights=np.exp((logs - np.max(logs)) / 2) * priors)
-    assert empirical_bayes.empirical_bayes_ridge(prepared.quadratic, False).T.ravel() == pytest.approx(
+    assert empirical_bayes.empirical_bayes_ridge(prepared, prepared.quadratic).T.ravel() == pytest.approx(
         expected, abs=1e-8
     )
 
@@ -72,7 +72,7 @@ def test_calibration_agrees_with_logistic_regression_on_many_rows():
     study = simulate(tasks=2, rows=5000, features=2)
     scores = rng.normal(size=10000)
     study = replace(study, y=np.where(rng.random(10000) < expit((1 + study.task) * scores - 2 * study.task), 1.0, -1.0))
-    for m, found in enumerate(np.transpose(study.outcome.calibrate(study.y, study.task, 2, scores, alone=False))):
+    for m, found in enumerate(np.transpose(study.outcome.calibrate(study.y, study.task, scores, np.zeros(2))[:2])):
         peer = LogisticRegression(C=1e6).fit(scores[study.task == m, None], study.y[study.task == m])
         assert found == pytest.approx([peer.coef_.item(), peer.intercept_.item()], abs=0.03)
 
