@@ -1,7 +1,6 @@
 """Does federating help? Every method by nested cross-validation, on the same folds."""
 
 from dataclasses import replace
-from typing import Any
 
 import streamlit as st
 
@@ -31,7 +30,7 @@ with st.sidebar:
     )
 
 with st.container():
-    done: dict[Any, Any] = jobs.run("compare", study, list(map(job_specs.held_out, methods)), "Run the comparison")
+    done = job_specs.evaluated(jobs.run("compare", study, job_specs.evaluation(methods), "Run the comparison"), methods)
 if not done:
     st.caption(f"{len(methods)} methods, each tuned {OUTER_FOLDS} times. Results appear as they arrive.")
     st.stop()

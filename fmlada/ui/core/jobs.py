@@ -104,6 +104,12 @@ def start(name: str, study: Study, pieces: list[JobSpec]) -> None:
     wait([future], _POLL)  # Quick work needs no progress bar.
 
 
+def is_wanted(name: str, study: Study) -> bool:
+    """Whether this visitor has started such work on this study, and not cancelled it."""
+    job = _jobs().get(name)
+    return bool(job and job.study is study and not job.progress.stopped.is_set())
+
+
 def carry_on() -> None:
     """Call in every run. After a lost connection, this keeps the visitor's work going, or takes it up again."""
     lease = _connection()

@@ -131,6 +131,27 @@ THRESHOLD = Menu(
     "When a row is called positive. Balanced: when its risk is above its task's prevalence. Most likely: when its "
     "risk is above one half, which is more accurate but finds few cases of a rare disease.",
 )  # fmt: skip
+METHODS_SHOWN = Menu(
+    "methods", "Methods", "main", {"main": "Main", "all": "The paper's too"},
+    "Main: FMLADA, each task alone, pooled, and the four rivals that a reviewer asks for. The paper's methods take "
+    "longer.",
+)  # fmt: skip
+SEED = Dial(
+    "seed", "Seed of the folds", 0, 0, 9999, 1,
+    "Another seed deals the subjects into other folds, as --seed does at the command line.",
+)  # fmt: skip
+QUESTION = Menu(
+    "question", "Question", "methods",
+    {"methods": "Does joining help?", "patients": "What are partners worth?", "new_site": "At a new site"},
+)  # fmt: skip
+SITE = Dial("site", "Our site", 0, 1, 10_000, 1, "The others are its partners.", of_study=True)  # 0: the surest one.
+PATIENTS = Dial(
+    "patients", "Our patients", 20, 10, 640, 0.05,
+    "How many of our own the model may learn from. The partners keep all of theirs.",
+    log=True, of_study=True,
+)  # fmt: skip
+# Like ITERATION, it lapses at any other change.
+SHOWN = Menu("model", "Model", "sliders", {"sliders": "As the sliders say", "recommended": "Recommended"})
 TASK = Dial("task", "Task", 0, 0, 10_000, 1, "One task's scores and ROC curves, or their mean.", of_study=True)
 ITERATION = Dial(
     "iteration", "Iteration", 10**6, 0, 10**6, 1,
@@ -141,5 +162,9 @@ COLOUR = Menu("colour", "Colour by", "task", {"task": "Task", "outcome": "Outcom
 
 ALL: dict[str, Dial | Menu] = {
     option.key: option
-    for option in (DATA, *MODEL, *SIMULATION, OBJECTIVE_VIEW, COLOUR, METHOD, THRESHOLD, TASK, ITERATION)
+    for options in (
+        (DATA, *MODEL, *SIMULATION, OBJECTIVE_VIEW, COLOUR, ITERATION, SHOWN),
+        (METHOD, METHODS_SHOWN, THRESHOLD, TASK, SEED, QUESTION, SITE, PATIENTS),
+    )
+    for option in options
 }
