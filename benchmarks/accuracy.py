@@ -70,7 +70,7 @@ def scores_of(training: Study, test: Study, peer: Path | None) -> dict[str, floa
             kept[KEPT] = float(model.G.any(axis=1).mean())
     if peer and training.classes:
         found["ptlasso"] = ptlasso_scores(training, test, peer)
-    return {key: float(test.tally(scores).mean[0]) for key, scores in found.items()} | kept
+    return {key: float(test.tally(scores).mean[0]) for key, scores in found.items() if np.isfinite(scores).all()} | kept
 
 
 def ptlasso_scores(training: Study, test: Study, python: Path) -> Floats:
@@ -101,7 +101,7 @@ def report(scores: pd.DataFrame) -> str:
     shown.loc[KEPT] = [f"{share:.0%}" for share in (*kept, kept.mean())]
     runner_up = means[others].mean().idxmax()
     by_split = (scores[OURS] - scores[runner_up]).groupby("split").mean()
-    lead = f"Mean lead over {runner_up}: {by_split.mean():+.3f}, with a standard error of {by_split.sem():.3f} over splits."
+    lead = f"Mean lead over {runner_up}: {by_split.mean():+.3f} (standard error {by_split.sem():.3f})."
     return f"{markdown(shown.rename(columns=lambda name: name.split('_')[0]))}\n\n{lead}"
 
 

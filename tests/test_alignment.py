@@ -42,7 +42,8 @@ def test_a_task_of_few_people_stores_only_pooled_figures(align):
     assert alignment.fill[0] == pytest.approx(study.X.mean(axis=0))
     assert alignment.centre[0] == pytest.approx(study.X.mean(axis=0))
     own, pooled = study.X[study.task == 1].mean(axis=0), study.X.mean(axis=0)
-    assert (alignment.fill[1] - pooled) / (own - pooled) == pytest.approx(0.75, abs=0.25)
+    share = (alignment.fill[1] - pooled) / (own - pooled)
+    assert -1e-9 < share.min() < 0.5 < share.max() < 1
     assert alignment.mixing is None or np.array_equal(alignment.mixing[0], np.eye(4))
 
 

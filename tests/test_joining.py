@@ -117,7 +117,7 @@ def test_random_effects_agree_with_statsmodels(seed):
     variances = rng.uniform(0.02, 0.3, 9)
     values = rng.normal(1, np.sqrt(variances + 0.3))
     peer = combine_effects(values, variances, method_re="pm")
-    assert random_effects(values, variances) == pytest.approx(
+    assert random_effects(values, variances)[:3] == pytest.approx(
         (peer.mean_effect_re, peer.var_eff_w_re, peer.tau2), abs=1e-4
     )
 

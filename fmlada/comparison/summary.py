@@ -60,18 +60,19 @@ def _variance(draws: Floats) -> Floats:
     return mean_of_defined((draws[1:] - mean_of_defined(draws[1:].T)).T ** 2)
 
 
-def _between_sites(study: Study, metric: str, draws: Floats, people: Ints) -> tuple[float, int]:
-    """tau², and the number of sites that it comes from. Stages are not a sample of anything, so they have none."""
+def _between_sites(study: Study, metric: str, draws: Floats, people: Ints) -> tuple[float, float, int]:
+    """tau², its standard error, and the number of sites that it comes from. Stages are no sample, so they have none."""
     used = (people >= FEWEST_FOR_INTERVAL) & np.isfinite(draws[0])
     if not study.tasks_are_sites or used.sum() < FEWEST_SITES:
-        return 0.0, 0
+        return 0.0, 0.0, 0
     variance = _variance(draws[:, used])
     # A small site's own variance is so noisy that it would look surest where it was luckiest.
     typical = np.average(variance * people[used], weights=task_weights(people[used])) / people[used]
     variance = (
         variance if metric == "calibration_slope" else typical + task_weights(people[used]) * (variance - typical)
     )
-    return random_effects(draws[0, used], variance + 1e-12).tau2, int(used.sum())
+    found = random_effects(draws[0, used], variance + 1e-12)
+    return found.tau2, found.tau2_error, int(used.sum())
 
 
 def _ends(metric: str, draws: Floats, people: Floats, extra_variance: Floats) -> Floats:
@@ -89,7 +90,7 @@ def _ends(metric: str, draws: Floats, people: Floats, extra_variance: Floats) ->
 
 def _rows(study: Study, metric: str, draws: Floats) -> Iterator[Row]:
     people = study.people_behind[metric.partition("_minus_")[0]]
-    tau2, sites = _between_sites(study, metric, draws, people)
+    tau2, tau2_error, sites = _between_sites(study, metric, draws, people)
     weights = task_weights(people)
     if metric == "calibration_slope":  # Its precision turns on the spread of a site's risks, as much as on its size.
         weights = np.nan_to_num(ratio(np.where(people >= FEWEST_FOR_INTERVAL, 1.0, 0.0), _variance(draws) + tau2))
@@ -102,7 +103,8 @@ def _rows(study: Study, metric: str, draws: Floats) -> Iterator[Row]:
     yield from zip((*study.tasks, MEAN), repeat(metric), draws[0], lows, highs)
     if sites and metric in _SCALES and 0 < abs(mean := draws[0, -1]) != 1:
         link, inverse, slope = _SCALES[metric]
-        pooled = RandomEffects(link(mean), slope(mean) ** 2 * (_variance(draws)[-1] + of_mean), slope(mean) ** 2 * tau2)
+        variances = slope(mean) ** 2 * np.array([_variance(draws)[-1] + of_mean, tau2, tau2_error])
+        pooled = RandomEffects(link(mean), *variances)
         reach = prediction_reach(pooled, sites)
         low, high = inverse(pooled.mean + np.array([-reach, reach])).clip(*LIMITS.get(metric, (-np.inf, np.inf)))
         yield MEAN, f"{metric}_tau2", pooled.tau2, np.nan, np.nan

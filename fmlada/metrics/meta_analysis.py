@@ -13,6 +13,7 @@ class RandomEffects(NamedTuple):
     mean: float
     variance: float  # Of the mean.
     tau2: float  # The variance between the sites' true values.
+    tau2_error: float  # Its standard error.
 
 
 def random_effects(values: Floats, variances: Floats) -> RandomEffects:
@@ -25,9 +26,17 @@ def random_effects(values: Floats, variances: Floats) -> RandomEffects:
     most = 2 * float(np.var(values, ddof=1)) if len(values) > 1 else 0.0
     tau2 = brentq(excess, 0, most, xtol=1e-12 * most) if most > 0 and excess(0) > 0 else 0.0
     weights = 1 / (variances + tau2)
-    return RandomEffects(float(np.average(values, weights=weights)), float(1 / weights.sum()), tau2)
+    return RandomEffects(
+        float(np.average(values, weights=weights)),
+        float(1 / weights.sum()),
+        tau2,
+        float(np.sqrt(2 / (weights @ weights))),
+    )
 
 
 def prediction_reach(pooled: RandomEffects, sites: int) -> float:
-    """Half the 95% interval for a new site's true value (Higgins, Thompson and Spiegelhalter 2009)."""
-    return float(stdtrit(sites - 2, 0.975) * np.sqrt(pooled.tau2 + pooled.variance))
+    """Half the 95% interval for a new site's true value (Higgins, Thompson and Spiegelhalter 2009).
+
+    Among many small sites, tau² is often estimated as 0 where it is not. So it is taken one standard error higher.
+    """
+    return float(stdtrit(sites - 2, 0.975) * np.sqrt(pooled.tau2 + pooled.tau2_error + pooled.variance))
