@@ -113,6 +113,7 @@ def update(model_file: str, files: Sequence[str], site: str, out: str, **given: 
 def evaluate(
     out: str, report: str | None, methods: str | None, threshold: str, seed: int, leave_site_out: bool, **given: Any
 ) -> None:
+    given.pop("subgroups", ()), given.pop("no_predictions", False)
     ours = take_method(given)
     check_choice("--threshold", threshold, THRESHOLDS)
     check_writable(out, given["files"])

@@ -1,0 +1,92 @@
+"""A model as an equation in the measurements' own units. The report prints it, and the calculator computes it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from fmlada._utils.typing import Bools, Floats, Ints
+from fmlada.intake.encoding import Input
+from fmlada.model import Model
+from fmlada.model.model import NEW_SITE
+
+OVERALL = "Overall rule"
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    """A column that the model uses. Its terms are its value, or each of its categories but the reference."""
+
+    column: str
+    categories: tuple[str, ...]  # The reference comes first.
+    log_floor: float  # If it is above 0, the term is ln(max(value, log_floor)).
+    features: Ints  # Its columns in a study's X.
+    coef: Floats  # (rules, terms)
+    if_missing: Floats  # (rules,): what is added in place of the terms. It is what an average patient's terms add.
+    used: Bools  # (rules,)
+
+    @property
+    def terms(self) -> list[str]:
+        if self.categories:
+            return [f"{self.column} = {name}" for name in self.categories[1:]]
+        return [f"ln(max({self.column}, {self.log_floor:g}))" if self.log_floor else self.column]
+
+
+def levels_of(source: Input) -> tuple[list[str], Floats]:
+    """A column's categories, the reference first; and (categories, features): how each is encoded."""
+    levels = sorted(source.categories, key=lambda name: name in source.shown)
+    return levels, np.array([[name == shown for shown in source.shown] for name in levels], dtype=float)
+
+
+def features_of_inputs(inputs: tuple[Input, ...]) -> list[Ints]:
+    ends = np.cumsum([len(each.features) for each in inputs])
+    return np.split(np.arange(ends[-1]), ends[:-1])
+
+
+def with_overall_rule(model: Model) -> Model:
+    return model.with_site(NEW_SITE) if model.overall and len(model.tasks) > 1 else model
+
+
+@dataclass(frozen=True, eq=False)
+class Equation:
+    rules: tuple[str, ...]  # The tasks, and then the overall rule if there is one.
+    intercept: Floats
+    measurements: list[Measurement]
+    has_overall: bool
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        every = with_overall_rule(model)
+        alignment, used, has_overall = every.alignment, every.used, every is not model
+        weights = every.G.T if alignment.mixing is None else np.einsum("mjk,km->mj", alignment.mixing, every.G)
+        slopes = weights / alignment.spread
+        # A feature that a task never measured always takes its fill there, so it belongs to the intercept.
+        intercept = every.intercept + np.sum(slopes * (np.where(used, 0, alignment.fill) - alignment.centre), axis=1)
+        slopes, measurements = np.where(used, slopes, 0.0), []
+        for source, features in zip(model.encoding.inputs, features_of_inputs(model.encoding.inputs), strict=True):
+            if not used[:, features].any():
+                continue
+            coef, (levels, codes) = slopes[:, features], levels_of(source)
+            if_missing = np.sum(coef * alignment.fill[:, features], axis=1)
+            if levels:
+                reference = coef @ codes[0]
+                coef, if_missing, intercept = (
+                    coef @ (codes[1:] - codes[0]).T,
+                    if_missing - reference,
+                    intercept + reference,
+                )
+            floor = 0.0 if alignment.log_floor is None else float(alignment.log_floor[features[0]])
+            is_used = used[:, features].any(axis=1)
+            measurements.append(Measurement(source.column, tuple(levels), floor, features, coef, if_missing, is_used))
+        return cls((*model.tasks, OVERALL) if has_overall else model.tasks, intercept, measurements, has_overall)
+
+    def table(self) -> pd.DataFrame:
+        """A row for each term, and for each measurement when it is missing; a column for each rule."""
+        terms, rows = ["Intercept"], [self.intercept]
+        for each in self.measurements:
+            terms += [*each.terms, f"{each.column} is missing"]
+            rows += [*each.coef.T, each.if_missing]
+        table = pd.DataFrame(np.array(rows), columns=list(self.rules))
+        table.insert(0, "Term", terms, allow_duplicates=True)
+        return table
