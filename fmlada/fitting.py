@@ -19,6 +19,7 @@ from fmlada.datafits.rotation import RotatedLoss
 from fmlada.datafits.square import SquareLoss
 from fmlada.model import Model
 from fmlada.outcomes.base import Calibration, Outcome
+from fmlada.panel import Panel
 from fmlada.penalties import PENALTIES, Penalty
 from fmlada.solvers import SOLVERS, solve, solve_all
 from fmlada.solvers.base import MAX_ITER, Problem, Solution
@@ -146,6 +147,7 @@ class Prepared(Centring):
     ys: list[Floats]  # As in the study, not centred.
     raw: Floats  # The study's X, not a copy.
     task_rows: list[Ints]
+    panel: Panel
 
     @cached_property
     def Xs(self) -> list[Floats]:
@@ -184,7 +186,8 @@ def prepare(study: Study, align: str, training: Bools | None = None) -> Prepared
             yield X
 
     quadratic = make_quadratic(tasks(), [y - mean for y, mean in zip(ys, label_means, strict=True)])
-    return Prepared(alignment, means, label_means, quadratic.sizes, study.outcome, quadratic, ys, study.X, task_rows)
+    centring = alignment, means, label_means, quadratic.sizes, study.outcome
+    return Prepared(*centring, quadratic, ys, study.X, task_rows, Panel.of(study))
 
 
 def penalties_of(datafit: Datafit, settings: Sequence[Settings]) -> list[Penalty]:
@@ -207,20 +210,29 @@ def problem_of(prepared: Prepared, settings: Settings, trace: bool = False) -> P
 
 def fit(prepared: Prepared, settings: Settings, trace: bool = False) -> Solution:
     """With `trace`, start from a dense fit and keep G at every iteration. The answer is the same."""
-    return solve(problem_of(prepared, settings, trace), settings.solver)
+    problem = problem_of(prepared, settings, trace)
+    solution = solve(problem, settings.solver)
+    if (G := prepared.panel.completed(problem.datafit, solution.G, settings.sharing)) is solution.G:
+        return solution
+    rows = np.flatnonzero(G.any(axis=1))
+    return replace(solution, G=G, snapshots=[*solution.snapshots[:-1], (rows, G[rows])] if trace else [])
 
 
-def fit_all(datafit: Datafit, settings: Sequence[Settings]) -> tuple[Floats, Bools]:
+def fit_all(datafit: Datafit, settings: Sequence[Settings], panel: Panel | None = None) -> tuple[Floats, Bools]:
     """The G that `fit` gives by `descent` at each of `settings`, only sooner; and whether each converged."""
     lines = [
         solve_all(datafit, penalties_of(datafit, list(line)))
         for _, line in groupby(settings, lambda each: each.sharing)
     ]
-    return np.concatenate([path for path, _ in lines]), np.concatenate([converged for _, converged in lines])
+    path = np.concatenate([path for path, _ in lines])
+    if panel and not panel.is_plain:
+        path = np.array([panel.completed(datafit, G, each.sharing) for G, each in zip(path, settings, strict=True)])
+    return path, np.concatenate([converged for _, converged in lines])
 
 
 def fit_path(prepared: Prepared, settings: Settings, ratios: Iterable[float]) -> tuple[Floats, Bools]:
-    return fit_all(prepared.datafit(settings.loss), [replace(settings, lam_ratio=ratio) for ratio in ratios])
+    line = [replace(settings, lam_ratio=ratio) for ratio in ratios]
+    return fit_all(prepared.datafit(settings.loss), line, prepared.panel)
 
 
 def model_of(prepared: Prepared, settings: Settings, G: Floats) -> Model:

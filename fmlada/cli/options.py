@@ -144,6 +144,12 @@ study = _together(
         "--exclude-flagged", is_flag=True, help="Leave out even named columns if they may give the outcome away."
     ),
     _repeatable("--categorical", metavar="COL", help="A column whose numbers stand for categories."),
+    _repeatable(
+        "--reference",
+        metavar="COL VALUE",
+        nargs=2,
+        help="A categorical column's reference level, if not the usual one.",
+    ),
     _repeatable("--missing", metavar="COL VALUE", nargs=2, help="In this column, this value means missing."),
     click.option("--no-guessed-missing", is_flag=True, help="Do not take codes such as -9999 as missing unless told."),
     allow_loss,
@@ -163,6 +169,13 @@ model = _together(
         default="projected",
         help="projected (default) is a sparse model that predicts like average, which blends the good settings; "
         "best is the one best setting; sparsest has the fewest features within a standard error of it.",
+    ),
+    _repeatable("--force", metavar="COL", help="Never drop this column, such as age."),
+    click.option(
+        "--max-features",
+        type=click.IntRange(min=1),
+        metavar="K",
+        help="Keep at most K measurements, the forced ones included. A categorical column counts as one.",
     ),
     click.option("--align", metavar="HOW", default="scale", help="none, scale (default) or coral."),
     click.option("--loss", metavar="LOSS", default="square", help="square (default) or logistic."),

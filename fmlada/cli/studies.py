@@ -26,6 +26,8 @@ def roles_given(given: dict[str, Any]) -> dict[str, Any]:
     roles = {name: value for name, value in given.items() if name not in _NOTHING and value not in (None, ())}
     if corrections := take_corrections(roles):
         roles["corrections"] = Corrections.from_dict(corrections)
+    if "reference" in roles:
+        roles["reference"] = dict(roles["reference"])
     for flag, (role, nothing) in _NOTHING.items():
         if given.get(flag):
             if role in roles:

@@ -70,6 +70,16 @@ class Study:
         return self.outcome.classes if isinstance(self.outcome, Binary) else None
 
     @property
+    def measurements(self) -> tuple[str, ...]:
+        """The raw columns. A categorical one has several features, which are kept or dropped together."""
+        return self.encoding.measurements if self.encoding else self.features
+
+    @cached_property
+    def measurement_of(self) -> Ints:
+        """For each feature, its index into `measurements`."""
+        return self.encoding.measurement_of if self.encoding else np.arange(self.X.shape[1])
+
+    @property
     def subject_count(self) -> int:
         return int(np.count_nonzero(np.bincount(self.subject)))
 

@@ -47,6 +47,7 @@ def _options(roles: Roles, several_tables: bool) -> Iterator[Argument]:
             yield ("--stack",)
     yield from (("--feature", name) for name in roles.features)
     yield from (("--categorical", name) for name in roles.categorical)
+    yield from (("--reference", name, str(level)) for name, level in roles.reference.items())
     yield from (("--missing", name, str(code)) for name, codes in roles.missing.items() for code in codes)
     yield ("--no-guessed-missing",)
     yield from roles.corrections.arguments()
@@ -81,7 +82,9 @@ class Origin:
     def command(self, methods: Sequence[str], threshold: str, ours: TunedFMLADA = RECOMMENDED, seed: int = 0) -> str:
         """For a POSIX shell. Its output names differ from those in the download, so both can be compared."""
         choices = [("--methods", ",".join(methods)), ("--threshold", threshold), ("--seed", str(seed))]
-        choices += [(f"--{name.replace('_', '-')}", str(value)) for name, value in ours.changed.items()]
+        for name, value in ours.changed.items():
+            values = value if isinstance(value, tuple) else [value]
+            choices += [(f"--{name.replace('_', '-')}", str(each)) for each in values]
         outputs = ("--out", "reproduced.csv", "--report", "reproduced.zip")
         lines = ["fmlada evaluate"]
         for words in map(shlex.join, [*self.arguments, *choices, outputs]):

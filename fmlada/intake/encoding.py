@@ -1,7 +1,7 @@
 """Turn a table's raw columns into a feature matrix, the same way when fitting and when scoring."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -77,11 +77,16 @@ _FEW_CODES = 10
 
 @dataclass(frozen=True)
 class Input:
-    """A raw column. Numbers give one feature; two categories give one 0/1 feature, and more give one each."""
+    """A raw column. Numbers give one feature, and each category but the reference level gives a 0/1 feature."""
 
     column: str
     categories: tuple[str, ...] = ()  # Empty for numbers.
     missing: tuple[str, ...] = ()
+    reference: str | None = None  # Of two categories, the first by default. In format 1, more than two have none.
+
+    def __post_init__(self) -> None:
+        if self.reference is None and len(self.categories) == 2:
+            object.__setattr__(self, "reference", self.categories[0])
 
     @classmethod
     def learn(cls, name: str, column: Column, categorical: bool, missing: tuple[str, ...]) -> Self:
@@ -91,10 +96,26 @@ class Input:
         limits.CATEGORIES.check(len(column.labels.names), f"The column “{name}”")
         return cls(name, column.labels.names, missing)
 
+    def with_reference(self, column: Column, level: str | None = None) -> Self:
+        """The reference is this level; or else, of more than two, the commonest."""
+        if level is None and len(self.categories) <= 2:
+            return self
+        if level is None:
+            of_row = column.without(self.missing).labels.of_row
+            return replace(self, reference=self.categories[np.bincount(of_row[of_row >= 0]).argmax()])
+        if len(self.categories) < 2:
+            raise IntakeError(
+                f"“{self.column}” is not read as two or more categories, so it has no reference level. "
+                "If its numbers are codes, say that it is categorical."
+            )
+        if (at := Column.filled(level, 1).labels.index_in(self.categories)[0]) < 0:
+            raise IntakeError(f"The reference level of “{self.column}” must be {self.expected}; got “{level}”.")
+        return replace(self, reference=self.categories[at])
+
     @property
     def shown(self) -> tuple[str, ...]:
         """The categories that have a feature."""
-        return self.categories[1:] if len(self.categories) == 2 else self.categories
+        return tuple(name for name in self.categories if name != self.reference)
 
     @property
     def features(self) -> list[str]:
@@ -115,7 +136,7 @@ class Input:
         values = column.numbers[None]
         if self.categories:
             index = column.labels.index_in(self.categories)
-            shown = np.arange(len(self.categories) - len(self.shown), len(self.categories))
+            shown = np.flatnonzero([name != self.reference for name in self.categories])
             values = np.where(index < 0, np.nan, index == shown[:, None])
         if not (strange := self.unreadable(column)).any():
             return values, None
@@ -163,17 +184,29 @@ class Encoding:
     @classmethod
     def learn(cls, table: Table, roles: Roles, tasks: Sequence[str]) -> Self:
         categorical = set(roles.categorical)
+        levels = {table.require(name): level for name, level in roles.reference.items()}
         inputs = tuple(
-            Input.learn(name, table[name], name in categorical, roles.missing.get(name, ()))
+            Input.learn(name, table[name], name in categorical, roles.missing.get(name, ())).with_reference(
+                table[name], levels.get(name)
+            )
             for name in dict.fromkeys(roles.features)
         )
-        corrections = _for_new_rows(getattr(roles, "corrections", Corrections()), table, inputs, roles.task)
+        corrections = _for_new_rows(roles.corrections, table, inputs, roles.task)
         classes = tuple(map(str, roles.positive)), tuple(map(str, roles.negative)), roles.cutoff
         return cls(inputs, tuple(tasks), roles.task, roles.outcome, roles.subject, corrections, *classes)
 
     @property
     def features(self) -> tuple[str, ...]:
         return tuple(name for each in self.inputs for name in each.features)
+
+    @property
+    def measurements(self) -> tuple[str, ...]:
+        return tuple(each.column for each in self.inputs)
+
+    @property
+    def measurement_of(self) -> Ints:
+        """For each feature, its index into `inputs` and `measurements`."""
+        return np.repeat(np.arange(len(self.inputs)), [len(each.shown) or 1 for each in self.inputs])
 
     def matrix(self, table: Table, kept: Bools | None = None) -> tuple[Floats, tuple[str, ...]]:
         """(rows, features), and warnings. With `kept`, only those rows."""

@@ -91,7 +91,8 @@ def recoded(table: Table, roles: Roles, encoding: Encoding) -> Iterator[str]:
         yield f"Read {codes} as missing in {counted(total, 'cell')} of {listed(columns)}."
     categorical = [each for each in encoding.inputs if each.categories]
     for each in categorical[:_MOST_ENCODED]:
-        yield f"Encoded “{each.column}” as {listed(each.features)}."
+        against = f", against “{each.reference}”" if len(each.categories) > 2 else ""
+        yield f"Encoded “{each.column}” as {listed(each.features)}{against}."
     if others := categorical[_MOST_ENCODED:]:
         yield f"Encoded {listed(each.column for each in others)} in the same way."
     for name in filter(None, [roles.task, roles.outcome, *(each.column for each in categorical)]):

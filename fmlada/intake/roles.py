@@ -40,6 +40,7 @@ class Roles:
     group_duplicates: bool = True  # Rows that are copies or near-copies count as one person.
     allow_loss: bool = False  # Go on even if a site, a sheet or a large share of the rows is lost.
     corrections: Corrections = field(default_factory=Corrections)
+    reference: dict[str, str] = field(default_factory=dict)  # For a categorical column, its reference level.
     # Which of `tables` and `task` the user did not choose. Only those can be asked about.
     guessed: tuple[str, ...] = field(default=(), compare=False)
 

@@ -89,6 +89,7 @@ class ModelFile(Schema):
         tasks, features, alignment = self.tasks, self.features, self.alignment
         shape = len(tasks), len(features)
         require(features and features == self.encoding.features, "features")
+        require(all(each.reference in (None, *each.categories) for each in self.encoding.inputs), "reference")
         require(tasks and tasks == self.encoding.tasks, "tasks")
         require(self.stages is None or (self.classes and tasks in (self.stages, self.stages[:-1])), "stages")
         require(self.stages or self.encoding.task_column or len(tasks) == 1, "encoding")

@@ -79,6 +79,12 @@ class Model:
         """(tasks, features): those that can change a task's score. CORAL mixes every feature into the others."""
         return np.asarray(((self.G.T != 0) | (self.alignment.mixing is not None)) & self.alignment.measured)
 
+    @property
+    def kept(self) -> tuple[str, ...]:
+        """The measurements that have a weight. A categorical column is one."""
+        names, numbers = self.encoding.measurements, self.encoding.measurement_of[self.G.any(axis=1)]
+        return tuple(names[at] for at in np.unique(numbers))
+
     def range_from_moments(self) -> Range:
         return range_from_moments(*self.alignment.raw_moments())
 

@@ -1,7 +1,7 @@
 """FMLADA as a method: its grid of p, lam and sharing, and the ways to make one model of it."""
 
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from numbers import Integral
 from typing import Any, Self
@@ -14,6 +14,7 @@ from fmlada._utils.validation import check_choice
 from fmlada.data.study import Study
 from fmlada.datafits.base import Datafit
 from fmlada.datafits.quadratic import Quadratic
+from fmlada.datafits.square import SquareLoss
 from fmlada.datafits.tied import tied
 from fmlada.fitting import Centring, Prepared, Settings, fit_all
 from fmlada.model import Model
@@ -23,6 +24,7 @@ from fmlada.model_selection.method import Method
 from fmlada.model_selection.projection import project, project_pooled
 from fmlada.model_selection.results import LEAST_ERROR, CVResults, near_best
 from fmlada.model_selection.search import Search, search
+from fmlada.panel import Panel, check_limit
 
 SELECTIONS = ("projected", "average", "best", "sparsest")
 _MOST_SPARSE_SHARE = 0.75  # Of the average; the rest goes to `empirical_bayes_ridge`.
@@ -40,6 +42,8 @@ class Grid:
     folds: int = FOLDS
     dense: bool = True  # Whether `empirical_bayes_ridge` is a last candidate, for the average.
     pooled: bool = False  # Whether all tasks must have the same weights.
+    force: tuple[str, ...] = ()  # This and the next are as for `TunedFMLADA`.
+    max_features: int | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.folds, Integral) or not 2 <= self.folds <= 100:
@@ -63,13 +67,24 @@ class Grid:
             dense=False,
         )
 
-    def fit(self, datafit: Datafit, square: Quadratic, summary: Centring) -> tuple[Floats, Bools]:
+    def fit(
+        self, datafit: Datafit, square: Quadratic, summary: Centring, panel: Panel | None = None
+    ) -> tuple[Floats, Bools]:
         """The candidates, and whether each of `settings` converged. The dense one is fitted to the `square` loss."""
-        candidates, converged = fit_all(tied(datafit) if self.pooled else datafit, self.settings)
+        candidates, converged = fit_all(tied(datafit) if self.pooled else datafit, self.settings, panel)
         candidates = np.broadcast_to(candidates, (len(candidates), *square.curvature.shape))
         if self.dense:
-            candidates = np.concatenate([candidates, empirical_bayes_ridge(summary, square, self.pooled)[None]])
+            candidates = np.concatenate([candidates, self._dense(square, summary, panel)[None]])
         return candidates, converged
+
+    def _dense(self, square: Quadratic, summary: Centring, panel: Panel | None) -> Floats:
+        G = empirical_bayes_ridge(summary, square, self.pooled)
+        if not panel or not panel.forced.any():
+            return G
+        G = G if summary.outcome.has_units else G * np.sqrt(square.yty.sum())  # It was fitted to standardised labels.
+        if self.pooled:
+            return np.broadcast_to(panel.completed(tied(SquareLoss(square)), G[:, :1], 0.0), G.shape)
+        return panel.completed(SquareLoss(square), G, 0.0)
 
     def weights(self, results: CVResults, select: str, chance: float) -> Floats:
         """How much of each candidate goes into the model. `chance` is the score of a guess."""
@@ -96,8 +111,9 @@ class GridSearch:
     def model(self, study: Study, select: str = SELECTIONS[0]) -> Model:
         check_choice("select", select, SELECTIONS)
         weights = self.grid.weights(self.results, select, study.outcome.chance)
-        projection = project_pooled if self.grid.pooled else project
-        return self.search.model(study, weights, projection if select == "projected" else None)
+        panel, shortest = Panel.of(study, self.grid.force, self.grid.max_features), select == "projected"
+        projection = partial(project_pooled if self.grid.pooled else project, panel=panel, shortest=shortest)
+        return self.search.model(study, weights, projection if shortest or panel.most else None)
 
     def final_model(self, study: Study, select: str) -> Model:
         """With all that its file holds."""
@@ -105,19 +121,21 @@ class GridSearch:
         line = [(each.p, each.sharing) == (chosen.p, chosen.sharing) for each in results.params]
         path = self.search.candidates[: len(line)][line] * self.search.scales[: len(line)][line][:, None]
         tuning = results.to_record() | {"path": np.copysign(np.linalg.norm(path, axis=2), path.sum(axis=2)).round(6)}
-        return replace(self.model(study, select).describing(study, results.record(select)), tuning=tuning)
+        settings = results.record(select) | Panel.of(study, self.grid.force, self.grid.max_features).record(study)
+        return replace(self.model(study, select).describing(study, settings), tuning=tuning)
 
 
 def tune(study: Study, grid: Grid | None = None, tick: Tick = no_tick) -> GridSearch:
     grid, verdicts = grid or Grid(), list[Bools]()
+    panel = Panel.of(study, grid.force, grid.max_features)
 
     def fit_candidates(prepared: Prepared) -> Floats:
-        candidates, converged = grid.fit(prepared.datafit(grid.loss), prepared.quadratic, prepared)
+        candidates, converged = grid.fit(prepared.datafit(grid.loss), prepared.quadratic, prepared, panel)
         verdicts.append(converged)
         return candidates
 
-    found = search(study, fit_candidates, grid.align, tick, grid.folds)
-    results = CVResults.of(found.tally, found.candidates, np.logical_and.reduce(verdicts), grid.settings)
+    found = search(study, fit_candidates, grid.align, tick, grid.folds, keep_folds=panel.most is not None)
+    results = CVResults.of(found.tally, found.candidates, np.logical_and.reduce(verdicts), grid.settings, panel)
     return GridSearch(grid, found, results)
 
 
@@ -132,8 +150,12 @@ class TunedFMLADA(Method):
     sharing: float | None = None
     folds: int = FOLDS
     name: str = "FMLADA"
+    force: tuple[str, ...] = ()  # Measurements that are never dropped.
+    max_features: int | None = None  # The most measurements to keep, the forced ones included.
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "force", tuple(self.force))  # A list could not be a key of the dashboard's jobs.
+        check_limit(self.max_features, self.align)
         check_choice("select", self.select, SELECTIONS)
         Settings(align=self.align, loss=self.loss, penalty=self.penalty, **self.fixed)  # Refuses a bad value.
 
@@ -148,7 +170,8 @@ class TunedFMLADA(Method):
 
     @property
     def grid(self) -> Grid:
-        return Grid(align=self.align, loss=self.loss, penalty=self.penalty, folds=self.folds).fixing(**self.fixed)
+        shared = ("align", "loss", "penalty", "folds", "force", "max_features")
+        return Grid(**{name: getattr(self, name) for name in shared}).fixing(**self.fixed)
 
     def fit(self, study: Study, tick: Tick = no_tick) -> Model:
         return tune(study, self.grid, tick).model(study, self.select)

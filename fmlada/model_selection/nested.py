@@ -11,9 +11,10 @@ from fmlada._utils.parallel import Tick, no_tick
 from fmlada._utils.typing import Bools, Floats, Ints
 from fmlada._utils.validation import check_choice
 from fmlada.data.study import Study, shuffled
-from fmlada.model import THRESHOLDS, likeliest_stage
+from fmlada.model import THRESHOLDS, Model, likeliest_stage
 from fmlada.model_selection.folds import assign_folds
 from fmlada.model_selection.method import Method
+from fmlada.panel import Panel
 
 OUTER_FOLDS = 10
 MOST_SITE_FOLDS = 20
@@ -29,6 +30,7 @@ class HeldOut:
     base_odds: Floats  # (folds, tasks): the log-odds of the positive class in the training rows.
     by_every_task: Floats | None  # (rows, tasks), for a study of stages.
     repeats: tuple["HeldOut", ...] = ()  # The same on other folds. Every metric is then the mean over all of them.
+    kept: Bools | None = None  # (folds, measurements): what each fold's model kept, if it is one linear model.
 
     def cuts(self, threshold: str) -> Floats:
         """(folds, tasks): `Model.cuts` of each fold's model."""
@@ -61,6 +63,7 @@ def nested(
     fold = outer_folds(study) if fold is None else fold
     scores, base_odds, tasks = np.full(len(study.y), np.nan), [], len(study.tasks)
     by_every_task = np.empty((len(study.y), tasks)) if study.stages else None
+    panel, kept = Panel.of(study), []
     for k in range(fold.max() + 1):
         training, test = study.take(fold != k), fold == k
         base_odds.append(study.outcome.base_scores(training.y, training.task, tasks))
@@ -69,9 +72,11 @@ def nested(
             study.X[test],
         )
         scores[test] = model.new_site_scores(X) if as_new_sites else model.scores(X, study.task[test])
+        if isinstance(model, Model):
+            kept.append(panel.kept(model.G))
         if by_every_task is not None:
             by_every_task[test] = np.column_stack([model.scores(X, np.full(len(X), m)) for m in range(tasks)])
-    return HeldOut(fold, scores, np.array(base_odds), by_every_task)
+    return HeldOut(fold, scores, np.array(base_odds), by_every_task, kept=np.array(kept) if kept else None)
 
 
 def confusion(study: Study, held_out: HeldOut, threshold: str) -> Ints:

@@ -10,6 +10,7 @@ import numpy as np
 from fmlada._utils.typing import Bools, Floats, Ints
 from fmlada.fitting import Settings
 from fmlada.metrics.scores import Tally
+from fmlada.panel import Panel
 
 LEAST_ERROR = 0.002  # Folds that all score 1 do not make the choice certain.
 
@@ -28,15 +29,17 @@ class CVResults:
 
     score: Floats
     error: Floats  # The score's standard error.
-    kept: Ints  # Features.
+    kept: Ints  # Measurements.
     converged: Bools  # In every fold.
     params: Sequence[Settings] = ()  # If the candidates are FMLADA's.
 
     @classmethod
-    def of(cls, tally: Tally, candidates: Floats, converged: Bools, params: Sequence[Settings]) -> Self:
+    def of(
+        cls, tally: Tally, candidates: Floats, converged: Bools, params: Sequence[Settings], panel: Panel | None = None
+    ) -> Self:
         """Of as many leading candidates as there are `params`."""
         count = len(params)
-        kept = candidates[:count].any(axis=2).sum(axis=1)
+        kept = np.array([np.sum(panel.kept(G) if panel else G.any(axis=1)) for G in candidates[:count]])
         return cls(tally.mean[:count], tally.error[:count], kept, converged, params)
 
     @property

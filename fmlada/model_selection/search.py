@@ -1,7 +1,7 @@
 """Cross-validate a method's candidates, and blend the good ones into one calibrated model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from fmlada.model_selection.folds import FOLDS
 
 FITS = FOLDS + 1  # How often a search fits its candidates, and ticks.
 _PRIOR_ROWS = 100
+
+Projection = Callable[[Quadratic, Floats], Floats]
 
 
 def scales_of(prepared: Prepared, candidates: Floats) -> Floats:
@@ -40,23 +42,43 @@ class Search:
     scales: Floats
     held_out: Floats  # (candidates, rows)
     tally: Tally
+    folds: list[tuple[Prepared, Floats]]  # If they were kept: each fold's training rows and scaled candidates.
 
-    def model(
-        self, study: Study, weights: Floats, projection: Callable[[Quadratic, Floats], Floats] | None = None
-    ) -> Model:
-        """Blend the candidates, and calibrate the blend by its held-out scores. A `projection` makes it sparse."""
+    def _projected_scores(self, study: Study, weights: Floats, projection: Projection) -> Floats:
+        """Held out, with the measurements chosen anew in each fold."""
+        scores = np.empty(len(study.y))
+        for training, candidates in self.folds:
+            G, test = projection(training.quadratic, np.tensordot(weights, candidates, 1)), np.full(len(scores), True)
+            test[np.concatenate(training.task_rows)] = False
+            scores[test] = training.scores(G[None], study.X[test], study.task[test])[0]
+        return scores
+
+    def model(self, study: Study, weights: Floats, projection: Projection | None = None) -> Model:
+        """Blend the candidates, and calibrate the blend by its held-out scores. A `projection` makes it sparse.
+
+        One that may lose much of the blend needs the `folds`, and is calibrated by held-out scores of its own.
+        """
         G = np.tensordot(weights, self.candidates, 1)
         if projection:
             G = projection(self.prepared.quadratic, G)
-        scores = weights.astype(self.held_out.dtype) @ self.held_out
+        if projection and self.folds:
+            scores = self._projected_scores(study, weights, projection)
+        else:
+            scores = weights.astype(self.held_out.dtype) @ self.held_out
         calibration = study.outcome.calibrate(study.y, study.task, scores.astype(float), self.prepared.case_mix(G))
         return self.prepared.calibrated_model(G, calibration)
 
 
 def search(
-    study: Study, fit_candidates: Candidates, align: str = "scale", tick: Tick = no_tick, folds: int = FOLDS
+    study: Study,
+    fit_candidates: Candidates,
+    align: str = "scale",
+    tick: Tick = no_tick,
+    folds: int = FOLDS,
+    keep_folds: bool = False,
 ) -> Search:
     final: list[tuple[Prepared, Floats, Floats]] = []
+    kept: list[tuple[Prepared, Floats]] = []
 
     def scaled_candidates(prepared: Prepared) -> tuple[Floats, Floats]:
         tick()
@@ -64,9 +86,15 @@ def search(
         scales = scales_of(prepared, candidates)
         return candidates / scales[:, None], scales
 
+    def fit_fold(training: Prepared) -> Floats:
+        candidates, _ = scaled_candidates(training)
+        if keep_folds:
+            kept.append((replace(training), candidates))  # The copy holds no cached rows.
+        return candidates
+
     def fit_all_rows() -> None:
         prepared = prepare(study, align)
         final.append((prepared, *scaled_candidates(prepared)))
 
-    held_out, fold = held_out_scores(study, align, lambda rows: scaled_candidates(rows)[0], folds, fit_all_rows)
-    return Search(*final[0], held_out, study.tally(held_out, fold))
+    held_out, fold = held_out_scores(study, align, fit_fold, folds, fit_all_rows)
+    return Search(*final[0], held_out, study.tally(held_out, fold), kept)

@@ -1,0 +1,43 @@
+"""The forced measurements alone: FMLADA itself, shown no other column. So a difference is what the others add."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fmlada._utils.parallel import Tick, no_tick
+from fmlada._utils.typing import Floats, Ints
+from fmlada.data.study import Study
+from fmlada.model import Model
+from fmlada.model_selection.grid import RECOMMENDED, TunedFMLADA
+from fmlada.model_selection.method import Method, Scorer
+from fmlada.panel import Panel
+
+
+@dataclass(frozen=True, eq=False)
+class _OnColumns:
+    model: Model
+    columns: Ints
+
+    def scores(self, X: Floats, task: Ints) -> Floats:
+        return self.model.scores(X[:, self.columns], task)
+
+    def new_site_scores(self, X: Floats) -> Floats:
+        return self.model.new_site_scores(X[:, self.columns])
+
+
+@dataclass(frozen=True)
+class ForcedAlone(Method):
+    family: TunedFMLADA = RECOMMENDED
+    name: str = "Forced alone"
+
+    def fit(self, study: Study, tick: Tick = no_tick) -> Scorer:
+        panel = Panel.of(study, self.family.force)
+        columns = panel.rows(np.flatnonzero(panel.forced))
+        features = tuple(study.features[j] for j in columns)
+        alone = replace(study, X=study.X[:, columns], features=features, encoding=None, truth=None)
+        # No weight is left to the penalty, so there is nothing to tune.
+        method = replace(self.family, select="best", p=1.0, lam_ratio=1.0, sharing=0.0, max_features=None)
+        return _OnColumns(replace(method, force=features).fit(alone, tick), columns)
+
+    def refusal(self, study: Study) -> str | None:
+        return None if self.family.force else f"{self.name} needs a forced column. Force one, or leave it out."
