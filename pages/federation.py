@@ -3,27 +3,35 @@
 import streamlit as st
 
 from fmlada.ui.core import controls, shell, state
-from fmlada.ui.federation import frame, methods, record, rounds, solvers
-from fmlada.ui.federation.options import TOPIC
+from fmlada.ui.federation import methods, record, rounds, solvers
+from fmlada.ui.federation.options import ROUND, TOPIC
 
-SIMULATION = (
-    "<span class='fm-badge fm-simulated'>simulated federation</span>All sites run in one process, on this computer."
-)
+SIMULATION = "<span class='fm-badge fm-simulated'>simulated federation</span>All sites run on this computer."
+FROM_FILE = "<span class='fm-badge fm-real'>not a simulation</span>Read from a file."
 RECORD = (
     "<div class='fm-study'><h2>The record of a run</h2>"
     "<p>What the coordinator wrote down as the sites answered. Nothing is run again, and the figures are shown as the "
     "file has them.</p></div>"
 )
 
+
+def sections(topic: str, notice: str) -> None:
+    left, right = st.columns([7, 3], vertical_alignment="center")
+    with left:
+        controls.menu(TOPIC, topic, as_buttons=True)
+    right.html(f"<div class='fm-simulation'>{notice}</div>")
+
+
 st.html(shell.STATIC / "federation.css")
-topic = state.choices()[TOPIC]
+if not state.choices()[TOPIC] and ROUND.key in state.choices().changed:
+    state.put(TOPIC, "rounds")
+topic = state.choices()[TOPIC] or next(iter(TOPIC.names))
 if topic == "record":
     st.html(shell.STATIC / "upload.css")
     st.html(RECORD)
-    frame.sections("<span class='fm-badge fm-real'>not a simulation</span>Read from a file.")
+    sections(topic, FROM_FILE)
     record.show()
 else:
     study = controls.study_picker()
-    frame.sections(SIMULATION)
-    frame.require_sites(study)
+    sections(topic, SIMULATION)
     {"rounds": rounds.show, "solvers": solvers.show, "methods": methods.show}[topic](study)

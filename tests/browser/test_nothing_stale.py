@@ -7,9 +7,7 @@ from driver import HEATMAP, changing, choose, drag, go_to, plot, press, slider, 
 from playwright.sync_api import expect
 from screen import eventually, expect_as_fresh, link_of, read
 
-from fmlada.data.samples import load_sample
-from fmlada.fitting import Settings
-from fmlada.ui.federation.simulation import network_of, replay
+from fmlada.home import HOME
 
 TINY = "data=dials&tasks=2&rows=30&features=10"
 # Within one turn of the browser's loop, so before any timer, however slow the machine is.
@@ -152,13 +150,13 @@ def test_each_data_set_keeps_its_pins_and_a_pin_leads_back_to_its_settings(visit
 
 def test_an_opened_record_outlasts_another_section_and_can_be_closed(visit):
     page = visit("federation?topic=record", until=None)
-    record = replay(network_of(load_sample("heart")), Settings(), False).record.to_json()
+    record = (HOME / "tests" / "fixtures" / "record_v1.json").read_bytes()
     page.locator("input[type=file]").set_input_files({"name": "a.json", "mimeType": "text/plain", "buffer": record})
-    wait_for_chart(page, "seconds")
+    wait_for_chart(page, "grades")
     page.get_by_role("radio", name="Round by round").click()
     wait_for_chart(page, "model")
     page.get_by_role("radio", name="A real run").click()
-    wait_for_chart(page, "seconds")
+    wait_for_chart(page, "grades")
     press(page, "a.json")
     expect(page.locator(".fm-panel")).to_have_count(0)
 

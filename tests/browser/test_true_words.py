@@ -19,12 +19,11 @@ def test_clinic_marks_an_assumed_prevalence_and_does_not_judge_a_small_group(vis
     expect(handout).to_contain_text("106 of 294 records (36%) had the outcome. The 5 in 100 is an assumption")
 
 
-def test_federation_gives_an_empty_model_no_credit_and_says_what_real_sites_would_refuse(visit):
-    page = visit("federation?p=1&lam_ratio=1&round=1000", until="totals")
-    expect(chart(page, "model")).to_contain_text("0 of 22 measurements. It gives everybody at a site the same score")
-    assert chart(page, "sent").locator(".fm-plot").evaluate("plot => plot.data[0].x.filter(Boolean)") == [0.5] * 3
-    choose(page, "Data set", "spinal fluid")
-    expect(page.get_by_text("Only a simulation can run this")).to_be_in_viewport()
+def test_federation_gives_an_empty_model_no_credit(visit):
+    page = visit("federation?p=1&lam_ratio=1&round=1000", until="scores")
+    expect(chart(page, "model")).to_contain_text("It keeps 0 of 22 measurements.")
+    expect(chart(page, "scores")).to_contain_text("gives everybody at a site the same score")
+    assert chart(page, "scores").locator(".fm-plot").evaluate("plot => plot.data[0].x") == [0.5] * 4
 
 
 def test_compare_says_why_a_figure_is_missing(visit):

@@ -2,65 +2,51 @@
 
 from html import escape
 
+import numpy as np
 import streamlit as st
 
 from fmlada._utils.text import counted
 from fmlada.federation.record import Record
-from fmlada.figures.style import TEAL, axis, curve, plot
+from fmlada.ui.core import live
 from fmlada.ui.core.widgets import Chart
 from fmlada.ui.data.files import holder
-from fmlada.ui.federation import frame, ledger, words
-from fmlada.ui.federation.figures import grades_figure
-from fmlada.ui.federation.ledger import MOST_BYTES, grades, opened, sizes
+from fmlada.ui.federation import frame
+from fmlada.ui.federation.figures import sites_figure
+from fmlada.ui.federation.traffic import size
 
-_HEIGHT = "max((var(--room) - 5rem) / 2, 15rem)"
+MOST_BYTES, MOST_SITES, MOST_ROUNDS = 5_000_000, 500, 2000
 _HOW = """
-`fmlada federate` runs the same protocol between real sites, and writes a record beside the model. To try it with real
-processes on this computer, install the extra `federated`, and run:
+`fmlada federate` runs the private protocol between real sites, and writes a record beside the model. To try it with
+real processes on this computer, install the extra `federated`, and run:
 
 ```sh
 fmlada federate demo visits.csv --task site --label diagnosis --out model.json
 ```
 
-Then open `model.record.json` in the sidebar. A record holds the sites' names, sizes, times and scores, and no
+Then open `model.record.json` in the sidebar. A record holds the sites' names and the sizes of their messages, and no
 message's content.
 """
 
 
-def _by_round(key: str, values: dict[int, float], title: str, help: str, subtitle: str, unit: str) -> Chart:
-    trace = curve(list(values), list(values.values()), TEAL) | {"mode": "lines+markers", "marker": {"size": 4}}
-    return Chart(key, plot([trace], axis("round"), axis(unit), showlegend=False), title, help, subtitle, _HEIGHT)
+def opened(data: bytes) -> Record:
+    if len(data) > MOST_BYTES:
+        raise ValueError(f"A record can have at most {MOST_BYTES // 10**6} MB. This is probably another kind of file.")
+    record = Record.from_json(data)
+    if len(record.sites) > MOST_SITES or len(record.rounds) > MOST_ROUNDS:
+        raise ValueError(f"This page shows records of at most {MOST_SITES} sites and {MOST_ROUNDS:,} rounds.")
+    return record
 
 
-def _charts(record: Record) -> list[Chart]:
-    rounds = dict(enumerate(record.rounds, 1))
-    seconds = {number: each.seconds for number, each in rounds.items()}
-    objective = {number: each.objective for number, each in rounds.items() if each.objective}
-    charts = [
-        Chart(
-            "grades", grades_figure(record.sites, grades(record), record.metric), "Results at each site",
-            "Each site graded the model on its own held-out patients. Bars are 95% intervals.",
-            words.result(record), _HEIGHT,
-        ),
-        ledger.chart(record, _HEIGHT),
-        _by_round(
-            "seconds", seconds, "Time", "From the requests to the last reply, any waiting for a site included.",
-            f"The rounds took {sum(seconds.values()):,.1f} s in all.", "seconds",
-        ),
-    ]  # fmt: skip
-    if objective:
-        help = "Of the model as each round began. It is recorded only while a single setting is being solved."
-        charts.append(
-            _by_round("objective", objective, "Objective", help, f"It ends at {objective[max(objective)]:.6g}.", "")
-        )
-    return charts
-
-
-def _sites(record: Record) -> None:
-    sent, received = (map(words.size, side.sum(axis=0)) for side in sizes(record))
-    results = (str(grade) if grade else "not scored" for grade in record.grades)
-    rows = zip(record.sites, map("{:,}".format, record.patients), results, sent, received, strict=True)
-    frame.table(("Site", "Patients", f"Held-out {record.metric} (95% interval)", "Sent", "Got"), rows)
+def ledger(record: Record) -> None:
+    """A row for each round, summed over the sites, so that it is no wider for many sites than for two."""
+    rows = []
+    for number, each in enumerate(record.rounds, 1):
+        content = ", ".join(f"{name} ({' × '.join(map(str, shape)) or 1})" for name, shape in each.shapes.items())
+        amounts = size(sum(each.bytes_sent)), size(sum(each.bytes_received)), f"{each.seconds:,.2f}"
+        rows.append((f"{number} · {each.kind}", content or "names and counts", *amounts))
+    sent, received = np.sum([(each.bytes_sent, each.bytes_received) for each in record.rounds], axis=(0, 2))
+    rows.append(("Total", "", size(sent), size(received), f"{sum(each.seconds for each in record.rounds):,.2f}"))
+    frame.table(("Round", "Numbers in a reply", "Sites sent", "Sites got", "Seconds"), rows, "fm-ledger")
 
 
 def _keep(files: dict[str, bytes]) -> None:
@@ -79,13 +65,11 @@ def show() -> None:
     if not record:
         st.container(key="prose").markdown(_HOW)
         return
-    counts = len(record.sites), sum(record.patients), record.features, record.cells, len(record.rounds)
-    facts = " · ".join(map(counted, counts, ("site", "patient", "feature", "setting", "round")))
-    st.html(f"<div class='fm-words'>{escape(f'{facts} · solved by {record.solver}')}</div>")
-    charts = _charts(record)
-    frame.side_by_side(*charts[:2])
-    frame.side_by_side(*charts[2:])
+    counts = len(record.sites), record.features, len(record.rounds)
+    st.html(f"<div class='fm-words'>{' · '.join(map(counted, counts, ('site', 'feature', 'round')))}</div>")
+    grades = np.array([[each.value, each.low, each.high] if each else [np.nan] * 3 for each in record.grades]).T
+    figure = sites_figure(record.sites, {"": grades[0]}, record.metric, ends=grades[1:])
+    live.show(Chart("grades", figure, "Results at each site", "Bars are 95% intervals.", height="15rem"))
     if record.remarks:
-        frame.words("Remarks of the run", *record.remarks)
-    _sites(record)
-    ledger.in_full(record)
+        frame.words(("Remarks of the run", record.remarks))
+    ledger(record)

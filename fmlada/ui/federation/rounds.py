@@ -1,122 +1,99 @@
-"""Step through the rounds of the real protocol."""
+"""Step through the paper's exchange of vectors."""
 
 from dataclasses import replace
-from html import escape
+from itertools import islice
 
 import numpy as np
 import streamlit as st
 
-from fmlada._utils.markup import bullets
-from fmlada._utils.text import counted
+from fmlada._utils.text import counted, number
 from fmlada._utils.typing import Floats
-from fmlada.comparison.wording import upward
 from fmlada.data.study import Study
-from fmlada.federation.site_data import PEOPLE_PER_FEATURE
-from fmlada.figures.style import Figure
-from fmlada.figures.weights import weights_figure
-from fmlada.ui.core import controls, live, results, state
+from fmlada.figures.weights import round_limit, weights_figure
+from fmlada.fitting import Settings
+from fmlada.model_selection.folds import FOLDS
+from fmlada.ui.core import live, results
+from fmlada.ui.core.cache import per_study
 from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.progress import working_on
 from fmlada.ui.core.widgets import Chart, Slider, Widget
-from fmlada.ui.federation import frame, ledger, words
-from fmlada.ui.federation.figures import by_site_figure, grades_figure, network_figure, totals_figure
-from fmlada.ui.federation.frame import caution
-from fmlada.ui.federation.ledger import grades, sizes
-from fmlada.ui.federation.options import OPT_IN, ROUND
-from fmlada.ui.federation.simulation import Network, Replay
+from fmlada.ui.federation import frame
+from fmlada.ui.federation.exchange import Round, exchange
+from fmlada.ui.federation.figures import sites_figure
+from fmlada.ui.federation.method_race import ENTRANTS, race
+from fmlada.ui.federation.options import ROUND
+from fmlada.ui.federation.traffic import CALM, admm_trip, cost, our_opening, size
 
-_TALL, _LOW = "clamp(30rem, var(--room) - 3.6rem, 38rem)", "15rem"
-
-
-def _replay(choices: Choices) -> Replay:
-    return frame.replayed(results.study_of(choices), frame.settings_of(choices), choices[OPT_IN] == "yes")
+MOST_ROUNDS = 200
+_HEIGHT = "clamp(30rem, var(--room) - 3.6rem, 40rem)"
+_EMPTY = "The model gives everybody at a site the same score, so it tells nothing."
 
 
-def _heatmap(network: Network, G: Floats, limit: float, name: str = "weight") -> Figure:
-    return weights_figure(network.study, G, network.prepared.alignment.measured, limit, name)
+@per_study(4)
+def rounds_of(study: Study, settings: Settings) -> list[Round]:
+    return list(islice(exchange(results.prepared(study, settings.align), settings), MOST_ROUNDS))
 
 
-def _replies(network: Network, run: Replay, place: int, limit: float) -> Figure:
-    (act, sent, _), record = run.frames[place], run.record
-    if act == "summarise":
-        return _heatmap(network, sent, 0.5, "correlation")
-    if act == "assess":
-        return grades_figure(record.sites, grades(record), record.metric)
-    titles = {"describe": "patients", "score": f"held-out {record.metric}", "calibrate": "slope"}
-    if act in titles:
-        return by_site_figure(record.sites, sent, titles[act])
-    return _heatmap(network, np.where(abs(sent) > limit / 100, sent, 0.0), limit)  # A reply only approaches zero.
+@per_study(8)
+def _held_out(study: Study, settings: Settings) -> Floats:
+    with working_on("Cross-validating the rounds", FOLDS) as tick:
+        return race(study, ENTRANTS["admm"], [settings] * FOLDS, rounds=MOST_ROUNDS, tick=tick).per_site
+
+
+def _scores(study: Study, settings: Settings, now: int) -> Chart:
+    rounds, held_out, metric = rounds_of(study, settings), _held_out(study, settings), study.outcome.score_name
+    scores = held_out[-1] if now == len(rounds) else held_out[:now][-1]
+    said = f"Mean held-out {metric}: {number(float(study.mean_over_tasks(scores)))}."
+    if not rounds[now - 1].G.any():  # It gets no credit for what a fold's model may have kept.
+        scores, said = np.minimum(scores, study.outcome.chance), _EMPTY
+    return Chart(
+        "scores", sites_figure(study.tasks, {"after this round": scores}, metric, [*held_out[-1], *held_out[0]]),
+        "3 · How well it works", f"The same rounds, run {FOLDS} more times, each without the patients that it scores. "
+        "Settings that you pick by watching this chart will look better than they are.", said, _HEIGHT,
+    )  # fmt: skip
 
 
 def view(choices: Choices) -> list[Widget]:
-    network, run = frame.network(results.study_of(choices)), _replay(choices)
-    record, now = run.record, min(choices[ROUND], len(run.frames))
-    story, (sent, received) = words.story(run, now - 1, upward(results.study_of(choices))), sizes(record)
-    final = np.abs(run.frames[-1].model)
-    limit = float(f"{np.quantile(final[final > 0], 0.98):.1g}") if final.any() else 1.0
-    at_home = network.bytes_at_home
-    size_note = f"{words.size(sent[:now].sum())} sent, beside {words.size(sum(at_home))} of rows."
+    study, settings = results.study_of(choices), frame.settings_of(choices)
+    rounds, measured = rounds_of(study, settings), results.prepared(study, settings.align).alignment.measured
+    now, (features, sites) = min(choices[ROUND], len(rounds)), rounds[0].G.shape
+    _, _, replies, G = rounds[now - 1]
+    limit = round_limit(rounds[-1].G if rounds[-1].G.any() else rounds[0].replies)
+    total = cost([our_opening(features), *[admm_trip(features)] * now], sites, CALM, waits=True)[0][-1]
+    kept = f"{G.any(axis=1).sum()} of {counted(features, 'measurement')}"
+    if now == 1:
+        asked = "Each fits a cautious model to its own patients, and sends one weight for each measurement."
+        made = "It sets the answers side by side. So far, no site has learned from another."
+    else:
+        asked = f"Each fits again, near the weights suggested to it. They end at most {abs(replies - G).max():.2g} "
+        asked += "from the joint model."
+        made = f"It blanks, for all sites at once, each measurement that helps too little. It keeps {kept}."
+    shown = np.where(abs(replies) > limit / 100, replies, 0.0)  # A reply only approaches zero.
     return [
-        Slider(replace(ROUND, high=len(run.frames)), story.name, playable=True, outdates=False),
+        Slider(replace(ROUND, high=max(len(rounds), 2)), f"{size(total)} so far", playable=True, outdates=False),
         Chart(
-            "asked", network_figure(record.sites, record.patients, sent[now - 1], received[now - 1]),
-            "1 · The coordinator asks", "Sites never talk to each other. A larger dot has more patients.",
-            story.asked, _TALL,
+            "sent", weights_figure(study, shown, measured, limit), "1 · Each site replies",
+            "The weights that the sites send, in common units. One under 1% of the scale is blank.", asked, _HEIGHT,
         ),
         Chart(
-            "sent", _replies(network, run, now - 1, limit), "2 · Each site replies",
-            "The numbers of the real replies, in common units; a weight under 1% of the scale is blank. Beside "
-            "the model, each site fits trial models that leave a fold of its patients out, so that the result can be "
-            "tested. Their weights are sent too.",
-            story.sent, _TALL, zoom=story.name,
-        ),
-        Chart(
-            "model", _heatmap(network, run.frames[now - 1].model, limit), "3 · The coordinator combines",
+            "model", weights_figure(study, G, measured, limit), "2 · The coordinator combines",
             "The joint model after this round: a column for each site. A blank row is a measurement that no site uses.",
-            story.made, _TALL, zoom=limit,
+            made, _HEIGHT,
         ),
-        ledger.chart(record, _LOW, now),
-        Chart(
-            "totals", totals_figure(record.sites, sent, at_home, now), "What left, and what stayed",
-            "Rows are counted at 8 bytes a value. Messages do not grow with the rows, so a small site can send more "
-            "bytes than it holds. Size is a cost, and says nothing of privacy.",
-            size_note, _LOW, zoom=tuple(at_home),
-        ),
+        _scores(study, settings, now),
     ]  # fmt: skip
 
 
-def _rules(network: Network) -> None:
-    entries = []
-    for site, notes in network.notes.items():
-        scored = "scored" if network.sites_data[site].scored else "too small for folds, so trained on but not scored"
-        entries.append(
-            f"<details><summary>{escape(site)} <span>· {scored} · {counted(len(notes), 'note')}</span></summary>"
-            f"{bullets(notes or ['Nothing was set aside.'])}</details>"
-        )
-    st.html(
-        f"<div class='fm-words'><h3>What each site's rules did</h3><p>{escape(words.RULES)}</p>"
-        f"<div class='fm-notes'>{''.join(entries)}</div></div>"
-    )
-
-
 def show(study: Study) -> None:
-    parts, network = live.follow(view), frame.network(study)
+    frame.require_size(study)
+    parts = live.follow(view)
     with st.sidebar:
         frame.setting_sliders()
-        controls.menu(OPT_IN, as_buttons=True)
-        if state.choices()[OPT_IN] == "yes" and not network.may_opt_in:
-            st.caption(f"No X'X is sent here, since not every site has {PEOPLE_PER_FEATURE} patients a feature.")
-        st.caption("This is one fit, at these settings. A tuned one tries many at once, in far larger messages.")
-        st.caption("No row is sent, but summaries can leak. What is protected, and what is not, is said below.")
-    caution(network)
-    with st.container(key="round"):
+        st.caption(
+            "This is the paper's way to federate: no row is sent, only weights, round after round. That is not "
+            "enough to protect patients, so `fmlada federate` does not use it."
+        )
+    with st.container(key="lead"):
         live.show(parts["round"])
     with st.container(key="told"):
-        frame.side_by_side(parts["asked"], parts["sent"], parts["model"], widths=(10, 11, 11))
-    frame.side_by_side(parts["ledger"], parts["totals"], widths=(21, 11))
-    left, right = st.columns(2)
-    with left:
-        frame.words("What this protects", *words.PROTECTS)
-        frame.words("What it does not", *words.LEAKS)
-    with right:
-        _rules(network)
-    ledger.in_full(_replay(state.choices()).record)
+        frame.side_by_side(parts["sent"], parts["model"], parts["scores"], widths=(11, 11, 10))

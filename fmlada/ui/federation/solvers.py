@@ -1,7 +1,6 @@
 """Our three solvers, by rounds and by bytes."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,22 +9,19 @@ import streamlit as st
 from fmlada._utils.typing import Floats
 from fmlada.data.study import Study
 from fmlada.figures.style import axis
-from fmlada.fitting import Settings, problem_of
+from fmlada.fitting import Prepared, Settings, problem_of
 from fmlada.solvers import solve
 from fmlada.ui.core import live, results
 from fmlada.ui.core.cache import per_study
 from fmlada.ui.core.choices import Choices
 from fmlada.ui.core.widgets import Chart, Widget
 from fmlada.ui.federation import frame
+from fmlada.ui.federation.exchange import Round
 from fmlada.ui.federation.figures import Lines, cost_axis, gaps_figure
-from fmlada.ui.federation.frame import caution
-from fmlada.ui.federation.simulation import Network, Replay
-from fmlada.ui.federation.traffic import CALM, Trip, admm_trip, cost, our_opening
-from fmlada.ui.federation.words import size
+from fmlada.ui.federation.rounds import MOST_ROUNDS, rounds_of
+from fmlada.ui.federation.traffic import CALM, NUMBER, Trip, admm_trip, cost, our_opening, size
 
-MOST_IRLS_ITERATIONS = 200
 CLOSE, EQUAL = 1e-4, 1e-10  # Relative gaps.
-_OPENING_ROUNDS = 2  # The sites describe themselves, and then summarise their rows.
 
 
 class Course(NamedTuple):
@@ -37,7 +33,7 @@ class Course(NamedTuple):
 def _course(trips: list[Trip], sites: int, objective: Floats, rounds_each: int = 1) -> Course:
     """The last objective belongs to the last trip, and those before it are `rounds_each` apart."""
     at = len(trips) - 1 - rounds_each * np.arange(len(objective))[::-1]
-    return Course((at + _OPENING_ROUNDS).astype(float), cost(trips, sites, CALM, True)[0][at], objective)
+    return Course(at + 1.0, cost(trips, sites, CALM, True)[0][at], objective)
 
 
 def irls_trips(features: int, sharing: float) -> list[Trip]:
@@ -46,25 +42,18 @@ def irls_trips(features: int, sharing: float) -> list[Trip]:
     return [Trip(features, features**2 + features), step] if sharing > 0 else [step]
 
 
-def solver_race(network: Network, settings: Settings, plain: Replay, opted_in: Replay | None) -> dict[str, Course]:
-    """`plain` and `opted_in` are the protocol's runs at these settings."""
-    features, sites = network.prepared.feature_means.shape
-    problem = problem_of(network.prepared, replace(settings, max_iter=MOST_IRLS_ITERATIONS))
-
-    def graded(run: Replay, *acts: str) -> Floats:
-        return np.array([sum(problem.evaluate(np.ascontiguousarray(f.model))) for f in run.frames if f.act in acts])
-
-    admm, irls, each = graded(plain, "step"), solve(problem, "irls").objective, irls_trips(features, settings.sharing)
-    admm = admm if len(admm) else graded(plain, "summarise")  # Where nothing predicts, no step is needed.
-    steps, start = sum(frame.act == "step" for frame in plain.frames), [our_opening(features)]
-    courses = {
-        "admm": _course(start + [admm_trip(features)] * steps, sites, admm),
+def solver_race(prepared: Prepared, settings: Settings, rounds: list[Round]) -> dict[str, Course]:
+    """`rounds` is the exchange at these settings."""
+    features, sites = prepared.feature_means.shape
+    problem, start = problem_of(prepared, settings), our_opening(features)
+    admm = np.array([sum(problem.evaluate(each.G)) for each in rounds])
+    irls, each = solve(problem._replace(max_iter=MOST_ROUNDS), "irls").objective, irls_trips(features, settings.sharing)
+    return {
+        "admm": _course([start, *[admm_trip(features)] * len(admm)], sites, admm),
         # IRLS starts from each site's own ridge fit.
-        "irls": _course([*start, Trip(0, features), *each * (len(irls) - 1)], sites, irls, len(each)),
+        "irls": _course([start, Trip(0, features), *each * (len(irls) - 1)], sites, irls, len(each)),
+        "descent": _course([our_opening(features, True)], sites, solve(problem).objective[-1:]),
     }
-    if opted_in:
-        courses["descent"] = _course([our_opening(features, True)], sites, graded(opted_in, "summarise"))
-    return courses
 
 
 def gaps(courses: dict[str, Course]) -> dict[str, Floats]:
@@ -79,15 +68,13 @@ def arrival(gap: Floats) -> int | None:
 
 
 _NAMES = {"admm": "ADMM", "irls": "IRLS", "descent": "Descent"}
-_LEGEND = {"admm": "ADMM, the default", "irls": "IRLS, the paper's", "descent": "Descent, X'X sent"}
+_LEGEND = {"admm": "ADMM", "irls": "IRLS, the paper's", "descent": "Descent, X'X sent"}
 _HEIGHT = "calc(var(--room) - 8.5rem)"
 
 
 @per_study(8)
 def _courses(study: Study, settings: Settings) -> dict[str, Course]:
-    network = frame.network(study)
-    opted_in = frame.replayed(study, settings, True) if network.may_opt_in else None
-    return solver_race(network, settings, frame.replayed(study, settings, False), opted_in)
+    return solver_race(results.prepared(study, settings.align), settings, rounds_of(study, settings))
 
 
 def _verdict(lines: Lines, wording: Callable[[float], str]) -> str:
@@ -114,27 +101,21 @@ def view(choices: Choices) -> list[Widget]:
 
 
 def show(study: Study) -> None:
+    frame.require_size(study)
     parts = live.follow(view)
     with st.sidebar:
         frame.setting_sliders()
         st.caption("At p = 1 all three approach one minimum. Below it they may stop at different ones.")
-        if not frame.network(study).may_opt_in:
-            st.caption("Descent is left out, since not every site has the patients to send X'X.")
-    caution(frame.network(study))
     with st.container(key="verdicts"):
         frame.side_by_side(*parts.values())
-    left, right = st.columns(2)
-    with left:
-        frame.words(
-            "What is run",
-            "All three get the rows that the sites' rules leave, and one evaluator grades them.",
-            "ADMM and Descent are the real protocol. IRLS is not part of it: it runs in one process, for at most "
-            f"{MOST_IRLS_ITERATIONS} iterations, and its messages are counted as it would send them.",
-        )
-    with right:
-        frame.words(
-            "How bytes are counted",
-            "8 for each number, for the one fit on all rows. The ledger is larger, since it also has the trial models.",
-            "Without sharing, IRLS sends one vector each way. With sharing, each iteration takes a second round, in "
-            "which every site sends a features × features table that gives its X'X away.",
-        )
+    run = (
+        f"All three get the same rows, and one evaluator grades them. ADMM and IRLS stop after {MOST_ROUNDS} "
+        "iterations. The first round is for alignment.",
+        "Descent needs only each site's X'X and X'y, once. A real run sends those, with noise added.",
+    )
+    counting = (
+        f"{NUMBER} for each number, for one fit on all rows.",
+        "Without sharing, IRLS sends one vector each way. With sharing, each iteration takes a second round, in "
+        "which every site sends a features × features table that gives its X'X away.",
+    )
+    frame.words(("What is run", run), ("How bytes are counted", counting))

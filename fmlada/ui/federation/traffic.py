@@ -68,3 +68,12 @@ def cost(trips: Sequence[Trip], sites: int, conditions: Conditions, waits: bool)
     replies = np.where(waiting, sites, np.sum(misses == 0, axis=1))
     durations = np.where(waiting, np.max(misses + time, axis=1), 1.0)
     return NUMBER * np.cumsum(requests * down + replies * up), np.cumsum(durations)
+
+
+def size(count: float) -> str:
+    """Bytes, to three figures."""
+    for unit in ("B", "kB", "MB"):
+        if count < 999.5:
+            return f"{count:.3g} {unit}"
+        count /= 1000
+    return f"{count:.3g} GB"
