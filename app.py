@@ -10,16 +10,24 @@ PAGES = HOME / "pages"
 
 def main() -> None:
     shell.show(
-        st.Page(PAGES / "explore.py", title="Explore", default=True),
-        st.Page(PAGES / "tune.py", title="Tune"),
-        st.Page(PAGES / "compare.py", title="Compare"),
-        st.Page(PAGES / "learn.py", title="Learn"),
-        st.Page(PAGES / "alignment.py", title="Alignment"),
-        st.Page(PAGES / "federation.py", title="Federation"),
-        st.Page(PAGES / "clinic.py", title="Clinic"),
-        st.Page(PAGES / "data.py", title="Data"),
-        st.Page(PAGES / "report.py", title="Report"),
-        st.Page(PAGES / "about.py", title="About"),
+        {
+            "Analyse a study": [
+                st.Page(PAGES / "data.py", title="Data"),
+                st.Page(PAGES / "explore.py", title="Explore", default=True),
+                st.Page(PAGES / "tune.py", title="Tune"),
+                st.Page(PAGES / "compare.py", title="Compare"),
+                st.Page(PAGES / "report.py", title="Report"),
+            ],
+            "Show others": [
+                st.Page(PAGES / "clinic.py", title="Clinic"),
+                st.Page(PAGES / "federation.py", title="Federation"),
+            ],
+            "Understand the method": [
+                st.Page(PAGES / "learn.py", title="Learn"),
+                st.Page(PAGES / "alignment.py", title="Alignment"),
+                st.Page(PAGES / "about.py", title="About"),
+            ],
+        }
     )
 
 

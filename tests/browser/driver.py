@@ -12,6 +12,12 @@ BROWSER = os.environ.get("FMLADA_BROWSER") or next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
 LAPTOP = {"width": 1366, "height": 768}
+NARROW = 768  # Below this width, Streamlit lists the pages in the sidebar.
+GROUPS = {
+    "Analyse a study": ("Data", "Explore", "Tune", "Compare", "Report"),
+    "Show others": ("Clinic", "Federation"),
+    "Understand the method": ("Learn", "Alignment", "About"),
+}
 FAULTS = "[data-testid=stException], [data-testid=stAlertContentError]"
 FIRST_START_MS = 120_000  # It may have to compile.
 
@@ -100,5 +106,19 @@ def press(page, name):
     page.get_by_role("button", name=name).click()
 
 
+def group_of(title):
+    return next(group for group, titles in GROUPS.items() if title in titles)
+
+
+def link_to(page, title):
+    """Open the menu that holds a page, and return its entry. By keyboard, so that it can happen during a drag."""
+    if page.viewport_size["width"] < NARROW:
+        page.get_by_test_id("stSidebarNav").wait_for(state="attached")
+        page.get_by_test_id("stExpandSidebarButton").evaluate_all("buttons => buttons[0]?.click()")
+        return page.get_by_test_id("stSidebarNav").get_by_role("link", name=title, exact=True)
+    page.get_by_test_id("stTopNavSection").filter(has_text=group_of(title)).press("ArrowDown")
+    return page.get_by_role("menuitem", name=title, exact=True)
+
+
 def go_to(page, title):
-    page.get_by_role("link", name=title, exact=True).click()
+    link_to(page, title).press("Enter")

@@ -1,7 +1,7 @@
 import re
 from random import Random
 
-from driver import choose, plot, wait_for_chart, wait_for_rest
+from driver import choose, go_to, plot, wait_for_chart, wait_for_rest
 from playwright.sync_api import expect
 
 RANDOM = Random(0)
@@ -29,10 +29,6 @@ def pick(page, menu, name):
     box.click()
     box.fill(name)
     page.get_by_role("option", name=name, exact=True).click()
-
-
-def go_to(page, title):
-    page.get_by_role("link", name=title, exact=True).click()
 
 
 def test_files_become_a_study_that_only_its_visitor_has(visit):

@@ -3,7 +3,7 @@ import re
 
 import numpy as np
 import pytest
-from driver import HEATMAP, changing, choose, drag, plot, slider, wait_for_chart
+from driver import HEATMAP, changing, choose, drag, go_to, plot, slider, wait_for_chart
 from playwright.sync_api import expect
 
 from fmlada import FMLADA
@@ -58,10 +58,10 @@ def test_settings_by_keyboard_reach_the_url_and_survive_another_page_a_reload_an
     for _ in range(3):
         slider(page, "p").press("ArrowRight")
     expect(page).to_have_url(re.compile(r"p=0\.53"))
-    page.get_by_role("link", name="About").click()
+    go_to(page, "About")
     expect(page).to_have_url(re.compile(r"/about\?(?=.*p=0\.53)(?=.*solver=admm)"))
     page.reload()
-    page.get_by_role("link", name="Explore").click()
+    go_to(page, "Explore")
     wait_for_chart(page, "auc")
     assert heatmap(page) == pytest.approx(library_weights(p=0.53, solver="admm"))
     slider(page, "p").press("End")

@@ -4,7 +4,7 @@ import shutil
 import socket
 
 import pytest
-from driver import FAULTS, FIRST_START_MS, HEATMAP, changing, wait_for_chart
+from driver import FAULTS, FIRST_START_MS, HEATMAP, changing, group_of, wait_for_chart
 from marionette_driver import Wait
 from marionette_driver.marionette import Marionette
 from playwright.sync_api import expect
@@ -76,6 +76,7 @@ def until(firefox, expression):
 
 def test_firefox_opens_every_page(firefox):
     for title, last in LAST_DRAWN.items():
+        firefox.find_element("xpath", f"//button[contains(., '{group_of(title)}')]").click()
         firefox.find_element("link text", title).click()
         path = "/" if title == "Explore" else f"/{title.lower()}"
         until(firefox, f"location.pathname === '{path}' && document.querySelector('{last}') && {SETTLED}")

@@ -8,7 +8,7 @@ import random
 from contextlib import suppress
 
 import numpy as np
-from driver import FIRST_START_MS, choose, press, wait_for_chart, wait_for_rest
+from driver import FIRST_START_MS, choose, go_to, press, wait_for_chart, wait_for_rest
 from playwright.sync_api import TimeoutError as NotThere
 from playwright.sync_api import expect
 from screen import differences, eventually, link_of, read
@@ -52,8 +52,7 @@ class Visitor:
         return found.nth(self.rng.randrange(max(found.count(), 1)))
 
     def change_page(self, title=None):
-        """By keyboard, so that it can happen during a drag."""
-        self.page.get_by_role("link", name=title or self.rng.choice(PAGES), exact=True).press("Enter")
+        go_to(self.page, title or self.rng.choice(PAGES))
 
     def change_data(self):
         self.page.get_by_role("combobox", name="Data set").press("ArrowDown")
@@ -145,7 +144,7 @@ class Visitor:
             found = differences(self.page, tabs[link])
             if found and found[0] != "still busy" and link.startswith(("compare?", "report?")):
                 for tab in (self.page, tabs[link]):  # Other work may have finished one more method meanwhile.
-                    tab.get_by_role("link", name=link.partition("?")[0]).press("Enter")
+                    go_to(tab, link.partition("?")[0].title())
             return found and [link, *found]
 
         eventually(self.page, faults)

@@ -3,7 +3,20 @@
 import re
 from urllib.parse import urlsplit
 
-from driver import HEATMAP, changing, choose, drag, go_to, plot, press, slider, started, wait_for_chart, wait_for_rest
+from driver import (
+    HEATMAP,
+    changing,
+    choose,
+    drag,
+    go_to,
+    link_to,
+    plot,
+    press,
+    slider,
+    started,
+    wait_for_chart,
+    wait_for_rest,
+)
 from playwright.sync_api import expect
 from screen import eventually, expect_as_fresh, link_of, read
 
@@ -60,7 +73,7 @@ def test_back_and_forward_each_take_one_step(visit):
 
 def test_a_key_press_just_before_a_change_of_page_or_a_pin_is_kept(visit):
     page = visit(f"?{TINY}")
-    page.get_by_role("link", name="Tune").evaluate(MOVE_P_AND_CLICK)
+    link_to(page, "Tune").evaluate(MOVE_P_AND_CLICK)
     expect(page).to_have_url(re.compile(r"/tune\?(?=.*p=0\.51)(?=.*rows=30)"))
     wait_for_chart(page, "stability")
     page.get_by_role("button", name="Pin this run").evaluate(MOVE_P_AND_CLICK)

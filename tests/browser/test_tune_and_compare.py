@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from driver import HEATMAP, changing, choose, drag, plot, slider, wait_for_chart
+from driver import HEATMAP, changing, choose, drag, go_to, plot, slider, wait_for_chart
 from playwright.sync_api import expect
 
 from fmlada import compare
@@ -58,9 +58,9 @@ def test_a_comparison_arrives_bit_by_bit_can_be_cancelled_and_outlasts_another_p
 
     page.get_by_role("button", name="Run the comparison").click()
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
-    page.get_by_role("link", name="About").click()
+    go_to(page, "About")
     expect(page).to_have_url(re.compile("/about"))
-    page.get_by_role("link", name="Compare").click()
+    go_to(page, "Compare")
     page.wait_for_function(f"{arrived} == 12", timeout=120_000)
     expected = compare(simulate(tasks=2, rows=30, features=10), methods=["fmlada"])
     expect(page.get_by_text(with_interval(*entry(expected, "fmlada", "auc")))).to_be_visible()

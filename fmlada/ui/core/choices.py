@@ -24,7 +24,9 @@ class Choices:
 
     def with_value(self, option: Dial | Menu, value: Any) -> "Choices":
         # Any other change makes a new fit, which is shown at its end.
-        dropped = {option.key, options.ITERATION.key, *(_OF_STUDY if option.key == options.DATA.key else ())}
+        dropped = {option.key, options.ITERATION.key, options.SHOWN.key}
+        if option.key == options.DATA.key:
+            dropped.update(_OF_STUDY)
         kept = {key: old for key, old in self.changed.items() if key not in dropped}
         return replace(self, changed=kept if value == option.default else kept | {option.key: value})
 

@@ -1,5 +1,6 @@
 """What every page has around it."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import streamlit as st
@@ -15,11 +16,18 @@ def _rerun_on_reconnecting() -> None:
     """Streamlit reruns a page when its connection comes back only if the page has a timer."""
 
 
-def show(*pages: st.Page) -> None:
+def _mark(page: st.Page, groups: Mapping[str, Sequence[st.Page]]) -> None:
+    """Streamlit's closed menus do not say which page is open. style.css does the rest."""
+    place = next(number for number, pages in enumerate(groups.values(), 1) if page in pages)
+    st.html(f"<style>[data-testid=stTopNav] > :nth-child({place}) {{ --open-page: '{page.title}'; }}</style>")
+
+
+def show(groups: Mapping[str, Sequence[st.Page]]) -> None:
     st.set_page_config(page_title="fmlada", page_icon=STATIC / "icon.svg", layout="wide", initial_sidebar_state=290)
     st.logo(STATIC / "logo.svg", icon_image=STATIC / "icon.svg", size="large")
     st.html(STATIC / "style.css")
-    page = st.navigation(pages, position="top")
+    page = st.navigation(groups, position="top", expanded=True)
+    _mark(page, groups)
     state.follow_url()
     with st.container(key="unseen"):
         live.connect(page.url_path)
