@@ -1,5 +1,6 @@
 """What the estimators share: reading their input, predicting, scoring and saving."""
 
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -27,10 +28,11 @@ from fmlada.estimators.inputs import (
     has_text,
     learn_inputs,
     numbered,
+    numeric_inputs,
     warn,
 )
 from fmlada.estimators.searching import NEEDS_TASK, NOTHING_TO_SCORE, check_held_out, remember_subjects
-from fmlada.intake.encoding import Encoding, Input
+from fmlada.intake.encoding import Encoding
 from fmlada.intake.tables.column import Column
 from fmlada.metrics.scores import mean_of_defined
 from fmlada.model import Model
@@ -50,6 +52,7 @@ class MultiTask(BaseEstimator):
     task_column: str | None
     subject_column: str | None
     keep_extremes: bool
+    reference: Mapping[str, Any] | None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -67,21 +70,20 @@ class MultiTask(BaseEstimator):
         )
         task = column_or_argument(X, "task", self.task_column, task)
         subject = column_or_argument(X, "subject", self.subject_column, subject)
-        self._by_name = features is not X or has_text(features)
+        self._by_name = features is not X or has_text(features) or bool(self.reference)
         if self._by_name:
             validate_data(self, X, y, skip_check_array=True)
-            encoding = Encoding(learn_inputs(features), (), None)
-            rows, outcome = check_X_y(encode(features, encoding), y, **numeric)
+            inputs = learn_inputs(features, self.reference)
+            rows, outcome = check_X_y(encode(features, Encoding(inputs, (), None)), y, **numeric)
         else:
             rows, outcome = validate_data(self, X, y, **numeric)
-            names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(rows.shape[1])])
-            encoding = Encoding(tuple(map(Input, names)), (), None)
+            inputs = numeric_inputs(X, rows.shape[1])
         study, tasks, classes = given(
-            rows, outcome, task, subject, encoding.features, is_regressor(self),
+            rows, outcome, task, subject, inputs, is_regressor(self),
             outcome_name=getattr(y, "name", None), keep_extremes=self.keep_extremes,
         )  # fmt: skip
         task_column = None if task is None else str(self.task_column or getattr(task, "name", None) or "task")
-        encoding = Encoding(encoding.inputs, study.tasks, task_column, study.outcome.name, self.subject_column)
+        encoding = Encoding(inputs, study.tasks, task_column, study.outcome.name, self.subject_column)
         about = About("Your study", display.description(study), "Python", simulated=False)
         model = self._learn(replace(study, encoding=encoding, about=about))
         self._adopt(replace(model, labels=None if classes is None else tuple(classes.tolist())), tasks, classes)
@@ -90,7 +92,7 @@ class MultiTask(BaseEstimator):
 
     def _adopt(self, model: Model, tasks: NDArray[Any], classes: NDArray[Any] | None) -> None:
         self.model_, self.tasks_, self.features_ = model, tasks, np.array(model.features, dtype=object)
-        self.coef_, self.intercept_ = model.G.T, model.intercept
+        self.coef_, self.intercept_, self.kept_ = model.G.T, model.intercept, list(model.kept)
         if classes is not None:
             self.classes_ = classes
 

@@ -1,6 +1,6 @@
 """The comparison, from Python."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,17 @@ from sklearn.utils.validation import check_X_y
 
 from fmlada.comparison.evaluate import evaluate
 from fmlada.data.study import Study
-from fmlada.estimators.inputs import ROW_CHECKS, column_or_argument, encode, features_of, given, has_text, learn_inputs
+from fmlada.estimators.inputs import (
+    ROW_CHECKS,
+    column_or_argument,
+    encode,
+    features_of,
+    forced_names,
+    given,
+    has_text,
+    learn_inputs,
+    numeric_inputs,
+)
 from fmlada.intake.encoding import Encoding
 from fmlada.intake.evidence.classes import likely_positive
 from fmlada.model_selection.grid import TunedFMLADA
@@ -43,6 +53,10 @@ def compare(
     sharing: float | None = None,
     align: str = TunedFMLADA.align,
     loss: str = TunedFMLADA.loss,
+    force: Sequence[str | int] | str | None = None,
+    max_features: int | None = None,
+    reference: Mapping[str, Any] | None = None,
+    keep_extremes: bool = False,
 ) -> pd.DataFrame:
     """Evaluate methods by nested 10-fold cross-validation, on the same folds.
 
@@ -62,6 +76,8 @@ def compare(
     select, align, loss, p, lam_ratio, sharing : how the method fmlada is fitted, as for `FMLADACV`
         p, lam_ratio and sharing are one number each, or None to tune. One that was chosen by looking at these
         same rows flatters the result.
+    force, max_features, reference, keep_extremes : as for `FMLADACV`
+        Each outer fold chooses its own measurements, so the figures are those of the procedure.
 
     Returns
     -------
@@ -72,22 +88,26 @@ def compare(
         The positive class is named above the columns, and in attrs["positive"].
     """
     if isinstance(X, Study):
-        if any(each is not None for each in (y, task, subject, positive, task_column, subject_column)):
+        if any(each is not None for each in (y, task, subject, positive, task_column, subject_column, reference)):
             raise ValueError("A study holds its own y, task, subject and classes. Pass either the study or the arrays.")
         study = X
     else:
         task = column_or_argument(X, "task", task_column, task)
         subject = column_or_argument(X, "subject", subject_column, subject)
         X = features_of(X, task_column, subject_column)
-        features = getattr(X, "columns", None)
-        if has_text(X):
-            encoding = Encoding(learn_inputs(X), (), None)
-            X, features = encode(X, encoding), encoding.features
-        rows, outcome = check_X_y(X, y, y_numeric=continuous, **ROW_CHECKS)
+        inputs = learn_inputs(X, reference) if has_text(X) or reference else ()
+        rows, outcome = check_X_y(
+            encode(X, Encoding(inputs, (), None)) if inputs else X, y, y_numeric=continuous, **ROW_CHECKS
+        )
         positive = _proposed_positive(outcome) if positive is None and not continuous else positive
-        names = list(range(rows.shape[1]) if features is None else features)
-        study = given(rows, outcome, task, subject, names, continuous, positive=positive).study
-    ours = TunedFMLADA(select=select, align=align, loss=loss, p=p, lam_ratio=lam_ratio, sharing=sharing)
+        inputs = inputs or numeric_inputs(X, rows.shape[1])
+        study, *_ = given(
+            rows, outcome, task, subject, inputs, continuous, positive=positive, keep_extremes=keep_extremes
+        )
+    forced = forced_names(force, study)
+    ours = TunedFMLADA(
+        select, align, loss, p=p, lam_ratio=lam_ratio, sharing=sharing, force=forced, max_features=max_features
+    )
     table = evaluate(study, methods, threshold, ours=ours, seed=seed, leave_site_out=leave_site_out)[1]
     if study.classes:
         table.attrs["positive"], table.columns.name = study.classes[1], f"positive: {study.classes[1]}"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from fmlada._utils.text import counted
+from fmlada._utils.text import counted, listed
 from fmlada.data.study import Study
 from fmlada.figures.tuning import map_figure, path_figure
 from fmlada.figures.weights import MOST_NAMED_ROWS, round_limit, weights_figure
@@ -29,13 +29,18 @@ def description(study: Study) -> str:
 
 
 def _sentences(model: Model) -> list[str]:
-    settings, kept = model.settings, int(model.G.any(axis=1).sum())
+    settings, inputs, kept = model.settings, model.encoding.inputs, set(model.kept)
     chosen = ", ".join(
-        f"{name} {settings[name]}" for name in ("select", "p", "lam_ratio", "sharing") if name in settings
+        f"{name} {settings[name]}"
+        for name in ("select", "p", "lam_ratio", "sharing", "max_features")
+        if name in settings
     )
+    levels = [f"{each.column} = {each.reference}" for each in inputs if each.column in kept and each.reference]
     return [
         f"Simulated data. {model.description}" if model.simulated else model.description,
-        f"It keeps {kept:,} of {counted(len(model.features), 'feature')}, with {chosen}.",
+        f"It keeps {len(kept):,} of {counted(len(inputs), 'feature')}, with {chosen}.",
+        *([f"Forced: {listed(settings['force'])}."] if "force" in settings else []),
+        *([f"Reference levels: {listed(levels, most=_MOST_ROWS)}."] if levels else []),
         *settings.get("remarks", ()),
         "This says nothing of how well it predicts: fmlada.compare measures that on held-out people.",
         "The largest weights, per standard deviation:",
@@ -68,9 +73,8 @@ def _plotly(figure: dict[str, Any], height: int) -> "Figure":
 def _names_of(model: Model) -> Study:
     """A study with no rows. The figures ask it only for names."""
     none = np.empty(0, dtype=int)
-    return Study(
-        np.empty((0, len(model.features))), np.empty(0), none, none, model.features, model.tasks, model.outcome
-    )
+    X = np.empty((0, len(model.features)))
+    return Study(X, np.empty(0), none, none, model.features, model.tasks, model.outcome, encoding=model.encoding)
 
 
 def weights(model: Model) -> "Figure":

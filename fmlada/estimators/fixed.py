@@ -1,15 +1,20 @@
 """Estimators at settings that the caller chooses."""
 
 import warnings
-from dataclasses import KW_ONLY, asdict, dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, asdict, dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from fmlada.data.study import Study
 from fmlada.estimators.base import Classifier, MultiTask, Regressor
+from fmlada.estimators.inputs import forced_names
 from fmlada.fitting import Settings, fit, model_of, prepare
 from fmlada.model import Model
+from fmlada.model_selection.projection import project
+from fmlada.panel import Panel, check_limit
 
 
 @dataclass(repr=False, eq=False)
@@ -25,13 +30,18 @@ class _AtSettings(MultiTask):
     trace: bool = False
     _: KW_ONLY
     penalty: str = Settings.penalty
+    force: Sequence[str | int] | str | None = None
+    max_features: int | None = None
+    reference: Mapping[str, Any] | None = None
     task_column: str | None = None
     subject_column: str | None = None
     keep_extremes: bool = False
 
     def _learn(self, study: Study) -> Model:
         settings, trace = Settings(**{each.name: getattr(self, each.name) for each in fields(Settings)}), self.trace
-        prepared = prepare(study, settings.align)
+        check_limit(self.max_features, settings.align)
+        panel = Panel.of(study, forced_names(self.force, study), self.max_features)
+        prepared = replace(prepare(study, settings.align), panel=panel)
         solution = fit(prepared, settings, trace)
         self.lam_, self.objective_ = solution.lam, solution.objective
         self.n_iter_, self.converged_ = solution.iterations, solution.converged
@@ -40,7 +50,8 @@ class _AtSettings(MultiTask):
         if not solution.converged:
             remedy = f"The solver stopped at max_iter={self.max_iter}. Raise it, or raise lam_ratio."
             warnings.warn(remedy, ConvergenceWarning, stacklevel=3)
-        return model_of(prepared, settings, solution.G).describing(study, asdict(settings))
+        G = project(prepared.quadratic, solution.G, panel, shortest=False)
+        return model_of(prepared, settings, G).describing(study, asdict(settings) | panel.record(study))
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -71,6 +82,13 @@ class FMLADA(Classifier, _AtSettings):
     trace : bool
         Start from a dense fit and keep G at every iteration, in `coef_path_`. The answer is the same.
     penalty : "l2p"
+    force : names or positions of columns
+        These are never dropped, and their weights are not shrunk toward zero.
+    max_features : int or None
+        The most measurements to keep, the forced ones included. A categorical column counts as one.
+    reference : dict or None
+        For a categorical column, the level that the others are set against. By default it is the commonest,
+        or the first of two or of an ordered category.
     task_column, subject_column : str or None
         The columns of a DataFrame X that name each row's task and person. They are not features.
     keep_extremes : bool
@@ -84,6 +102,7 @@ class FMLADA(Classifier, _AtSettings):
         G transposed. The weights apply to aligned features, whose spread is about 1.
     intercept_ : array of shape (tasks,)
     features_ : array of the features' names; a category is one such as "sex = male"
+    kept_ : list of the columns that have a weight
     tasks_ : array of the task names, sorted
     classes_ : array of the two labels; scores above 0 stand for the second
     objective_ : array with F at the start and after each iteration

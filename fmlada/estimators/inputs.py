@@ -1,7 +1,8 @@
 """From the arrays and data frames that callers pass, to a study."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,19 +84,36 @@ def _table_of(frame: pd.DataFrame) -> Table:
     return table_of_frame(frame)
 
 
-def learn_inputs(frame: pd.DataFrame) -> tuple[Input, ...]:
-    """Text and pandas categories become features as they do in a file."""
-    table, codes = _table_of(frame), [isinstance(kind, pd.CategoricalDtype) for kind in frame.dtypes]
-    inputs = tuple(
-        Input.learn(name, table[name], is_code, ()) for name, is_code in zip(table.columns, codes, strict=True)
-    )
-    for each in inputs:
+def numeric_inputs(X: Any, count: int) -> tuple[Input, ...]:
+    names = list(getattr(X, "columns", ()))
+    is_named = names and all(isinstance(name, str) for name in names)
+    return tuple(map(Input, names if is_named else (f"x{j}" for j in range(count))))
+
+
+def learn_inputs(frame: Any, reference: Mapping[str, Any] | None = None) -> tuple[Input, ...]:
+    """Text and pandas categories become features as they do in a file. Ordered ones are set against their first."""
+    if not isinstance(frame, pd.DataFrame):
+        raise ValueError("reference= names columns of categories, so X must be a DataFrame.")
+    table, inputs = _table_of(frame), []
+    levels = {table.require(name): str(level) for name, level in (reference or {}).items()}
+    for name, (_, values) in zip(table.columns, frame.items(), strict=True):
+        is_code = isinstance(values.dtype, pd.CategoricalDtype)
+        if is_code and values.cat.ordered and values.nunique() > 1:
+            levels.setdefault(name, str(values.min()))
+        each = Input.learn(name, table[name], is_code, ())
+        inputs.append(each.with_reference(table[name], levels.get(name)))
         if len(each.categories) > max(len(frame) / 2, 10):
             raise ValueError(
                 f"The column “{each.column}” has {len(each.categories)} different values, as an id has. "
                 "Drop it, or name it as subject_column."
             )
-    return inputs
+    return tuple(inputs)
+
+
+def forced_names(force: Any, study: Study) -> tuple[str, ...]:
+    """From a name, a position among the measurements, or several of either."""
+    asked, names = () if force is None else [force] if np.isscalar(force) else force, study.measurements
+    return tuple(names[int(at)] if isinstance(at, Integral) and 0 <= int(at) < len(names) else str(at) for at in asked)
 
 
 def encode(frame: pd.DataFrame, encoding: Encoding, model: Model | None = None) -> Floats:
@@ -165,7 +183,7 @@ def given(
     y: NDArray[Any],
     task: ArrayLike | None,
     subject: ArrayLike | None,
-    features: Sequence[Any],
+    inputs: tuple[Input, ...],
     continuous: bool,
     *,
     outcome_name: Any = None,
@@ -176,8 +194,10 @@ def given(
     number, tasks = numbered("task", np.full(len(X), ONLY_TASK) if task is None else task, len(X))
     # People are numbered as they come, as in a file, so that both get the same folds.
     person = np.arange(len(X)) if subject is None else pd.factorize(numbered("subject", subject, len(X))[0])[0]
-    names, name = tuple(map(str, features)), str(outcome_name or "y")
+    name = str(outcome_name or "y")
+    encoding = Encoding(inputs, tuple(map(str, tasks)), None, name)
     outcome = Continuous(name=name) if classes is None else Binary((str(classes[0]), str(classes[1])), name=name)
     _warn_of_repeats(X, number, person)
-    X = X if keep_extremes else _without_strays(X, number, names)
-    return Given(Study(X, values, number, person, names, tuple(map(str, tasks)), outcome), tasks, classes)
+    X = X if keep_extremes else _without_strays(X, number, encoding.features)
+    study = Study(X, values, number, person, encoding.features, encoding.tasks, outcome, encoding=encoding)
+    return Given(study, tasks, classes)

@@ -1,5 +1,6 @@
 """Estimators that choose their own settings."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -13,6 +14,7 @@ from fmlada._utils.typing import Floats
 from fmlada.data.study import Study
 from fmlada.estimators import display
 from fmlada.estimators.base import Classifier, MultiTask, Regressor
+from fmlada.estimators.inputs import forced_names
 from fmlada.fitting import Settings
 from fmlada.model import Model, likeliest_stage
 from fmlada.model_selection.folds import FOLDS
@@ -34,12 +36,15 @@ class _Tuned(MultiTask):
     folds: int = FOLDS
     _: KW_ONLY
     penalty: str = Settings.penalty
+    force: Sequence[str | int] | str | None = None
+    max_features: int | None = None
+    reference: Mapping[str, Any] | None = None
     task_column: str | None = None
     subject_column: str | None = None
     keep_extremes: bool = False
 
     def _learn(self, study: Study) -> Model:
-        settings = self.get_params()
+        settings = self.get_params() | {"force": forced_names(self.force, study)}
         method = TunedFMLADA(
             **{each.name: settings[each.name] for each in fields(TunedFMLADA) if each.name in settings}
         )
@@ -79,6 +84,7 @@ class FMLADACV(Classifier, _Tuned):
         "best" is the one best cell, and "sparsest" the one with the fewest features within a standard error of it.
     p, lam_ratio, sharing : float or None
         Fix a setting instead of tuning it. The blend then has no dense part.
+    force, max_features, reference : as for `FMLADA`, under every `select`
     align, loss, penalty, task_column, subject_column, keep_extremes, threshold : as for `FMLADA`
     folds : int from 2 to 100
 
@@ -88,7 +94,7 @@ class FMLADACV(Classifier, _Tuned):
     p_, lam_ratio_, sharing_ : the chosen cell; for a blend, the best one
     cv_results_ : DataFrame with a row per cell. Its scores chose the model, so they flatter it: use `compare`.
     remarks_ : list of sentences, if the choice is empty, on the grid's edge, or not converged
-    intercept_, tasks_, classes_ : as for `FMLADA`
+    intercept_, features_, kept_, tasks_, classes_ : as for `FMLADA`
     """
 
     threshold: str = "likely"

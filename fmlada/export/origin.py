@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from fmlada._utils.typing import Ints
 from fmlada.data.study import Study
-from fmlada.intake import Intake, Roles
+from fmlada.intake import Intake, Roles, Table
 from fmlada.model_selection.grid import RECOMMENDED, TunedFMLADA
 
 Argument = tuple[str, ...]  # An option and its values, or a file.
@@ -63,6 +64,8 @@ class Origin:
     log: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     set_aside: tuple[str, ...] = ()
+    table: Table | None = None  # This and the next are as in `Intake`.
+    table_rows: Ints | None = None
 
     @classmethod
     def of_intake(cls, intake: Intake, paths: Sequence[str] = ()) -> Self:
@@ -71,7 +74,16 @@ class Origin:
         several_tables = list(intake.roles.tables) != [file.rpartition(".")[0] for file in files[:1]]
         positional = [(f"./{file}" if file.startswith("-") else file,) for file in files]
         arguments = (*positional, *_options(intake.roles, several_tables))
-        return cls(intake.study, arguments, files, intake.log, intake.warnings, intake.set_aside)
+        return cls(
+            intake.study,
+            arguments,
+            files,
+            intake.log,
+            intake.warnings,
+            intake.set_aside,
+            intake.table,
+            intake.table_rows,
+        )
 
     @classmethod
     def of_sample(cls, name: str, study: Study, dials: Mapping[str, float] | None = None) -> Self:
@@ -79,7 +91,14 @@ class Origin:
         settings = (("--dial", key, str(value)) for key, value in (dials or {}).items())
         return cls(study, (("--sample", name), *settings))
 
-    def command(self, methods: Sequence[str], threshold: str, ours: TunedFMLADA = RECOMMENDED, seed: int = 0) -> str:
+    def command(
+        self,
+        methods: Sequence[str],
+        threshold: str,
+        ours: TunedFMLADA = RECOMMENDED,
+        seed: int = 0,
+        extra: Sequence[Argument] = (),
+    ) -> str:
         """For a POSIX shell. Its output names differ from those in the download, so both can be compared."""
         choices = [("--methods", ",".join(methods)), ("--threshold", threshold), ("--seed", str(seed))]
         for name, value in ours.changed.items():
@@ -87,7 +106,7 @@ class Origin:
             choices += [(f"--{name.replace('_', '-')}", str(each)) for each in values]
         outputs = ("--out", "reproduced.csv", "--report", "reproduced.zip")
         lines = ["fmlada evaluate"]
-        for words in map(shlex.join, [*self.arguments, *choices, outputs]):
+        for words in map(shlex.join, [*self.arguments, *choices, *extra, outputs]):
             if len(lines[-1]) + len(words) > 90:
                 lines.append(" ")
             lines[-1] += f" {words}"

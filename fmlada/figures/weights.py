@@ -27,13 +27,29 @@ MOST_NAMED_ROWS = 36
 _MOST_OVERVIEW_ROWS = 500
 
 
-def _named_rows(G: Floats) -> Ints:
-    """All rows if they fit; otherwise the largest kept ones. Always in the study's own order."""
+def _named_rows(study: Study, G: Floats) -> Ints:
+    """All rows if they fit; otherwise those of the largest kept measurements. Always in the study's own order."""
     if len(G) <= MOST_NAMED_ROWS:
         return np.arange(len(G))
     norms = np.linalg.norm(G, axis=1)
-    largest = np.argsort(-norms, kind="stable")[:MOST_NAMED_ROWS]
+    of_measurement = np.bincount(study.measurement_of, norms**2)[study.measurement_of]
+    largest = np.lexsort((-norms, study.measurement_of, -of_measurement))[:MOST_NAMED_ROWS]
     return np.sort(largest[norms[largest] > 0])
+
+
+def _frames(study: Study, rows: Ints) -> list[dict[str, Any]]:
+    """One around the rows of each categorical measurement."""
+    _, firsts, counts = np.unique(study.measurement_of[rows], return_index=True, return_counts=True)
+    look = {"type": "rect", "xref": "x domain", "x0": 0, "x1": 1, "line": {"color": GREY, "width": 1}}
+    spans = zip(firsts.tolist(), counts.tolist(), strict=True)
+    return [look | {"y0": first - 0.5, "y1": first + count - 0.5} for first, count in spans if count > 1]
+
+
+def _full_names(study: Study, rows: Ints) -> list[str]:
+    """A category's weight means nothing without its reference level."""
+    levels = [study.encoding and study.encoding.inputs[at].reference for at in study.measurement_of[rows]]
+    named = zip((study.features[j] for j in rows), levels, strict=True)
+    return [plain(f"{name}, against {level}" if level else name) for name, level in named]
 
 
 def _cells(G: Floats, limit: float, **options: object) -> Trace:
@@ -69,9 +85,9 @@ def _row_labels(study: Study, rows: Ints, norms: Floats, longest: int) -> tuple[
 
 def weights_figure(study: Study, G: Floats, measured: Bools, limit: float, quantity: str = "weight") -> Figure:
     """`limit` is the weight that gets the full colour. Keep it fixed, so that colours compare across settings."""
-    rows, tasks = _named_rows(G), len(study.tasks)
+    rows, tasks = _named_rows(study, G), len(study.tasks)
     norms = np.linalg.norm(G[rows], axis=1)
-    features, task_names = [plain(study.features[j]) for j in rows], [plain(name) for name in study.tasks]
+    features, task_names = _full_names(study, rows), [plain(name) for name in study.tasks]
     scale_key = {
         **{"orientation": "h", "x": 1, "xanchor": "right", "y": 0, "yanchor": "top", "ypad": 4, "len": 0.86},
         **{"thickness": 7, "outlinewidth": 0, "tickvals": [-limit, limit, 0], "tickangle": 0},
@@ -132,6 +148,7 @@ def weights_figure(study: Study, G: Floats, measured: Bools, limit: float, quant
             for n in (["", "3"] if many else [""])
         ],
     }
+    layout["shapes"] += _frames(study, rows)
     if many:
         traces += _overview(study, G, limit)
         layout["xaxis3"] = axis(domain=[0.9, 1], range=[-0.5, tasks - 0.5], visible=False, anchor="y3", fixedrange=True)

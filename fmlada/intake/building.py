@@ -50,6 +50,8 @@ class Intake:
     missingness: pd.Series  # For each feature, the share of the study's rows that lack it.
     rows_used: int  # Before any are copied into several tasks.
     left_out: tuple[LeftOut, ...]  # Every other row that was read, by reason. The log's first line adds them up.
+    table: Table  # Corrected and combined, with the columns that are no features too.
+    table_rows: Ints  # For each row of the study, its row in `table`.
 
     @property
     def encoding(self) -> Encoding:
@@ -191,6 +193,8 @@ def build(tables: Sequence[Table], roles: Roles) -> Intake:
         missingness=pd.Series(np.mean(np.isnan(study.X), axis=0), index=list(study.features)),
         rows_used=len(y),
         left_out=rows.left_out,
+        table=table,
+        table_rows=places[study.stages.record] if study.stages else places,
     )
 
 
