@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fmlada._utils.parallel import Tick, no_tick
-from fmlada._utils.typing import Floats
+from fmlada._utils.typing import Floats, Ints
 from fmlada.data.study import Study
 from fmlada.datafits.quadratic import Quadratic, score_spreads, segments_of
 from fmlada.fitting import Prepared, prepare
@@ -41,30 +41,35 @@ class Search:
     candidates: Floats  # (candidates, features, tasks), fitted on all the rows and divided by `scales`
     scales: Floats
     held_out: Floats  # (candidates, rows)
+    fold: Ints  # For each row.
     tally: Tally
-    folds: list[tuple[Prepared, Floats]]  # If they were kept: each fold's training rows and scaled candidates.
+    trainings: list[tuple[Prepared, Floats]]  # If they were kept: each fold's training rows and scaled candidates.
 
     def _projected_scores(self, study: Study, weights: Floats, projection: Projection) -> Floats:
         """Held out, with the measurements chosen anew in each fold."""
         scores = np.empty(len(study.y))
-        for training, candidates in self.folds:
-            G, test = projection(training.quadratic, np.tensordot(weights, candidates, 1)), np.full(len(scores), True)
-            test[np.concatenate(training.task_rows)] = False
+        for training, candidates in self.trainings:
+            G = projection(training.quadratic, np.tensordot(weights, candidates, 1))
+            test = np.delete(np.arange(len(scores)), np.concatenate(training.task_rows))
             scores[test] = training.scores(G[None], study.X[test], study.task[test])[0]
         return scores
 
     def model(self, study: Study, weights: Floats, projection: Projection | None = None) -> Model:
         """Blend the candidates, and calibrate the blend by its held-out scores. A `projection` makes it sparse.
 
-        One that may lose much of the blend needs the `folds`, and is calibrated by held-out scores of its own.
+        One that may lose much of the blend needs the `trainings`, and is calibrated by held-out scores of its own.
         """
         G = np.tensordot(weights, self.candidates, 1)
         if projection:
             G = projection(self.prepared.quadratic, G)
-        if projection and self.folds:
+        if projection and self.trainings:
             scores = self._projected_scores(study, weights, projection)
         else:
             scores = weights.astype(self.held_out.dtype) @ self.held_out
+        if not study.outcome.has_units:
+            # Centre on each task's mean over all its rows. In a small task, a fold's own mean would flatten the slope.
+            block = study.task * (self.fold.max() + 1) + self.fold
+            scores = scores - np.bincount(block, scores)[block] / np.bincount(study.task)[study.task]
         calibration = study.outcome.calibrate(study.y, study.task, scores.astype(float), self.prepared.case_mix(G))
         return self.prepared.calibrated_model(G, calibration)
 
@@ -97,4 +102,4 @@ def search(
         final.append((prepared, *scaled_candidates(prepared)))
 
     held_out, fold = held_out_scores(study, align, fit_fold, folds, fit_all_rows)
-    return Search(*final[0], held_out, study.tally(held_out, fold), kept)
+    return Search(*final[0], held_out, fold, study.tally(held_out, fold), kept)
