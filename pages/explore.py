@@ -6,12 +6,20 @@ from fmlada.ui.core import controls, live, state
 from fmlada.ui.core.waiting import wait_for
 from fmlada.ui.core.warm_up import even_while_compiling
 from fmlada.ui.explore import charts as explore
+from fmlada.ui.explore import recommended
 
-controls.study_picker()
+study = controls.study_picker()
 parts = live.follow(even_while_compiling(explore.view))
 controls.settings_picker(parts["lam_ratio"])
 
 left, right = st.columns([2, 3])
+if recommended.is_shown():
+    with left:
+        live.show(wait_for(recommended.model_chart, study, "var(--room)"))
+    with right:
+        recommended.show_performance(study)
+    st.stop()
+
 with left:
     live.show(parts["weights"])
     live.show(parts["iteration"])

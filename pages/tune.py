@@ -5,6 +5,7 @@ import streamlit as st
 from fmlada.figures.tuning import cell_at
 from fmlada.ui.core import controls, job_specs, jobs, live, state
 from fmlada.ui.core.waiting import wait_for
+from fmlada.ui.explore import recommended
 from fmlada.ui.tune import charts as tune
 from fmlada.ui.tune import pins
 
@@ -27,6 +28,12 @@ with left:
                 st.button(label, on_click=state.put_settings, args=(grid.settings[cell],))
         for remark in tuning.results.remarks():
             st.info(remark)
+
+if recommended.is_shown():
+    with right:
+        live.show(wait_for(recommended.model_chart, study, "var(--room)"))
+    recommended.show_performance(study)
+    st.stop()
 
 with right:
     live.show(parts["weights"])

@@ -8,14 +8,16 @@ import numpy as np
 from fmlada._utils.parallel import Tick, no_tick
 from fmlada._utils.typing import Bools, Floats, Ints
 from fmlada.baselines.local import Alone
-from fmlada.comparison.summary import FEWEST_FOR_INTERVAL, resampled_scores
+from fmlada.comparison.summary import resampled_scores
 from fmlada.data.study import Study
+from fmlada.metrics.intervals import DRAWS, interval
 from fmlada.metrics.scores import mean_of_defined
 from fmlada.model_selection.folds import assign_folds
 from fmlada.model_selection.grid import RECOMMENDED, TunedFMLADA
 
 SIZES = (10, 20, 40, 80, 160, 320, 640)
-_FOLDS, _REPEATS = 5, 4
+FEWEST_PEOPLE = 20  # Of the rarer outcome. With fewer, a curve would show little but chance.
+_FOLDS, _REPEATS = 4, 4
 _MOST_PARTNERS, _MOST_PARTNER_PEOPLE = 20, 500  # More would change little, and take far longer.
 
 
@@ -24,24 +26,40 @@ class LearningCurve(NamedTuple):
     alone: Floats  # (1 + DRAWS, sizes): the mean over random choices of those people, and its bootstrap.
     together: Floats
 
+    def at(self, size: float) -> tuple[Floats, Floats]:
+        """`alone` and `together` at any size in between, on straight lines against its logarithm."""
+        shares = [np.interp(np.log(size), np.log(self.sizes), unit) for unit in np.eye(len(self.sizes))]
+        return self.alone @ shares, self.together @ shares
+
+    def gain(self, size: float) -> tuple[float, float, float]:
+        """Together less alone, with its 95% interval."""
+        alone, together = self.at(size)
+        return together[0] - alone[0], *interval(together - alone).tolist()
+
     def matched_alone(self, size: float) -> float:
         """The people that it takes alone to do as well as `size` with partners; infinity if all are too few."""
-        score = np.interp(np.log(size), np.log(self.sizes), self.together[0])
-        rising = np.maximum.accumulate(self.alone[0])
-        return float(np.exp(np.interp(score, rising, np.log(self.sizes), right=np.inf)))
+        score, alone = self.at(size)[1][0], self.alone[0]
+        if not (enough := alone >= score).any():
+            return np.inf
+        first = int(enough.argmax())
+        around = slice(max(first - 1, 0), first + 1)
+        return float(np.exp(np.interp(score, alone[around], np.log(self.sizes[around]))))
 
 
-def sizes_for(study: Study, site: int) -> Ints:
-    """Empty if the site is too small for a curve."""
+def sites_with_curves(study: Study) -> list[int]:
+    """The one with the most people behind its score comes first."""
+    people = study.people_behind[study.outcome.score_key]
+    order = np.argsort(-people, kind="stable") if study.tasks_are_sites else []
+    return [int(site) for site in order if people[site] >= FEWEST_PEOPLE]
+
+
+def _sizes_for(study: Study, site: int) -> Ints:
     most = min(int(study.people_per_task()[site]) * (_FOLDS - 1) // _FOLDS, SIZES[-1])
-    can_score = study.people_behind[study.outcome.score_key][site] >= FEWEST_FOR_INTERVAL
-    return np.array(
-        [*(size for size in SIZES if 1.3 * size <= most), most] if can_score and most >= 2 * SIZES[0] else [], dtype=int
-    )
+    return np.array([*(size for size in SIZES if 1.3 * size <= most), most])
 
 
 def fits_for(study: Study, site: int) -> int:
-    return _FOLDS * _REPEATS * len(sizes_for(study, site))
+    return _FOLDS * _REPEATS * len(_sizes_for(study, site))
 
 
 def _first_people(subject: Ints, count: int, rng: np.random.Generator) -> Bools:
@@ -50,10 +68,9 @@ def _first_people(subject: Ints, count: int, rng: np.random.Generator) -> Bools:
 
 def learning_curve(study: Study, site: int, ours: TunedFMLADA = RECOMMENDED, tick: Tick = no_tick) -> LearningCurve:
     """Both approaches train on the same people of the site, and are scored on the same others."""
-    if not study.tasks_are_sites or not len(sizes := sizes_for(study, site)):
-        raise ValueError(
-            "This needs several sites, and at this one at least 25 people, five of them with each outcome."
-        )
+    if site not in sites_with_curves(study):
+        raise ValueError(f"This needs several sites, and at this one at least {FEWEST_PEOPLE} people of each outcome.")
+    sizes = _sizes_for(study, site)
     partners = [m for m in np.argsort(-study.people_per_task(), kind="stable").tolist() if m != site]
     study, rng = study.only([site, *partners[:_MOST_PARTNERS]]), np.random.default_rng(0)
     own_rows, *partner_rows = study.task_rows()
@@ -72,4 +89,6 @@ def learning_curve(study: Study, site: int, ours: TunedFMLADA = RECOMMENDED, tic
             together = ours.fit(study.take(np.append(training, lent)))
             scores[:, place, fold == k] = [model.scores(test.X, test.task) for model in (alone, together)]
         draws.append([[resampled_scores(own, each, fold)[:, 0] for each in approach] for approach in scores])
-    return LearningCurve(sizes, *mean_of_defined(np.transpose(draws, (1, 3, 2, 0))))
+    # Which few people were drawn matters as much as who is tested, so the bootstrap resamples the repeats too.
+    weights = np.vstack([np.ones(_REPEATS), rng.multinomial(_REPEATS, np.full(_REPEATS, 1 / _REPEATS), DRAWS)])
+    return LearningCurve(sizes, *mean_of_defined(np.transpose(draws, (1, 3, 2, 0)), weights[:, None]))

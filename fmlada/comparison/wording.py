@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from fmlada._utils.text import listed, number, shortened, truncated, with_interval
-from fmlada._utils.typing import Bools, Floats
+from fmlada._utils.typing import Bools, Floats, Ints
 from fmlada.baselines import OURS
+from fmlada.comparison.learning_curve import LearningCurve
 from fmlada.comparison.summary import FEWEST_FOR_INTERVAL, MEAN
 from fmlada.data.study import Study
 
 Entry = tuple[float, float, float]
+CALIBRATION = ("observed_expected", "calibration_slope")  # Both are 1 where the risks are right.
 
 
 def entries(table: pd.DataFrame, method: str, metric: str) -> dict[str, Entry]:
@@ -87,13 +89,38 @@ def verdict(low: float, high: float) -> str:
     return "better than" if low > 0 else "worse than" if high < 0 else "not clearly different from"
 
 
+def miscalibrated(study: Study, table: pd.DataFrame, method: str) -> Ints:
+    """(tasks, CALIBRATION): +1 where the interval lies above 1, -1 where it lies below, and otherwise 0."""
+    found = [entries(table, method, metric) for metric in CALIBRATION]
+    _, low, high = np.transpose([[each[task] for task in study.tasks] for each in found], (2, 1, 0))
+    return (low > 1).astype(int) - (high < 1)
+
+
 def between_sites(study: Study, table: pd.DataFrame, method: str) -> str:
     """How much the main score differs from site to site. Empty if there are too few sites to say."""
     key, name = study.outcome.score_key, study.outcome.score_name
     (tau2, *_), (_, low, high) = (entry(table, method, f"{key}_{part}") for part in ("tau2", "prediction"))
     if np.isnan(tau2):
         return ""
-    return f"At another such site, expect a true {name} of {number(low, 2)} to {number(high, 2)} (τ² {number(tau2)})."
+    scale = " on the logit scale" if study.classes else ""
+    return (
+        f"At another such site, expect a true {name} of {number(low, 2)} to {number(high, 2)}. This 95% prediction "
+        f"interval allows for real differences between sites, whose variance τ² is {number(tau2)}{scale}."
+    )
+
+
+def worth_of_partners(curve: LearningCurve, size: int, people: str) -> str:
+    """It claims a gain only where the interval of the paired difference shows one."""
+    (_, low, high), matched = curve.gain(size), curve.matched_alone(size)
+    if high < 0:
+        return f"With {size} {people}, partners do harm: we do better alone."
+    if not low > 0:
+        return f"With {size} {people}, it is not clear that partners help us."
+    if np.isinf(matched):
+        return f"With {size} {people} and partners, we do at least as well as with {curve.sizes[-1]} alone."
+    if (rounded := int(float(f"{matched:.2g}"))) <= size:  # A noisy curve may fall as well as rise.
+        return f"With {size} {people}, we do better with partners than alone."
+    return f"With {size} {people} and partners, we do as well as with about {rounded} alone."
 
 
 def validation_table(study: Study, table: pd.DataFrame) -> pd.DataFrame:

@@ -16,6 +16,11 @@ def counted_tasks(study: Study) -> list[str]:
     return [task + count for task, count in zip(labels(study.tasks, 16), counts, strict=True)]
 
 
+def largest_tasks(study: Study, most: int) -> list[int]:
+    """All that a chart has rows for, in the study's order."""
+    return sorted(np.argsort(-study.people_per_task(), kind="stable")[:most].tolist())
+
+
 def auc_figure(study: Study, auc: Floats) -> Figure:
     tasks, chance = range(len(study.tasks)), study.outcome.chance
     named, names = len(tasks) <= MOST_NAMED_TASKS, counted_tasks(study)

@@ -1,26 +1,51 @@
 """Figures of the comparison's tidy table, and of its held-out scores."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from plotly.colors import hex_to_rgb
 
 from fmlada._utils.text import UNDEFINED, with_interval
 from fmlada._utils.typing import Floats, Ints
-from fmlada.baselines import METHODS
+from fmlada.baselines import METHODS, OURS
+from fmlada.comparison.learning_curve import LearningCurve
 from fmlada.comparison.summary import MEAN
+from fmlada.comparison.wording import entry
 from fmlada.data.study import Study
-from fmlada.figures.auc import counted_tasks
-from fmlada.figures.style import GREY, TEAL, Figure, Trace, axis, figure, labels, line, named_axis, note
+from fmlada.figures.auc import counted_tasks, largest_tasks
+from fmlada.figures.style import (
+    CLEAR,
+    GREY,
+    TEAL,
+    Figure,
+    Trace,
+    axis,
+    curve,
+    dots,
+    figure,
+    labels,
+    line,
+    named_axis,
+    note,
+    plot,
+)
+from fmlada.metrics.intervals import interval
 
 # Ours and the two references stand out; the others are context.
 _LOOKS = {"fmlada": (TEAL, "circle"), "local": ("#b5a521", "square"), "pooled": ("#7c70d8", "diamond")}
+MOST_TASK_ROWS = 40
 
 
 def method_marker(method: str) -> dict[str, object]:
     colour, symbol = _LOOKS.get(method, (GREY, "circle"))
     return {"color": colour, "symbol": symbol, "size": 8}
+
+
+def _shade(method: str, opacity: float = 0.25) -> str:
+    return "rgba({},{},{},{})".format(*hex_to_rgb(str(method_marker(method)["color"])), opacity)
 
 
 def _intervals(rows: pd.DataFrame, heights: ArrayLike, method: str, name: str) -> Trace:
@@ -53,34 +78,86 @@ def metric_figure(table: pd.DataFrame, metric: str, task: str, methods: Sequence
     )
 
 
+def _task_rows(study: Study, table: pd.DataFrame, method: str, metric: str) -> pd.DataFrame:
+    """In the order of `_task_axis`."""
+    rows = table[(table.method == method) & (table.metric == metric)]
+    return rows[rows.task.isin([*(study.tasks[m] for m in largest_tasks(study, MOST_TASK_ROWS)), MEAN])]
+
+
+def _task_axis(study: Study, **options: Any) -> dict[str, Any]:
+    counted = counted_tasks(study)
+    names = [*(counted[m] for m in largest_tasks(study, MOST_TASK_ROWS)), "<b>Mean</b>"]
+    return named_axis(names, range=[len(names) - 0.5, -0.5], **options)
+
+
+def _undefined(rows: pd.DataFrame) -> list[dict[str, Any]]:
+    return [note(UNDEFINED, 0.5, int(y), yref="y") for y in np.flatnonzero(rows.value.isna())]
+
+
 def forest_figure(study: Study, table: pd.DataFrame, method: str, metric: str, label: str) -> Figure:
     """Per task, the method's paired difference from each reference."""
     traces = []
     for other, offset in (("local", -0.15), ("pooled", 0.15)):
-        rows = table[(table.method == method) & (table.metric == f"{metric}_minus_{other}")]
+        rows = _task_rows(study, table, method, f"{metric}_minus_{other}")
         traces.append(_intervals(rows, np.arange(len(rows)) + offset, other, f"against {METHODS[other].name.lower()}"))
-    names = [*counted_tasks(study), "<b>Mean</b>"]
-    undefined = table[(table.method == method) & (table.metric == metric) & table.value.isna()].task
     return figure(
         traces,
         xaxis=axis(f"← worse · difference in {label} · better →"),
-        yaxis=named_axis(names, range=[len(names) - 0.5, -0.5]),
+        yaxis=_task_axis(study),
         shapes=[line("x", 0)],
-        annotations=[note(UNDEFINED, 0.5, (*study.tasks, MEAN).index(task), yref="y") for task in undefined],
+        annotations=_undefined(_task_rows(study, table, method, metric)),
         showlegend=True,
     )
+
+
+def task_figure(study: Study, table: pd.DataFrame, method: str, metric: str, mark: float | None, named: bool) -> Figure:
+    """One metric in each task, with a dotted line at `mark`. Around the mean is its prediction interval."""
+    rows = _task_rows(study, table, method, metric)
+    _, low, high = entry(table, method, f"{metric}_prediction")
+    predicted = curve([low, high], [len(rows) - 1] * 2, _shade(method), width=12) | {"hoverinfo": "x"}
+    return figure(
+        [predicted, _intervals(rows, np.arange(len(rows)), method, method)],
+        xaxis=axis(nticks=5, automargin=False),
+        yaxis=_task_axis(study, showticklabels=named, showgrid=True),
+        shapes=[] if mark is None else [line("x", mark)],
+        annotations=_undefined(rows),
+        margin={"l": 8, "r": 10, "t": 4, "b": 24},
+        meta={"stacked": {"yaxis": {"showticklabels": True}}},
+    )
+
+
+def learning_figure(learning: LearningCurve, size: int, label: str, scale: float = 1.0) -> Figure:
+    """Large dots mark `size`, and a dashed line leads to the size at which alone does as well as together."""
+    sizes, bands, lines = learning.sizes, [], []
+    here = dict(zip(("local", OURS), (scale * draws[0] for draws in learning.at(size)), strict=True))
+    for key, name, draws in ((OURS, "Together", learning.together), ("local", "Alone", learning.alone)):
+        (low, high), (colour, symbol) = scale * interval(draws), _LOOKS[key]
+        band = curve([*sizes, *sizes[::-1]], [*low, *high[::-1]], CLEAR)
+        bands.append(band | {"fill": "toself", "fillcolor": _shade(key, 0.12), "hoverinfo": "skip"})
+        marks = {"mode": "lines+markers", "marker": {"symbol": symbol, "size": 6}}
+        lines += [
+            curve(sizes, scale * draws[0], colour, name) | marks,
+            dots([size], [here[key]], colour, symbol=symbol, size=15) | {"cliponaxis": False},
+        ]
+    reach = np.clip(learning.matched_alone(size), size, sizes[-1]) if learning.gain(size)[1] > 0 else size
+    matched = curve([size, reach], [here[OURS]] * 2, GREY, dash="dash", width=2) | {"hoverinfo": "skip"}
+    ends = np.log10([sizes[0], sizes[-1]])
+    xaxis = axis(
+        "subjects at our site", type="log", tickvals=sizes, range=ends + 0.03 * np.ptp(ends) * np.array([-1, 1])
+    )
+    return plot([*bands, matched, *lines], xaxis, axis(label, hoverformat=".3r"))
 
 
 def roc_figure(curves: Mapping[str, Floats]) -> Figure:
     """Each curve is the sensitivity at evenly spaced false-positive rates."""
     traces = [
-        {"type": "scatter", "x": np.linspace(0, 1, len(curve)), "y": curve, "mode": "lines", "name": METHODS[key].name}
+        {"type": "scatter", "x": np.linspace(0, 1, len(rates)), "y": rates, "mode": "lines", "name": METHODS[key].name}
         | {
             "line": {"color": method_marker(key)["color"], "width": 2.2 if key in _LOOKS else 0.7},
             "showlegend": key in _LOOKS,
         }
         | {"hoverinfo": "name+x+y", "hoverlabel": {"namelength": -1}}
-        for key, curve in sorted(curves.items(), key=lambda item: item[0] in _LOOKS)
+        for key, rates in sorted(curves.items(), key=lambda item: item[0] in _LOOKS)
     ]
     chance = line("x", 0) | {"x1": 1}
     axes = {"xaxis": axis("1 − specificity", range=[0, 1]), "yaxis": axis("sensitivity", range=[0, 1.01])}

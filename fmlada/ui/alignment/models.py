@@ -7,9 +7,11 @@ from fmlada._utils.typing import Bools, Floats
 from fmlada.data.study import Study
 from fmlada.figures.style import Figure, figure, labels, named_axis, note, plain, when_narrow
 from fmlada.metrics.scores import ratio
-from fmlada.ui.core import results
+from fmlada.ui.core import options, results
 from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.evidence import recommended_model
 from fmlada.ui.core.widgets import Chart, Widget
+from fmlada.ui.explore import recommended
 from fmlada.ui.explore.charts import lam_slider, weights_chart
 
 
@@ -64,8 +66,13 @@ def _extremes(study: Study, alike: Floats) -> str:
 
 def view(choices: Choices) -> list[Widget]:
     study, settings = results.study_of(choices), choices.settings
-    G = results.traced_fit(study, settings).G
-    alike = cosines(G, results.prepared(study, settings.align).alignment.measured)
+    if choices[options.SHOWN] == "recommended":
+        model, weights = recommended_model(study), recommended.model_chart(study, "var(--room)")
+        G, measured = model.G, model.alignment.measured
+    else:
+        G, measured = results.traced_fit(study, settings).G, results.prepared(study, settings.align).alignment.measured
+        weights = weights_chart(study, choices, G, "var(--room)")
+    alike = cosines(G, measured)
     likeness = Chart(
         "likeness",
         likeness_figure(study, alike),
@@ -76,4 +83,4 @@ def view(choices: Choices) -> list[Widget]:
         "var(--room)",
         zoom=study.tasks,
     )
-    return [likeness, weights_chart(study, choices, G, "var(--room)"), lam_slider(choices)]
+    return [likeness, weights, lam_slider(choices)]

@@ -5,10 +5,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit, logit
-from scipy.stats import binomtest
 
-from fmlada._utils.typing import Bools, Floats
+from fmlada._utils.typing import Bools, Floats, Ints
 from fmlada.data.study import Study
+from fmlada.metrics.intervals import wilson
 from fmlada.model_selection.nested import HeldOut
 
 _BANDS = 5
@@ -36,12 +36,13 @@ class Risks:
 
     log_odds: Floats
     case: Bools
+    subject: Ints
     rarer_people: int  # How many people have the rarer outcome. Repeated records add nothing to it.
 
     @classmethod
     def of(cls, study: Study, held_out: HeldOut, task: int) -> Self:
         rows = study.task == task
-        return cls(held_out.scores[rows], study.y[rows] > 0, int(study.class_counts()[task].min()))
+        return cls(held_out.scores[rows], study.y[rows] > 0, study.subject[rows], int(study.class_counts()[task].min()))
 
     @property
     def percent_cases(self) -> int:
@@ -75,8 +76,10 @@ class Risks:
         """Bands of equal size, from the lowest risk to the highest, with Wilson intervals."""
         bands = []
         for rows in np.array_split(np.argsort(self.log_odds, kind="stable"), min(_BANDS, len(self.case))):
-            seen = binomtest(int(self.case[rows].sum()), len(rows))
-            bands.append(Band(expit(self.log_odds[rows]).mean(), seen.statistic, *seen.proportion_ci(method="wilson")))
+            # One person's visits may all say the same, so they count as one (Kish's effective size).
+            people = len(rows) ** 2 / np.sum(np.unique(self.subject[rows], return_counts=True)[1] ** 2)
+            seen = self.case[rows].mean()
+            bands.append(Band(expit(self.log_odds[rows]).mean(), seen, *wilson(seen, people)))
         return bands
 
 

@@ -9,10 +9,12 @@ import pandas as pd
 
 from fmlada._utils.text import shortened
 from fmlada._utils.typing import Floats
+from fmlada.comparison.learning_curve import LearningCurve
 from fmlada.comparison.summary import MEAN
-from fmlada.comparison.wording import entry, with_column
+from fmlada.comparison.wording import entries, with_column
 from fmlada.data.study import Study
-from fmlada.figures.comparison import method_marker
+from fmlada.figures.auc import largest_tasks
+from fmlada.figures.comparison import learning_figure, method_marker
 from fmlada.figures.style import (
     BLUE,
     CLEAR,
@@ -20,6 +22,7 @@ from fmlada.figures.style import (
     GREY,
     LEGEND_BELOW,
     ORANGE,
+    TASK_COLOURS,
     TEAL,
     Figure,
     Trace,
@@ -31,14 +34,14 @@ from fmlada.figures.style import (
     plain,
     when_narrow,
 )
-from fmlada.model_selection.stability import RESAMPLES
 from fmlada.ui.clinic.decisions import Band, Hundred, Risks
-from fmlada.ui.clinic.evidence import APPROACHES, DOWN, UP, Measurement
 from fmlada.ui.clinic.findings import FATES
-from fmlada.ui.clinic.words import Words
+from fmlada.ui.clinic.measurements import DOWN, UP, Measurement
+from fmlada.ui.clinic.words import APPROACHES, Words
+from fmlada.ui.core.evidence import HALVES
 
 TYPE_SIZE, _SMALL_TYPE_SIZE = 17, 12
-MOST_COLUMNS = 6
+MOST_COLUMNS, MOST_ROWS = 6, 12  # Of tasks.
 
 
 def large(traces: list[Trace], narrow: dict[str, Any] | None = None, under: int = 560, **layout: Any) -> Figure:
@@ -59,7 +62,8 @@ def _rows_axis(names: list[str]) -> dict[str, Any]:
 
 def people_figure(study: Study, words: Words) -> Figure:
     assert study.classes
-    counts = study.class_counts()
+    shown = largest_tasks(study, MOST_ROWS)
+    counts = study.class_counts()[shown]
     names = labels((study.classes[0], f"This {words.group}") if study.stages else with_column(study, study.classes), 32)
     bars: list[Trace] = [
         {"type": "bar", "orientation": "h", "x": counts[:, kind].tolist(), "name": names[kind]}
@@ -74,51 +78,80 @@ def people_figure(study: Study, words: Words) -> Figure:
     most = counts.sum(axis=1).max()
     drawn = large(
         bars,
-        narrow={"xaxis": {"range": [0, 2.2 * most]}, "yaxis": {"ticktext": labels(study.tasks, 16)}},
+        narrow={"xaxis": {"range": [0, 2.2 * most]}, "yaxis": {"ticktext": labels(study.tasks, 16, shown)}},
         barmode="stack",
         showlegend=True,
         xaxis=large_axis(f"number of {words.people}", range=[0, 1.3 * most]),
-        yaxis=_rows_axis(labels(study.tasks, 28)),
+        yaxis=_rows_axis(labels(study.tasks, 28, shown)),
     )
     drawn["layout"]["legend"]["traceorder"] = "normal"
     return drawn
 
 
-def _ranges(table: pd.DataFrame, approach: str, metric: str, tasks: Sequence[str], offset: float) -> Trace:
-    value, low, high = 100 * np.transpose([entry(table, approach, metric, task) for task in tasks])
-    look = method_marker(approach) | {"size": 12}
+def _rows_of(study: Study) -> list[str]:
+    tasks = [study.tasks[m] for m in largest_tasks(study, MOST_ROWS)]
+    return [*tasks, MEAN] if len(tasks) > 1 else tasks
+
+
+def _ranges(study: Study, table: pd.DataFrame, approach: str, metric: str, offset: float, **look: Any) -> Trace:
+    found = entries(table, approach, metric)
+    value, low, high = 100 * np.transpose([found[task] for task in _rows_of(study)])
+    look = method_marker(approach) | {"size": 12} | look
     return {
-        **{"type": "scatter", "mode": "markers", "x": value, "y": np.arange(len(tasks)) + offset},
+        **{"type": "scatter", "mode": "markers", "x": value, "y": np.arange(len(value)) + offset},
         **{"name": APPROACHES[approach], "marker": look, "hovertemplate": "%{x:.1f}<extra></extra>"},
         "error_x": {"array": high - value, "arrayminus": value - low, "color": look["color"], "width": 0},
     }
 
 
-def joining_figure(study: Study, table: pd.DataFrame) -> Figure:
-    """Each approach's score on the left; on the right, the paired difference on which the answer rests."""
-    tasks = [*study.tasks, MEAN] if len(study.tasks) > 1 else study.tasks
-    scores = [_ranges(table, key, "auc", tasks, 0.26 * (place - 1)) for place, key in enumerate(APPROACHES)]
-    gap = _ranges(table, "fmlada", "auc_minus_local", tasks, 0) | {"xaxis": "x2", "showlegend": False}
+def _two_panels(study: Study, scores: list[Trace], right: Trace, titles: tuple[str, str], mark: float) -> Figure:
+    """Scores on the left, and on the right one more trace with a line at `mark`, under a long or a short title."""
 
     def names(longest: int) -> list[str]:
-        named = zip([*labels(study.tasks, longest), "<b>Average</b>"], scores[0]["x"], strict=False)
+        tasks = labels(study.tasks, longest, largest_tasks(study, MOST_ROWS))
+        named = zip([*tasks, "<b>Average</b>"], scores[0]["x"], strict=False)
         return [f"{name} (no score)" if np.isnan(score) else name for name, score in named]
 
     stripe = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "fillcolor": FAINT, "opacity": 0.5, "layer": "below"}
-    stripes = [stripe | {"y0": row - 0.5, "y1": row + 0.5, "line": {"width": 0}} for row in range(0, len(tasks), 2)]
+    rows = range(0, len(right["x"]), 2)
+    stripes = [stripe | {"y0": row - 0.5, "y1": row + 0.5, "line": {"width": 0}} for row in rows]
     return large(
-        [*scores, gap],
+        [*scores, right | {"xaxis": "x2", "showlegend": False}],
         narrow={
             "xaxis": {"title": {"text": "score"}},
-            "xaxis2": {"title": {"text": "gain from joining"}},
+            "xaxis2": {"title": {"text": titles[1]}},
             "yaxis": {"ticktext": names(16)},
         },
         showlegend=True,
         xaxis=large_axis("score (50 is guessing, 100 is perfect)", domain=[0, 0.6]),
-        xaxis2=large_axis("← alone is better · together is better →", domain=[0.66, 1], rangemode="tozero"),
+        xaxis2=large_axis(titles[0], domain=[0.66, 1], autorangeoptions={"include": mark}),
         yaxis=_rows_axis(names(26)),
-        shapes=[*stripes, line("x", 0, xref="x2", line={"color": GREY, "width": 2})],
+        shapes=[*stripes, line("x", mark, xref="x2", line={"color": GREY, "width": 2})],
     )
+
+
+def joining_figure(study: Study, table: pd.DataFrame) -> Figure:
+    """Each approach's score on the left; on the right, the paired difference on which the answer rests."""
+    scores = [_ranges(study, table, key, "auc", 0.26 * (place - 1)) for place, key in enumerate(APPROACHES)]
+    gap = _ranges(study, table, "fmlada", "auc_minus_local", 0)
+    return _two_panels(study, scores, gap, ("← alone is better · together is better →", "gain from joining"), 0)
+
+
+def newcomer_figure(study: Study, members: pd.DataFrame, newcomers: pd.DataFrame) -> Figure:
+    """On the right, whether a newcomer's risks are at the right level."""
+    look = {"color": TASK_COLOURS[1], "symbol": "triangle-up", "size": 14}
+    scores = [
+        _ranges(study, members, "fmlada", "auc", -0.17) | {"name": "As a member"},
+        _ranges(study, newcomers, "fmlada", "auc", 0.17, **look) | {"name": "As a newcomer"},
+    ]
+    level = _ranges(study, newcomers, "fmlada", "observed_expected", 0, **look)
+    return _two_panels(study, scores, level, ("cases seen for 100 predicted", "seen per 100"), 100)
+
+
+def partners_figure(curve: LearningCurve, size: int, words: Words) -> Figure:
+    drawn = learning_figure(curve, size, "", scale=100)
+    xaxis = drawn["layout"]["xaxis"] | large_axis(f"our own {words.people}")
+    return large(drawn["data"], showlegend=True, xaxis=xaxis, yaxis=large_axis("score", hoverformat=".1f"))
 
 
 def measurements_figure(study: Study, measurements: Sequence[Measurement]) -> Figure:
@@ -126,12 +159,12 @@ def measurements_figure(study: Study, measurements: Sequence[Measurement]) -> Fi
     bars: Trace = {"type": "bar", "orientation": "h", "x": [one.strength for one in measurements], "hoverinfo": "skip"}
     bars |= {
         "marker": {"color": [TEAL if one.steady else GREY for one in measurements]},
-        "text": [f" {one.kept} of {RESAMPLES}" for one in measurements],
+        "text": [f" {one.kept} of {HALVES}" for one in measurements],
         "textposition": "outside",
         "cliponaxis": False,
     }
-    tasks = study.tasks[:MOST_COLUMNS]
-    marks = [mark for one in measurements for mark in one.directions[: len(tasks)]]
+    tasks = largest_tasks(study, MOST_COLUMNS)
+    marks = [one.directions[m] for one in measurements for m in tasks]
     rows, columns = np.indices((len(measurements), len(tasks))).reshape(2, -1)
     arrows = [
         {"type": "scatter", "mode": "markers", "xaxis": "x2", "x": columns[chosen], "y": rows[chosen]}
@@ -144,7 +177,7 @@ def measurements_figure(study: Study, measurements: Sequence[Measurement]) -> Fi
     letters = 66 // len(tasks)  # What fits on one line of a column's heading.
     names = ["<br>".join(map(plain, wrap(task, letters))) for task in shortened(study.tasks, 2 * letters - 4)]
     features = [one.feature for one in measurements]
-    headings = {"ticktext": labels(study.tasks, 16)[: len(tasks)], "tickfont": {"size": _SMALL_TYPE_SIZE}}
+    headings = {"ticktext": labels(study.tasks, 16, tasks), "tickfont": {"size": _SMALL_TYPE_SIZE}}
     return large(
         [bars, *arrows, others],
         narrow={
@@ -156,7 +189,11 @@ def measurements_figure(study: Study, measurements: Sequence[Measurement]) -> Fi
             "strength, and times chosen", domain=[0, 0.32], range=[0, 1.6], side="top", tickvals=[], showgrid=False
         ),
         xaxis2=named_axis(
-            names[: len(tasks)], domain=[0.34, 1], range=[-0.5, len(tasks) - 0.5], side="top", tickfont={"size": 15}
+            [names[m] for m in tasks],
+            domain=[0.34, 1],
+            range=[-0.5, len(tasks) - 0.5],
+            side="top",
+            tickfont={"size": 15},
         ),
         yaxis=_rows_axis(labels(study.features, 32, features)) | {"showgrid": False},
     )

@@ -27,8 +27,11 @@ def heading(study: Study, words: Words) -> None:
         f"Who are these {words.people}?" if words.human else f"What are these {words.people}?",
         f"What would leave each {holder(words)}?",
         "Does joining help us?",
+        f"What if we had fewer {words.people}?",
+        f"What about a {words.group} that was not in the study?",
         "Which measurements matter?",
         f"What happens to 100 {words.people}?",
+        "What is one person's risk?" if words.human else "What does the model say of one?",
         "What are the limits?",
     )
     with st.container(

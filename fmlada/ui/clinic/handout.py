@@ -6,48 +6,67 @@ from markupsafe import Markup
 
 from fmlada._utils import markup
 from fmlada._utils.text import truncated
+from fmlada.baselines import OURS
 from fmlada.comparison.summary import MEAN
+from fmlada.comparison.wording import worth_of_partners
 from fmlada.data.study import Study
-from fmlada.model_selection.stability import RESAMPLES
-from fmlada.ui.clinic import findings, setting
-from fmlada.ui.clinic.evidence import APPROACHES, Measurement
-from fmlada.ui.clinic.scenario import Scenario
-from fmlada.ui.clinic.words import NOTICE, Words, outcome_in_general, short_names
+from fmlada.figures.auc import largest_tasks
+from fmlada.ui.clinic import findings, hundred, setting, sources
+from fmlada.ui.clinic.measurements import Measurement
+from fmlada.ui.clinic.words import APPROACHES, NOTICE, Words, outcome_in_general, short_names
+from fmlada.ui.compare.partners import position
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.evidence import HALVES, Evidence
+from fmlada.ui.core.results import study_of
 
 # More rows than these would spill onto a second page.
 _MOST_TASKS, _MOST_MEASUREMENTS = 6, 5
 _TEMPLATES = Environment(loader=PackageLoader("fmlada.ui.clinic"), autoescape=True, undefined=StrictUndefined)
 
 
-def _scores(study: Study, words: Words, results: pd.DataFrame) -> Markup:
-    names = dict(zip(study.tasks, short_names(study.tasks), strict=True)) if 1 < len(study.tasks) <= _MOST_TASKS else {}
+def _scores(study: Study, words: Words, results: pd.DataFrame, newcomers: pd.DataFrame | None) -> Markup:
+    tables = {name: (results, approach) for approach, name in APPROACHES.items()}
+    if newcomers is not None:
+        tables["As a newcomer"] = newcomers, OURS
+
+    def scores(task: str) -> list[str]:
+        return [findings.points(table, approach, task=task) for table, approach in tables.values()]
+
     rows = [
-        [name, *(findings.points(results, approach, task=task) for approach in APPROACHES)]
-        for task, name in (names | {MEAN: "Average"}).items()
+        [short_names(study.tasks)[m], *scores(study.tasks[m]), findings.calibration_verdict(study, results, m)]
+        for m in largest_tasks(study, _MOST_TASKS)
     ]
-    return markup.table([words.group.capitalize(), *APPROACHES.values()], rows)
+    if len(study.tasks) > 1:
+        rows.append(["Average" if len(rows) == len(study.tasks) else f"All {len(study.tasks):,}", *scores(MEAN), ""])
+    return markup.table([words.group.capitalize(), *tables, "Risks, together"], rows)
 
 
 def _strongest(study: Study, measurements: list[Measurement]) -> Markup:
-    rows = [[one.name, one.direction, f"{one.kept} of {RESAMPLES}"] for one in measurements[:_MOST_MEASUREMENTS]]
+    names = short_names(study.features)
+    rows = [[names[one.feature], one.direction, f"{one.kept} of {HALVES}"] for one in measurements[:_MOST_MEASUREMENTS]]
     direction = f"When higher or present, {outcome_in_general(study)} is"
     return markup.table(["Strongest first", direction, "Chosen in repeat runs"], rows)
 
 
-def handout(
-    study: Study, words: Words, results: pd.DataFrame, measurements: list[Measurement], scenario: Scenario | None
-) -> str:
+def handout(choices: Choices, words: Words, evidence: Evidence) -> str:
+    """With the sliders as they were left."""
+    study, now = study_of(choices), position(choices)
     assert study.about
+    results, newcomers = sources.table_of(study, evidence), sources.newcomers_of(study, evidence)
+    measurements = sources.measurements_of(study, evidence)
     return _TEMPLATES.get_template("handout.html").render(
         study=study,
         words=words,
         results=results,
         measurements=measurements,
-        scenario=scenario,
+        scenario=hundred.scenario(choices),
+        partners=now
+        and (worth_of_partners(now.curve, now.size, words.people), findings.on_partners(study, words, now)),
+        newcomer=newcomers is not None and findings.newcomer(study, words, results, newcomers),
         findings=findings,
         setting=setting,
         notice=NOTICE,
-        scores=_scores(study, words, results),
+        scores=_scores(study, words, results, newcomers),
         strongest=_strongest(study, measurements),
         limits=markup.headed_bullets(setting.limits(study, words)),
         source=truncated(study.about.source, 140),

@@ -11,10 +11,11 @@ from fmlada.ui.clinic.decisions import Risks, tasks_with_both_outcomes
 from fmlada.ui.clinic.frame import say
 from fmlada.ui.clinic.options import FLAG_FROM, GROUP, PREVALENCE, SCENE
 from fmlada.ui.clinic.scenario import Scenario
-from fmlada.ui.clinic.sources import evidence_for
+from fmlada.ui.clinic.sources import table_of
 from fmlada.ui.clinic.words import short_names, words_for
 from fmlada.ui.core import controls, live, options, state
 from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.evidence import evidence_for
 from fmlada.ui.core.results import study_of
 from fmlada.ui.core.widgets import Chart, Slider, Widget
 
@@ -24,7 +25,7 @@ _HALF = "calc(var(--screen) / 2 - 0.35rem)"
 def scenario(choices: Choices) -> Scenario | None:
     """As the sliders are, or were left."""
     study, evidence = study_of(choices), evidence_for(choices)
-    if not evidence or not study.classes or not (usable := tasks_with_both_outcomes(study)):
+    if not evidence.held_out or not study.classes or not (usable := tasks_with_both_outcomes(study)):
         return None
     task = choices[GROUP] - 1 if choices[GROUP] - 1 in usable else usable[0]
     words, risks = words_for(choices[options.DATA], study), Risks.of(study, evidence.held_out["fmlada"], task)
@@ -35,7 +36,7 @@ def scenario(choices: Choices) -> Scenario | None:
 def view(choices: Choices) -> list[Widget]:
     if choices[SCENE] != "hundred" or not (now := scenario(choices)):
         return []
-    risks = now.risks
+    risks, table = now.risks, table_of(now.study, evidence_for(choices))
     return [
         Slider(replace(FLAG_FROM, default=risks.percent_cases)),
         Slider(replace(PREVALENCE, default=risks.percent_cases)),
@@ -51,10 +52,11 @@ def view(choices: Choices) -> list[Widget]:
         Chart(
             "calibration",
             figures.calibration_figure(risks.calibration()),
-            "Can the risks be believed?",
-            "This is calibration. The records are sorted by predicted risk into equal bands. Lines are 95% ranges, "
-            "and long ones can hide a poor match. It shows the study as it was, so the sliders do not change it.",
-            findings.on_calibration(risks),
+            f"Can this {now.words.group}'s risks be believed?",
+            "This is calibration. The records are sorted by predicted risk into equal bands, and lines are 95% ranges. "
+            "A slope below 1 means that high risks were too high and low ones too low. It shows the study as it was, "
+            "so the sliders do not change it.",
+            findings.on_calibration(now.study, now.words, table, now.task),
             _HALF,
         ),
         Chart(

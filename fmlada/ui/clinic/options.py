@@ -6,7 +6,8 @@ SCENE = Menu(
     "scene", "Step", "who",
     {
         "who": "Who is in the study", "privacy": "What is shared", "joining": "Does joining help?",
-        "measurements": "What matters", "hundred": "Out of 100", "limits": "Limits and handout",
+        "partners": "What partners are worth", "newcomer": "A newcomer", "measurements": "What matters",
+        "hundred": "Out of 100", "patient": "Try one case", "limits": "Limits and handout",
     },
 )  # fmt: skip
 

@@ -6,8 +6,7 @@ from functools import cached_property
 from fmlada._utils.text import counted
 from fmlada.data.study import Study
 from fmlada.ui.clinic.decisions import Hundred, Risks
-from fmlada.ui.clinic.evidence import FEW
-from fmlada.ui.clinic.words import Words, outcome_in, short_names
+from fmlada.ui.clinic.words import FEW, Words, outcome_in, short_names
 
 
 @dataclass(frozen=True, eq=False)

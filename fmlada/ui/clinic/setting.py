@@ -2,17 +2,16 @@
 
 import numpy as np
 
+from fmlada._utils.text import counted
 from fmlada.data.study import Study
-from fmlada.ui.clinic.evidence import FEW
-from fmlada.ui.clinic.words import Words, short_names, some_of
+from fmlada.ui.clinic.words import FEW, Words, short_names, some_of
 
 
 def who(study: Study, words: Words) -> str:
     kind = "invented" if study.about and study.about.simulated else "real"
     groups = f"{len(study.tasks)} {words.groups}" if len(study.tasks) > 1 else f"one {words.group}"
-    return (
-        f"{study.subject_count:,} {kind} {words.people}, {groups}, and up to {len(study.features):,} measurements each."
-    )
+    measurements = counted(len(study.measurements), "measurement")
+    return f"{study.subject_count:,} {kind} {words.people}, {groups}, and up to {measurements} each."
 
 
 def holder(words: Words) -> str:
@@ -37,7 +36,7 @@ def what_stays(study: Study, words: Words) -> list[str]:
 def what_leaves(study: Study, words: Words) -> list[str]:
     return [
         f"How many {words.people} there are",
-        f"Averages and spreads of the {len(study.features):,} measurements",
+        f"Averages and spreads of the {len(study.measurements):,} measurements",
         "Sums that show how measurements and outcome go together",
     ]
 
@@ -60,7 +59,7 @@ def limits(study: Study, words: Words) -> dict[str, str]:
     if study.about and study.about.simulated:
         found["Invented data."] = f"The results show how the method works, and nothing about real {words.people}."
     found["No outside test."] = (
-        f"The model was tested on {words.people} it had not seen, but from the same study. Elsewhere it may do worse."
+        f"Every test used {words.people} the model had not seen, but from this study. Elsewhere it may do worse."
     )
     rarer = study.class_counts().min(axis=1)
     if small := [name for name, count in zip(short_names(study.tasks), rarer, strict=True) if count < FEW]:

@@ -1,47 +1,46 @@
-"""Where the story's results come from: files for the samples, and background work for any other study."""
+"""Where the story's results come from."""
 
 from dataclasses import replace
-from functools import cache
-from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from fmlada.data.samples import SAMPLES
+from fmlada.baselines import OURS
 from fmlada.data.study import Study
-from fmlada.model_selection.grid import Grid
-from fmlada.model_selection.stability import RESAMPLES
-from fmlada.ui.clinic.evidence import APPROACHES, Evidence, load, refit_best
+from fmlada.model_selection.grid import RECOMMENDED
+from fmlada.ui.clinic.measurements import Measurement, strongest
 from fmlada.ui.compare import charts as compare
 from fmlada.ui.core import job_specs, jobs, options
-from fmlada.ui.core.choices import Choices
-from fmlada.ui.core.results import study_of
-from fmlada.ui.core.waiting import wait_for
+from fmlada.ui.core.evidence import ON_HALVES, Evidence, recommended_model
 
-_stored = cache(load)
-_REFITS = jobs.JobSpec(
-    "refits", "the repeat runs", RESAMPLES, lambda study, tick: refit_best(study, jobs.results(study)[Grid()], tick)
-)
-_PIECES = [*map(job_specs.held_out, APPROACHES), job_specs.tuning(Grid()), _REFITS]
-_LABELS = ("the test alone", "the test together", "the pooled test", "the choice of measurements", _REFITS.label)
+_LABELS = (
+    "the test together", "the test alone", "the pooled test", "the same tests again, as the answer may be close",
+    "the test as a newcomer", "the model itself", ON_HALVES.label,
+)  # fmt: skip
 
 
-def evidence_for(choices: Choices) -> Evidence | None:
-    """None until it is all there. This makes no Streamlit call, so it also serves a slider being dragged."""
-    if choices[options.DATA] in SAMPLES:
-        return _stored(choices[options.DATA])
-    done: dict[Any, Any] = jobs.results(study_of(choices))
-    if any(piece.key not in done for piece in _PIECES):
-        return None
-    return Evidence({key: done[key] for key in APPROACHES}, done[_REFITS.key])
+def is_complete(study: Study, evidence: Evidence) -> bool:
+    return bool(evidence.held_out and evidence.halves is not None and (evidence.as_new or not study.tasks_are_sites))
 
 
 def compute(study: Study) -> None:
-    """Start the work, and show its progress in plain words."""
-    named = [replace(piece, label=label) for piece, label in zip(_PIECES, _LABELS, strict=True)]
+    """Start the work, in the order of the steps, and show its progress in plain words."""
+    as_new = job_specs.as_new_sites(study) if study.tasks_are_sites else None
+    pieces = [*job_specs.evaluation(job_specs.FAMILY), as_new, job_specs.tuning(RECOMMENDED.grid), ON_HALVES]
+    named = [replace(piece, label=label) for piece, label in zip(pieces, _LABELS, strict=True) if piece]
     if len(jobs.run("clinic", study, named, "Test the model", at_once=True)) == len(named):
         st.rerun()  # It finished while the page was being drawn.
 
 
 def table_of(study: Study, evidence: Evidence) -> pd.DataFrame:
-    return wait_for(compare.table_of, study, evidence.held_out, options.THRESHOLD.default)
+    return compare.table_of(study, evidence.held_out, options.THRESHOLD.default)
+
+
+def newcomers_of(study: Study, evidence: Evidence) -> pd.DataFrame | None:
+    """The table of each site as if it were new."""
+    return compare.table_of(study, {OURS: evidence.as_new}, options.THRESHOLD.default) if evidence.as_new else None
+
+
+def measurements_of(study: Study, evidence: Evidence) -> list[Measurement]:
+    assert evidence.halves is not None
+    return strongest(study, recommended_model(study).G, evidence.halves)

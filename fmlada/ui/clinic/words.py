@@ -8,6 +8,8 @@ from fmlada.comparison.wording import outcome_column, upward, with_column
 from fmlada.data.study import Study
 
 NOTICE = "This is a research demonstration, not a diagnostic device."
+APPROACHES = {"local": "Alone", "fmlada": "Together", "pooled": "Pooled"}
+FEW = 20  # With fewer of its rarer outcome, we claim nothing for a task: every resample reuses the same people.
 _LONGEST_NAME = 32
 
 

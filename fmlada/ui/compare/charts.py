@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from fmlada._utils.text import with_interval
+from fmlada._utils.text import listed, shortened, with_interval
 from fmlada.baselines import METHODS, REFERENCES
+from fmlada.comparison.evaluate import REPEATS
 from fmlada.comparison.summary import MEAN, bootstrap, summarise
-from fmlada.comparison.wording import caveats, entry, verdict
+from fmlada.comparison.wording import CALIBRATION, between_sites, caveats, entry, miscalibrated, verdict
 from fmlada.data.study import Study
 from fmlada.figures import comparison
 from fmlada.metrics.curves import roc_curves
@@ -27,6 +28,8 @@ _MEANINGS = {
     "specificity": "The share of controls that are called negative.",
     "r2": "The share of the outcome's variance within a task that is predicted. 0 is the task's mean.",
     "rmse": "The typical error, in the outcome's units. Lower is better.",
+    "observed_expected": "The cases seen, over those predicted. Above 1, the risks were too low.",
+    "calibration_slope": "Below 1, high risks were too high and low ones too low. Above 1, they were too timid.",
 }
 
 
@@ -36,7 +39,7 @@ def _draws(study: Study, held_out: HeldOut, threshold: str) -> Draws:
         return bootstrap(study, held_out, threshold)
 
 
-@per_study(4)
+@per_study(8)
 def _table(study: Study, done: tuple[tuple[str, HeldOut], ...], threshold: str) -> pd.DataFrame:
     return summarise(study, {key: _draws(study, held_out, threshold) for key, held_out in done})
 
@@ -57,9 +60,51 @@ def headline(study: Study, table: pd.DataFrame, method: str, task: str) -> str:
             parts.append(
                 f"It is {verdict(low, high)} {METHODS[other].name.lower()}: {with_interval(value, low, high, True)}."
             )
-    if why := caveats(study, table, method):
-        parts.append(literal_names(why))
-    return " ".join(parts)
+    parts += [between_sites(study, table, method) if task == MEAN else "", literal_names(caveats(study, table, method))]
+    return " ".join(filter(None, parts))
+
+
+def on_folds(done: Mapping[str, HeldOut], settled: bool) -> str:
+    if not settled:
+        return "**These figures may still change**, as the folds are repeated if a verdict is close."
+    if any(held_out.repeats for held_out in done.values()):
+        return f"A verdict was close, so FMLADA, alone and pooled are means over {REPEATS} sets of folds."
+    return ""
+
+
+def new_site_headline(study: Study, table: pd.DataFrame, method: str) -> str:
+    score = with_interval(*entry(table, method, study.outcome.score_key))
+    parts = [
+        f"**{METHODS[method].name} at a site that it has never seen: {study.outcome.score_name} {score}.**",
+        between_sites(study, table, method),
+    ]
+    if study.classes and (off := miscalibrated(study, table, method).any(axis=1)).any():
+        names = listed(np.array(shortened(study.tasks, 32))[off].tolist(), most=3)
+        parts.append(f"The risks are clearly off at {literal_names(names)}.")
+    return " ".join(filter(None, [*parts, literal_names(caveats(study, table, method))]))
+
+
+def _on_rows(study: Study) -> str:
+    most, tasks = comparison.MOST_TASK_ROWS, len(study.tasks)
+    cut = f" The {most} largest of {tasks:,} tasks, and the mean of all." if tasks > most else ""
+    return cut + (" In brackets: subjects in the smaller class." if study.classes else "")
+
+
+def _rows_height(study: Study) -> str:
+    return f"{max(23, 8 + 1.4 * min(len(study.tasks), comparison.MOST_TASK_ROWS))}rem"
+
+
+def task_chart(study: Study, table: pd.DataFrame, method: str, metric: str, named: bool = True) -> Chart:
+    mark = 1.0 if metric in CALIBRATION else study.outcome.chance if metric == study.outcome.score_key else None
+    predicted = "" if np.isnan(entry(table, method, f"{metric}_prediction")[1]) else " Shaded: another such site."
+    return Chart(
+        f"by_task_{metric}",
+        comparison.task_figure(study, table, method, metric, mark, named),
+        (study.outcome.metrics | study.outcome.calibration)[metric],
+        f"{_MEANINGS[metric]}{_on_rows(study)}",
+        f"With 95% intervals.{predicted}" + (" Largest tasks." if len(study.tasks) > comparison.MOST_TASK_ROWS else ""),
+        _rows_height(study),
+    )
 
 
 def metric_charts(study: Study, table: pd.DataFrame, task: str, methods: Sequence[str]) -> list[Chart]:
@@ -84,8 +129,8 @@ def forest_chart(study: Study, table: pd.DataFrame, method: str) -> Chart:
         "Does it help each task?",
         "Paired differences on the same held-out subjects. Where an interval crosses zero, the data cannot tell. "
         "With many tasks, about one in twenty will miss zero by luck.",
-        f"{METHODS[method].name}." + (" In brackets: subjects in the smaller class." if study.classes else ""),
-        f"{max(23, 8 + 1.4 * len(study.tasks))}rem",
+        f"{METHODS[method].name}.{_on_rows(study)}",
+        _rows_height(study),
     )
 
 

@@ -10,8 +10,7 @@ import streamlit as st
 from fmlada._utils.text import counted
 from fmlada.data.study import About, Study
 from fmlada.fitting import AS_PUBLISHED, Settings
-from fmlada.model_selection.grid import Grid
-from fmlada.ui.core import job_specs, jobs, live, options, results, state
+from fmlada.ui.core import jobs, live, options, results, state
 from fmlada.ui.core.choices import Choices
 from fmlada.ui.core.options import Dial, Menu
 from fmlada.ui.core.widgets import Slider, Widget
@@ -64,6 +63,19 @@ def task_menu(option: Dial, label: str, names: Mapping[int, str], in_force: int)
     )
 
 
+def seed_picker() -> None:
+    option, key = options.SEED, "menu_seed"
+    st.session_state[key] = state.choices()[option]
+    st.number_input(
+        option.label,
+        int(option.low),
+        int(option.high),
+        key=key,
+        help=option.help,
+        on_change=lambda: state.put(option, st.session_state[key]),
+    )
+
+
 def badge(about: About) -> str:
     kind = "simulated" if about.simulated else "real"
     return f"<span class='fm-badge fm-{kind}'>{kind}</span>"
@@ -88,11 +100,6 @@ def study_picker() -> Study:
     return study
 
 
-def _recommended(study: Study, grid: Grid) -> Settings | None:
-    tuning = jobs.results(study).get(grid)
-    return tuning and tuning.grid.settings[tuning.results.best]
-
-
 def _published(now: Settings) -> Settings:
     return replace(AS_PUBLISHED, p=now.p, lam_ratio=now.lam_ratio)
 
@@ -102,40 +109,22 @@ def _publish() -> None:
 
 
 def _recommend() -> None:
-    jobs.stop("recommend")
-    st.session_state.recommending = state.choices()
+    state.put_settings(Settings())
+    state.put(options.SHOWN, "recommended")
 
 
 def _presets(choices: Choices) -> None:
-    study, now = results.study_of(choices), choices.settings
-    published = _published(now)
-    grid = Grid() if now == published else choices.grid  # The paper's lack of alignment was not the visitor's choice.
-    work = [job_specs.tuning(grid)]
-
-    def look(preset: Settings | None) -> dict[str, Any]:
-        return {"type": "primary" if preset == now else "secondary", "width": "stretch"}
+    def look(in_force: bool) -> dict[str, Any]:
+        return {"type": "primary" if in_force else "secondary", "width": "stretch"}
 
     left, right = st.columns(2)
-    help = (
-        "The p, λ and sharing that do best in cross-validation on this study, with your alignment and loss: the ★ of "
-        "the Tune page. After “As published”, it also brings back the default alignment."
-    )
-    left.button("Recommended", help=help, on_click=_recommend, **look(_recommended(study, grid)))
+    help = "The sparse model that Compare, Clinic and Report use, with its performance. It tunes itself."
+    left.button("Recommended", help=help, on_click=_recommend, **look(choices[options.SHOWN] == "recommended"))
     help = (
         "The paper as we read it: IRLS with full rotation, no sharing and no alignment, stopped after 10 "
         "iterations. Left to converge, it keeps one feature whatever λ is."
     )
-    right.button("As published", help=help, on_click=_publish, **look(published))
-
-    wish = st.session_state.get("recommending")
-    if not wish or results.study_of(wish) is not study or wish.settings != now:
-        # The wish lapses if the visitor changes anything while the tuning runs.
-        st.session_state.recommending = None
-        jobs.stop("recommend")
-    elif jobs.run("recommend", study, work, "Resume tuning", at_once=True) and (best := _recommended(study, grid)):
-        st.session_state.recommending = None
-        state.put_settings(best)
-        st.rerun()
+    right.button("As published", help=help, on_click=_publish, **look(choices.settings == _published(choices.settings)))
 
 
 def settings_picker(lam: Widget) -> None:

@@ -111,10 +111,14 @@ def as_new_sites(study: Study, method: str = OURS, ours: TunedFMLADA = RECOMMEND
     return JobSpec(key, label, min(len(study.tasks), MOST_SITE_FOLDS) * FITS, compute)
 
 
+def curve_key(site: int) -> Hashable:
+    return "curve", site
+
+
 def curve(study: Study, site: int) -> JobSpec:
     """Gives a `LearningCurve`."""
     return JobSpec(
-        ("curve", site),
+        curve_key(site),
         "smaller samples, alone and together",
         fits_for(study, site),
         lambda study, tick: learning_curve(study, site, tick=tick),
