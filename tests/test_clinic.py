@@ -1,24 +1,29 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from scipy.stats import binomtest
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix
 
-from fmlada.comparison.summary import COLUMNS, MEAN
+from fmlada.comparison.summary import COLUMNS, MEAN, bootstrap, summarise
 from fmlada.comparison.wording import upward
 from fmlada.data.samples import load_sample
+from fmlada.intake import load as load_file
 from fmlada.outcomes import outcome_of
 from fmlada.ui.clinic import findings, setting
 from fmlada.ui.clinic.decisions import Risks, tasks_with_both_outcomes
-from fmlada.ui.clinic.evidence import load, strongest
 from fmlada.ui.clinic.figures import joining_figure
 from fmlada.ui.clinic.handout import handout
+from fmlada.ui.clinic.measurements import strongest
 from fmlada.ui.clinic.scenario import Scenario
 from fmlada.ui.clinic.words import outcome_in, words_for
 from fmlada.ui.compare.charts import table_of
+from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.evidence import load
 
 HEART, STORED = load_sample("heart"), load("heart")
 SWISS = HEART.tasks.index("Switzerland")
@@ -26,7 +31,7 @@ WORDS = words_for("heart", HEART)
 
 _rng = np.random.default_rng(0)
 _log_odds = _rng.normal(-0.7, 1.5, 200)
-SEEDED = Risks(_log_odds, _rng.random(200) < expit(_log_odds), rarer_people=67)
+SEEDED = Risks(_log_odds, _rng.random(200) < expit(_log_odds), np.arange(200), rarer_people=67)
 
 
 def table_with(gap, together=(0.8, 0.7, 0.9)):
@@ -66,10 +71,29 @@ def test_calibration_agrees_with_scikit_learn():
     assert np.array(SEEDED.calibration())[:, :2] == pytest.approx(np.column_stack([predicted, seen]))
 
 
-def test_calibration_is_not_praised_when_it_is_wrong_or_unknown():
-    assert findings.on_calibration(SEEDED).startswith("In 5 of 5")
-    assert findings.on_calibration(replace(SEEDED, log_odds=SEEDED.log_odds + 5)).startswith("In 0 of 5")
-    assert "too few" in findings.on_calibration(Risks.of(HEART, STORED.held_out["fmlada"], SWISS))
+def test_a_band_counts_people_and_never_has_no_width():
+    seven = np.repeat(np.arange(200), 7)
+    visits = Risks(SEEDED.log_odds[seven], SEEDED.case[seven], seven, 67)
+    assert np.array(visits.calibration()) == pytest.approx(np.array(SEEDED.calibration()))
+    band = replace(SEEDED, case=np.full(200, True)).calibration()[0]
+    assert (band.low, band.high) == pytest.approx(binomtest(40, 40).proportion_ci(method="wilson"))
+
+
+@pytest.mark.parametrize(
+    ("shift", "stretch", "verdict"), [(1.5, 1, "too high"), (-1.5, 1, "too low"), (0, 3, "too extreme")]
+)
+def test_one_hospitals_bad_risks_are_named_there_and_at_the_others(shift, stretch, verdict):
+    held_out = replace(STORED.held_out["fmlada"], repeats=())
+    scores = np.where(HEART.task == 1, stretch * held_out.scores + shift, held_out.scores)
+    table = summarise(HEART, {"fmlada": bootstrap(HEART, replace(held_out, scores=scores), "balanced")})
+    assert verdict in findings.calibration_verdict(HEART, table, 1)
+    assert re.match("Here: about right.*off for “Hungary”", findings.on_calibration(HEART, WORDS, table, 0))
+    assert "only 8" in findings.on_calibration(HEART, WORDS, table, SWISS)
+
+
+def test_wide_ranges_are_no_praise():
+    rows = [("fmlada", "Hungary", metric, 1.0, 0.4, 1.6) for metric in ("calibration_slope", "observed_expected")]
+    assert "unsure" in findings.calibration_verdict(HEART, pd.DataFrame(rows, columns=COLUMNS), 1)
 
 
 def test_the_verdict_on_net_benefit_names_the_best_rival():
@@ -81,8 +105,9 @@ def test_the_scores_drawn_and_stated_are_the_evaluators():
     table = table_of(HEART, STORED.held_out, "balanced")
     drawn = {trace["name"]: trace["x"] for trace in joining_figure(HEART, table)["data"][:3]}
     for approach, name in {"local": "Alone", "fmlada": "Together", "pooled": "Pooled"}.items():
-        auc = 100 * HEART.score_per_task(STORED.held_out[approach].scores, STORED.held_out[approach].fold)
-        assert drawn[name] == pytest.approx([*auc, auc.mean()])
+        runs = (STORED.held_out[approach], *STORED.held_out[approach].repeats)
+        auc = 100 * np.mean([HEART.score_per_task(run.scores, run.fold) for run in runs], axis=0)
+        assert drawn[name] == pytest.approx([*auc, HEART.mean_over_tasks(auc)])
     stated = f"{drawn['Together'][-1]:.1f} together and {drawn['Alone'][-1]:.1f} alone"
     assert stated in findings.joining(HEART, WORDS, table)[0]
 
@@ -106,19 +131,33 @@ def test_a_gain_that_could_be_chance_is_no_yes():
 def test_a_model_at_chance_has_no_findings():
     table = table_with((0, -0.1, 0.1), together=(0.55, 0.45, 0.65))
     assert "not clearly better than guessing" in findings.joining(HEART, WORDS, table)[0]
-    assert "no measurement should" in findings.what_matters(HEART, table, strongest(HEART, STORED.refits.weights))
+    assert "no measurement should" in findings.what_matters(
+        HEART, table, strongest(HEART, STORED.halves[0], STORED.halves)
+    )
 
 
 def test_a_direction_needs_agreement_a_measurement_and_enough_people():
-    weights = np.zeros_like(STORED.refits.weights)
+    halves = np.zeros_like(STORED.halves)
     age, cholesterol = (HEART.features.index(name) for name in ("Age (years)", "Cholesterol (mg/dL)"))
-    weights[:, cholesterol] = [2, -2, 2, 2]
-    weights[:20, cholesterol, 2] = -2
-    weights[:30, age] = 1
-    first, second = strongest(HEART, weights)
-    assert (first.directions, first.kept, first.steady) == (("▲", "▼", "?", "×"), 40, True)
-    assert (second.name, second.kept, second.steady) == ("Age (years)", 30, False)
-    assert strongest(HEART, np.abs(np.sign(weights[:30])))[0].directions == ("▲", "▲", "▲", "?")
+    halves[:, cholesterol] = [2, -2, 2, 2]
+    halves[10:, cholesterol, 2] = -2
+    halves[:15, age] = 1
+    first, second = strongest(HEART, halves[0], halves)
+    assert (first.directions, first.kept, first.steady) == (("▲", "▼", "?", "×"), 20, True)
+    assert (second.name, second.kept, second.steady) == ("Age (years)", 15, False)
+    assert strongest(HEART, halves[0], halves[:15])[1].directions == ("▲", "▲", "▲", "?")
+    assert not any(one.steady for one in strongest(HEART, -halves[0], halves[:10]))
+    assert [one.name for one in strongest(HEART, halves[-1], halves)] == [first.name]  # Only what the model uses.
+
+
+def test_a_categorical_is_one_measurement(tmp_path):
+    rng = np.random.default_rng(0)
+    columns = {"label": ["yes", "no"] * 40, "pain": rng.choice(["dull", "sharp", "none", "hot"], 80)}
+    pd.DataFrame(columns | {"pulse": rng.normal(70, 9, 80).round(1)}).to_csv(tmp_path / "a.csv", index=False)
+    study = load_file(tmp_path / "a.csv").study
+    G = np.ones((len(study.features), 1))
+    assert [one.name for one in strongest(study, G, G[None])] == ["pain", "pulse"]
+    assert "up to 2 measurements" in setting.who(study, WORDS)
 
 
 def test_a_task_with_one_outcome_is_not_offered():
@@ -136,19 +175,26 @@ def test_the_words_suit_the_study():
 
 
 def test_names_reach_the_handout_as_text():
-    study = replace(HEART, tasks=tuple(f"<u>{m}" for m in range(4)), features=("<u>",) * len(HEART.features))
-    page = handout(
-        study, WORDS, table_of(study, STORED.held_out, "balanced"), strongest(study, STORED.refits.weights), None
+    study = replace(
+        HEART, tasks=tuple(f"<u>{m}" for m in range(4)), features=tuple(f"<u>{name}" for name in HEART.features)
     )
+    page = handout(Choices({"data": "upload"}, study), WORDS, STORED)
     assert "&lt;u&gt;2" in page
     assert "<u>" not in page
+
+
+def test_the_heart_samples_handout_tells_the_whole_story():
+    page = handout(Choices(), WORDS, STORED)
+    assert "It is unclear" in page
+    assert page.count("With 10 patients and partners, we do") == 3
+    assert "A newcomer should check the risks" in page
+    assert "cannot promise a good score" in page
 
 
 def test_repeated_records_do_not_make_a_small_group_large():
     thrice, held_out = np.repeat(np.arange(len(HEART.y)), 3), STORED.held_out["fmlada"]
     risks = Risks.of(HEART.take(thrice), replace(held_out, scores=held_out.scores[thrice]), SWISS)
     assert (~risks.case).sum() == 24
-    assert "only 8" in findings.on_calibration(risks)
     assert "only 8" in findings.on_benefit(risks, 90, 93)
 
 

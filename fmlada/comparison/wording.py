@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,13 @@ import pandas as pd
 from fmlada._utils.text import listed, number, shortened, truncated, with_interval
 from fmlada._utils.typing import Bools, Floats, Ints
 from fmlada.baselines import OURS
-from fmlada.comparison.learning_curve import LearningCurve
+from fmlada.comparison.learning_curve import FEWEST_PEOPLE, LearningCurve
 from fmlada.comparison.summary import FEWEST_FOR_INTERVAL, MEAN
 from fmlada.data.study import Study
 
 Entry = tuple[float, float, float]
 CALIBRATION = ("observed_expected", "calibration_slope")  # Both are 1 where the risks are right.
+_MANY = 10  # Among so many tasks, some will look miscalibrated by luck.
 
 
 def entries(table: pd.DataFrame, method: str, metric: str) -> dict[str, Entry]:
@@ -93,7 +95,23 @@ def miscalibrated(study: Study, table: pd.DataFrame, method: str) -> Ints:
     """(tasks, CALIBRATION): +1 where the interval lies above 1, -1 where it lies below, and otherwise 0."""
     found = [entries(table, method, metric) for metric in CALIBRATION]
     _, low, high = np.transpose([[each[task] for task in study.tasks] for each in found], (2, 1, 0))
-    return (low > 1).astype(int) - (high < 1)
+    return ((low > 1).astype(int) - (high < 1)) * _judged(study)
+
+
+def _judged(study: Study) -> Bools:
+    """(tasks, CALIBRATION): where there are enough people to say that the risks are off."""
+    counts = study.class_counts()
+    return np.column_stack([counts[:, 1], counts.min(axis=1)]) >= FEWEST_PEOPLE
+
+
+def where_risks_are_off(study: Study, table: pd.DataFrame, method: str, tasks: str = "sites") -> str:
+    """Empty if they are clearly off nowhere."""
+    off, judged = miscalibrated(study, table, method).any(axis=1), _judged(study).any(axis=1).sum()
+    if not off.any():
+        return ""
+    if judged >= _MANY:
+        return f"The risks look off for {off.sum()} of the {judged} larger {tasks}, where luck explains one in ten."
+    return f"The risks are clearly off for {listed(np.array(shortened(study.tasks, 32))[off].tolist(), most=3)}."
 
 
 def between_sites(study: Study, table: pd.DataFrame, method: str) -> str:
@@ -103,10 +121,20 @@ def between_sites(study: Study, table: pd.DataFrame, method: str) -> str:
     if np.isnan(tau2):
         return ""
     scale = " on the logit scale" if study.classes else ""
-    return (
-        f"At another such site, expect a true {name} of {number(low, 2)} to {number(high, 2)}. This 95% prediction "
-        f"interval allows for real differences between sites, whose variance τ² is {number(tau2)}{scale}."
+    ends, spread = (
+        f"{number(low, 2)} to {number(high, 2)}",
+        f"The variance between sites, τ², is {number(tau2)}{scale}.",
     )
+    if low < study.outcome.chance < entry(table, method, key)[1]:
+        return (
+            f"The sites are too few, or differ too much, to promise a useful {name} at another: its 95% prediction "
+            f"interval is {ends}. {spread}"
+        )
+    return f"At another such site, expect a true {name} of {ends} (95% prediction interval). {spread}"
+
+
+def _rounded(size: float) -> int:
+    return int(float(f"{size:.2g}"))
 
 
 def worth_of_partners(curve: LearningCurve, size: int, people: str) -> str:
@@ -118,9 +146,18 @@ def worth_of_partners(curve: LearningCurve, size: int, people: str) -> str:
         return f"With {size} {people}, it is not clear that partners help us."
     if np.isinf(matched):
         return f"With {size} {people} and partners, we do at least as well as with {curve.sizes[-1]} alone."
-    if (rounded := int(float(f"{matched:.2g}"))) <= size:  # A noisy curve may fall as well as rise.
+    if (rounded := _rounded(matched)) <= size:  # A noisy curve may fall as well as rise.
         return f"With {size} {people}, we do better with partners than alone."
     return f"With {size} {people} and partners, we do as well as with about {rounded} alone."
+
+
+def reach_of_gain(curve: LearningCurve, people: str) -> str:
+    """Up to what size partners clearly help. Empty if they do not at the smallest."""
+    sizes = np.union1d(curve.sizes, np.geomspace(curve.sizes[0], curve.sizes[-1], 30).round())
+    clear = list(takewhile(lambda size: curve.gain(size)[1] > 0, sizes))
+    if len(clear) == len(sizes):
+        return "The gain is clear at every size tried."
+    return f"The gain is clear up to about {_rounded(clear[-1])} {people}." if clear else ""
 
 
 def validation_table(study: Study, table: pd.DataFrame) -> pd.DataFrame:

@@ -115,9 +115,13 @@ def task_figure(study: Study, table: pd.DataFrame, method: str, metric: str, mar
     rows = _task_rows(study, table, method, metric)
     _, low, high = entry(table, method, f"{metric}_prediction")
     predicted = curve([low, high], [len(rows) - 1] * 2, _shade(method), width=12) | {"hoverinfo": "x"}
+    # The prediction interval of a few sites would dwarf all else, so it may run off the chart.
+    ends = np.array([*rows.value, *rows.low, *rows.high, mark], dtype=float)
+    ends = ends[np.isfinite(ends)] if np.isfinite(ends).any() else np.zeros(1)
+    room = 0.08 * (np.ptp(ends) or 1.0)
     return figure(
         [predicted, _intervals(rows, np.arange(len(rows)), method, method)],
-        xaxis=axis(nticks=5, automargin=False),
+        xaxis=axis(nticks=5, automargin=False, range=[ends.min() - room, ends.max() + room]),
         yaxis=_task_axis(study, showticklabels=named, showgrid=True),
         shapes=[] if mark is None else [line("x", mark)],
         annotations=_undefined(rows),

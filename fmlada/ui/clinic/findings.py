@@ -1,11 +1,23 @@
 """Sentences that state a result. Each is computed from the numbers that its chart draws."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from fmlada._utils.text import number, with_interval
+from fmlada.comparison.learning_curve import LearningCurve, sites_with_curves
 from fmlada.comparison.summary import FEWEST_FOR_INTERVAL, MEAN
-from fmlada.comparison.wording import CALIBRATION, Entry, entries, entry, miscalibrated
+from fmlada.comparison.wording import (
+    CALIBRATION,
+    Entry,
+    entries,
+    entry,
+    miscalibrated,
+    reach_of_gain,
+    where_risks_are_off,
+    worth_of_partners,
+)
 from fmlada.data.study import Study
 from fmlada.ui.clinic.decisions import Risks
 from fmlada.ui.clinic.measurements import Measurement
@@ -21,7 +33,6 @@ APPROACHES_EXPLAINED = (
 )
 FATES = ("found", "missed", "falsely flagged", "rightly cleared")  # In the order of `Hundred`.
 _CLOSE = 1.5  # Calibration is close if its ranges lie within this factor of the ideal.
-_MANY = 10  # Among so many tasks, some will look miscalibrated by luck.
 
 
 def _points(found: Entry, signed: bool) -> str:
@@ -70,6 +81,8 @@ def joining(study: Study, words: Words, table: pd.DataFrame) -> tuple[str, str]:
             details.append(f"Joining clearly {verb} {some_of(names)}.")
     pooling = {"better": "does worse than", "worse": "does better than", "unclear": "is not clearly different from"}
     details.append(f"Pooling all the records {pooling[change(table, 'pooled')]} working together.")
+    if change(table, "local") == "unclear" and sites_with_curves(study):
+        details.append(f"With fewer {words.people}, the answer may differ.")
     if study.stages and len(study.stages.names) == len(study.tasks):
         details.append(f"One pooled rule cannot tell the {words.groups} apart.")
     return answer + guessing, " ".join(details)
@@ -99,8 +112,17 @@ def on_partners(study: Study, words: Words, now: Position) -> str:
     alone, together = (100 * draws[0] for draws in now.curve.at(now.size))
     return (
         f"“{short_names(study.tasks)[now.site]}” scores {together:.1f} together and {alone:.1f} alone, a gap of "
-        f"{_points(now.curve.gain(now.size), signed=True)} points. Only our own {words.people} are made fewer."
+        f"{_points(now.curve.gain(now.size), signed=True)} points. {reach_of_gain(now.curve, words.people)}"
     )
+
+
+def partners_everywhere(study: Study, words: Words, curves: Mapping[int, LearningCurve], size: int) -> dict[str, str]:
+    """By site. Every curve at hand is told, so that the handout cannot show only the best."""
+    return {
+        f"{short_names(study.tasks)[site]}.": f"{worth_of_partners(curve, min(size, curve.sizes[-1]), words.people)} "
+        + reach_of_gain(curve, words.people)
+        for site, curve in sorted(curves.items())
+    }
 
 
 def newcomer(study: Study, words: Words, members: pd.DataFrame, newcomers: pd.DataFrame) -> tuple[str, str]:
@@ -113,9 +135,13 @@ def newcomer(study: Study, words: Words, members: pd.DataFrame, newcomers: pd.Da
         return _too_few(rarer), scores
     opening = "" if _beats_guessing(newcomers) else "There the model is not clearly better than guessing. "
     _, low, high = 100 * np.array(entry(newcomers, "fmlada", "auc_prediction"))
-    details = [] if np.isnan(low) else [f"Another {words.group} like these could score from {low:.0f} to {high:.0f}."]
-    if off := _risks_off(study, words, newcomers):
+    details = []
+    if off := where_risks_are_off(study, newcomers, "fmlada", words.groups):
         details.append(f"{off} A newcomer should check the risks on its own {words.people} first.")
+    if low > 50:
+        details.append(f"Another {words.group} like these can expect a score of {low:.0f} to {high:.0f}.")
+    else:
+        details.append(f"These {len(study.tasks):,} {words.groups} cannot promise a good score at the next one.")
     return opening + scores, " ".join(details)
 
 
@@ -136,37 +162,25 @@ def _too_few(rarer: int) -> str:
     return f"With only {rarer} of the rarer outcome, there are too few to tell."
 
 
-def _risks_off(study: Study, words: Words, table: pd.DataFrame) -> str:
-    """Empty if they are clearly off nowhere."""
-    judged = study.class_counts().min(axis=1) >= FEW
-    off = judged & miscalibrated(study, table, "fmlada").any(axis=1)
-    if not off.any():
-        return ""
-    names = np.array(short_names(study.tasks))[off].tolist()
-    if judged.sum() < _MANY:
-        return f"The risks are clearly off for {some_of(names)}."
-    return f"The risks are off for {off.sum()} of the {judged.sum()} larger {words.groups}; luck explains one in ten."
-
-
 def calibration_verdict(study: Study, table: pd.DataFrame, task: int) -> str:
     """A few words on one task's risks. They are called a good match only where the ranges rule out a poor one."""
-    if study.class_counts()[task].min() < FEW:
-        return "too few to tell"
     level, spread = miscalibrated(study, table, "fmlada")[task]
     faults = [{1: "too low", -1: "too high"}.get(level), {1: "too timid", -1: "too extreme"}.get(spread)]
     if level or spread:
         return " and ".join(filter(None, faults))
+    if study.class_counts()[task].min() < FEW:
+        return "too few to tell"
     ends = np.array([entry(table, "fmlada", metric, study.tasks[task])[1:] for metric in CALIBRATION])
     return "about right" if np.all((ends > 1 / _CLOSE) & (ends < _CLOSE)) else "not clearly off, but unsure"
 
 
 def on_calibration(study: Study, words: Words, table: pd.DataFrame, task: int) -> str:
     """For one task, and a warning of any others."""
-    if (rarer := study.class_counts()[task].min()) < FEW:
+    if (rarer := study.class_counts()[task].min()) < FEW and not miscalibrated(study, table, "fmlada")[task].any():
         return _too_few(rarer)
     ratio, slope = (with_interval(*entry(table, "fmlada", key, study.tasks[task]), places=2) for key in CALIBRATION)
     here = f"Here: {calibration_verdict(study, table, task)}. Seen ÷ predicted {ratio}, slope {slope}; 1 is ideal."
-    return f"{here.replace('-', '−')} {_risks_off(study, words, table)}".strip()
+    return f"{here.replace('-', '−')} {where_risks_are_off(study, table, 'fmlada', words.groups)}".strip()
 
 
 def on_benefit(risks: Risks, threshold: int, cases: int) -> str:

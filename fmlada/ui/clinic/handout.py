@@ -8,15 +8,14 @@ from fmlada._utils import markup
 from fmlada._utils.text import truncated
 from fmlada.baselines import OURS
 from fmlada.comparison.summary import MEAN
-from fmlada.comparison.wording import worth_of_partners
 from fmlada.data.study import Study
 from fmlada.figures.auc import largest_tasks
 from fmlada.ui.clinic import findings, hundred, setting, sources
 from fmlada.ui.clinic.measurements import Measurement
 from fmlada.ui.clinic.words import APPROACHES, NOTICE, Words, outcome_in_general, short_names
-from fmlada.ui.compare.partners import position
 from fmlada.ui.core.choices import Choices
 from fmlada.ui.core.evidence import HALVES, Evidence
+from fmlada.ui.core.options import PATIENTS
 from fmlada.ui.core.results import study_of
 
 # More rows than these would spill onto a second page.
@@ -50,7 +49,7 @@ def _strongest(study: Study, measurements: list[Measurement]) -> Markup:
 
 def handout(choices: Choices, words: Words, evidence: Evidence) -> str:
     """With the sliders as they were left."""
-    study, now = study_of(choices), position(choices)
+    study, curves = study_of(choices), dict(list(evidence.curves.items())[:_MOST_TASKS])
     assert study.about
     results, newcomers = sources.table_of(study, evidence), sources.newcomers_of(study, evidence)
     measurements = sources.measurements_of(study, evidence)
@@ -60,8 +59,8 @@ def handout(choices: Choices, words: Words, evidence: Evidence) -> str:
         results=results,
         measurements=measurements,
         scenario=hundred.scenario(choices),
-        partners=now
-        and (worth_of_partners(now.curve, now.size, words.people), findings.on_partners(study, words, now)),
+        partners=curves
+        and markup.headed_bullets(findings.partners_everywhere(study, words, curves, choices[PATIENTS])),
         newcomer=newcomers is not None and findings.newcomer(study, words, results, newcomers),
         findings=findings,
         setting=setting,

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from fmlada._utils.text import listed, shortened, with_interval
+from fmlada._utils.text import with_interval
 from fmlada.baselines import METHODS, REFERENCES
 from fmlada.comparison.evaluate import REPEATS
 from fmlada.comparison.summary import MEAN, bootstrap, summarise
-from fmlada.comparison.wording import CALIBRATION, between_sites, caveats, entry, miscalibrated, verdict
+from fmlada.comparison.wording import CALIBRATION, between_sites, caveats, entry, verdict, where_risks_are_off
 from fmlada.data.study import Study
 from fmlada.figures import comparison
 from fmlada.metrics.curves import roc_curves
@@ -78,9 +78,8 @@ def new_site_headline(study: Study, table: pd.DataFrame, method: str) -> str:
         f"**{METHODS[method].name} at a site that it has never seen: {study.outcome.score_name} {score}.**",
         between_sites(study, table, method),
     ]
-    if study.classes and (off := miscalibrated(study, table, method).any(axis=1)).any():
-        names = listed(np.array(shortened(study.tasks, 32))[off].tolist(), most=3)
-        parts.append(f"The risks are clearly off at {literal_names(names)}.")
+    if study.classes:
+        parts.append(literal_names(where_risks_are_off(study, table, method)))
     return " ".join(filter(None, [*parts, literal_names(caveats(study, table, method))]))
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from fmlada._utils.text import shortened, with_interval
 from fmlada.comparison.learning_curve import FEWEST_PEOPLE, LearningCurve, sites_with_curves
-from fmlada.comparison.wording import worth_of_partners
+from fmlada.comparison.wording import reach_of_gain, worth_of_partners
 from fmlada.data.study import Study
 from fmlada.figures.comparison import learning_figure
 from fmlada.ui.core import controls, job_specs, jobs, live, options, state
@@ -63,7 +63,8 @@ def view(choices: Choices) -> list[Widget]:
         "Alone and together learn from the same random subjects of this site, and are scored on the same others. "
         "Bands are 95% intervals over who is drawn and who is tested. Between the dots, the lines are straight.",
         f"{shortened(study.tasks, 32)[now.site]}: {name} {together[0]:.3f} together and {alone[0]:.3f} alone, a "
-        f"difference of {with_interval(*now.curve.gain(now.size), signed=True)}.",
+        f"difference of {with_interval(*now.curve.gain(now.size), signed=True)}. "
+        + reach_of_gain(now.curve, "subjects"),
         "max(var(--room) - 5rem, 22rem)",
         zoom=now.site,
     )

@@ -146,7 +146,7 @@ QUESTION = Menu(
 )  # fmt: skip
 SITE = Dial("site", "Our site", 0, 1, 10_000, 1, "The others are its partners.", of_study=True)  # 0: the surest one.
 PATIENTS = Dial(
-    "patients", "Our patients", 20, 10, 640, 0.05,
+    "patients", "Our patients", 10, 10, 640, 0.05,
     "How many of our own the model may learn from. The partners keep all of theirs.",
     log=True, of_study=True,
 )  # fmt: skip
