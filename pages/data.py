@@ -51,6 +51,8 @@ with left:
     with st.expander("Codes and file format", expanded=now.asks_for in ("categorical", "missing") or not draft.tables):
         if now.table and now.roles:
             roles.codes(now.table, now.roles)
+        if now.intake:
+            roles.reference(now.intake.encoding)
         files.reading(draft.given, draft.give, "")
     files.start_again()
 

@@ -8,6 +8,7 @@ import click
 
 from fmlada.cli import options
 from fmlada.cli.federate import federate
+from fmlada.cli.report_options import report_options
 from fmlada.home import HOME
 
 
@@ -124,7 +125,7 @@ def update(**given: Any) -> None:
 @click.option(
     "--leave-site-out", is_flag=True, help="Score each site by the other sites' overall rule, as if it were new."
 )
-@click.option("--report", metavar="FILE.zip", help="Also write an HTML report, its tables and the fitted model.")
+@report_options
 @options.out("results.csv")
 def evaluate(**given: Any) -> None:
     """Compare methods by nested cross-validation.

@@ -65,7 +65,7 @@ def test_files_become_a_study_that_only_its_visitor_has(visit):
     expect(visit("?data=upload", until=None).get_by_text("bring it again")).to_be_visible()
 
     go_to(page, "Data")
-    expect(page.locator(".st-key-role_outcome input")).to_have_value("other")
+    expect(page.locator("[class*=st-key-role_outcome] input")).to_have_value("other")
     upload(page, {"broken.xlsx": ["not a workbook"]})
     expect(page.get_by_role("alert")).to_contain_text("“broken.xlsx” is damaged")
     go_to(page, "Explore")

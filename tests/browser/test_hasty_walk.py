@@ -8,7 +8,7 @@ import random
 from contextlib import suppress
 
 import numpy as np
-from driver import FIRST_START_MS, choose, go_to, press, wait_for_chart, wait_for_rest
+from driver import FIRST_START_MS, choose, go_to, press, wait_for_chart
 from playwright.sync_api import TimeoutError as NotThere
 from playwright.sync_api import expect
 from screen import differences, eventually, link_of, read
@@ -30,9 +30,6 @@ FILE = {"name": "mine.csv", "mimeType": "text/csv", "buffer": "\n".join(["site,l
 
 def bring_file(page):
     page.locator(".stMain input[type=file]").first.set_input_files(FILE)
-    # A link cannot say what was chosen here, so this one choice must be sure to hold.
-    expect(page.get_by_text("· 2 tasks")).to_be_visible(timeout=FIRST_START_MS)
-    wait_for_rest(page)
     choose(page, "Task", "One task")
     expect(page.get_by_text("· 1 task")).to_be_visible(timeout=FIRST_START_MS)
 

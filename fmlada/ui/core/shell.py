@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from fmlada.ui.core import jobs, live, state, waiting
+from fmlada.ui.core import inputs, jobs, live, state, waiting
 from fmlada.ui.core.markdown import literal
 
 STATIC = Path(__file__).parents[1] / "static"
@@ -28,6 +28,7 @@ def show(groups: Mapping[str, Sequence[st.Page]]) -> None:
     st.html(STATIC / "style.css")
     page = st.navigation(groups, position="top", expanded=True)
     _mark(page, groups)
+    inputs.take_changes()
     state.follow_url()
     with st.container(key="unseen"):
         live.connect(page.url_path)

@@ -1,8 +1,10 @@
 """The files and choices on the Data page, before they become the visitor's study. Only their session holds them."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 from fmlada.intake import Intake, IntakeError, Roles, Table, build, combine, propose_roles, read_files
 from fmlada.intake.roles import TASK_PER_CLASS
@@ -37,6 +39,14 @@ class Preview:
         return getattr(self.error, "role", None)
 
 
+def _is_level(table: Table, given: dict[str, Any], name: str, level: str) -> bool:
+    if not table.find(name):
+        return False
+    column = table.read(name, given.get("missing", {}))
+    is_categorical = not column.is_numeric or name in given.get("categorical", [name])
+    return is_categorical and level in column.labels.names and len(column.labels.names) > 1
+
+
 def _applicable(given: dict[str, Any], table: Table) -> dict[str, Any]:
     """The choices that concern this table. The others wait, in case their file comes back."""
     gone = [role for role in ("outcome", "task", "subject") if given.get(role) and not table.find(given[role])]
@@ -46,10 +56,26 @@ def _applicable(given: dict[str, Any], table: Table) -> dict[str, Any]:
         kept[role] = [name for name in kept[role] if table.find(name)]
     if "missing" in kept:
         kept["missing"] = {name: codes for name, codes in kept["missing"].items() if table.find(name)}
+    if "reference" in kept:
+        kept["reference"] = {name: at for name, at in kept["reference"].items() if _is_level(table, kept, name, at)}
     for role in ("positive", "negative"):
         if kept.get(role) and "outcome" in kept:
             kept[role] = [value for value in kept[role] if cells_with(table[kept["outcome"]], value).any()]
     return kept
+
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def _in_turn(method: Method) -> Method:
+    """A run that Streamlit has replaced goes on in its own thread. Its preview must not outlast a later choice."""
+
+    @wraps(method)
+    def locked(draft: "Draft", *arguments: Any, **named: Any) -> Any:
+        with draft.lock:
+            return method(draft, *arguments, **named)
+
+    return cast(Method, locked)
 
 
 @dataclass
@@ -59,20 +85,24 @@ class Draft:
     tables: list[Table] = field(default_factory=list)
     _offered: set[str] = field(default_factory=set)  # The tables from which the visitor chose.
     _preview: Preview | None = None
+    lock: Any = field(default_factory=threading.RLock)
 
     @property
     def corrections(self) -> Corrections:
         return self.given.get("corrections", Corrections())
 
+    @_in_turn
     def set_files(self, files: dict[str, bytes]) -> None:
         """Every choice is kept, but for leave to lose rows, which was given for other files."""
         self.files, self.tables, self._preview = files, [], None
         self.given.pop("allow_loss", None)
 
+    @_in_turn
     def clear(self) -> None:
         self.given = {}
         self.set_files({})
 
+    @_in_turn
     def give(self, role: str, value: Any) -> None:
         if roles := self.preview().roles:
             # A choice stands on what was on screen. Another outcome or kind might be proposed afterwards.
@@ -94,6 +124,7 @@ class Draft:
             self.tables = []
         self._preview = None
 
+    @_in_turn
     def use_features(self, wanted: Sequence[str], only: bool = False) -> None:
         """Unless `only` these, remember just the changes, so that the rest is screened afresh for another outcome."""
         now = self.preview()
@@ -114,6 +145,7 @@ class Draft:
             join = None
         return propose_arrangement(tables, use, join)
 
+    @_in_turn
     def preview(self) -> Preview:
         if self._preview is None:
             now, given = Preview(), self.given

@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from fmlada.ui.core import inputs
 from fmlada.ui.core.markdown import literal
 from fmlada.ui.data.draft import Draft, Preview
 
@@ -40,9 +41,10 @@ def showing(role: str, value: Any, on_change: Callable[[Any], None]) -> dict[str
     return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
 
 
-def bound(role: str, value: Any, to_role: Callable[[Any], Any] = lambda value: value) -> dict[str, Any]:
-    """The arguments for a widget that shows `value`, and gives its changes to the draft."""
-    return showing(role, value, lambda new: draft().give(role, to_role(new)))
+def giving(role: str, to_role: Callable[[Any], Any] = lambda value: value) -> inputs.Give:
+    """Hands a widget's changes to the draft."""
+    now = draft()
+    return lambda new: now.give(role, to_role(new))
 
 
 def holder(label: str, key: str, files: dict[str, bytes], give: Callable[[dict[str, bytes]], None], **how: Any) -> None:
@@ -94,14 +96,14 @@ def arrangement(now: Preview) -> None:
         return
     names = [table.name for table in tables]
     if len(names) > len(draft().files) or len(now.use) < len(names):
-        st.multiselect("Sheets to use", names, **bound("tables", list(now.use)))
+        st.multiselect("Sheets to use", **inputs.some_of("role_tables", names, now.use, giving("tables")))
     if len(now.use) > 1:
+        columns = dict.fromkeys(name for table in tables if table.name in now.use for name in table.columns)
         st.multiselect(
             "Join the tables by",
-            list(dict.fromkeys(name for table in tables if table.name in now.use for name in table.columns)),
             placeholder="Nothing: stack them, one site below another",
             help="The id column. A table that has no column of this name is matched by its first column.",
-            **bound("join", list(now.join)),
+            **inputs.some_of("role_join", columns, now.join, giving("join")),
         )
 
 
@@ -109,8 +111,8 @@ def reading(given: dict[str, Any], give: Callable[[str, str | None], None], key:
     """What a text file cannot always show."""
     menus = ("decimal", "Decimal mark", DECIMAL_MARKS), ("encoding", "Text encoding", ENCODINGS)
     for column, (role, label, names) in zip(st.columns(2), menus, strict=True):
-        chosen = showing(f"{key}{role}", given.get(role) or "", partial(_give_or_none, give, role))
-        column.selectbox(label, list(names), format_func=names.__getitem__, **chosen)
+        chosen = inputs.one_of(f"role_{key}{role}", names, given.get(role) or "", partial(_give_or_none, give, role))
+        column.selectbox(label, format_func=names.__getitem__, **chosen)
 
 
 def _give_or_none(give: Callable[[str, str | None], None], role: str, value: str) -> None:

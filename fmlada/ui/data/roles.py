@@ -4,17 +4,20 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from fmlada.intake import Roles, Table, limits
+from fmlada.intake import Encoding, Roles, Table, limits
 from fmlada.intake.roles import KINDS, TASK_PER_CLASS
 from fmlada.intake.tables.column import fold
-from fmlada.ui.data.files import bound, draft, showing
+from fmlada.ui.core.inputs import entry, one_of, some_of
+from fmlada.ui.data.files import draft, giving
 
 _MOST_CHIPS = 500  # A longer list of chosen columns would stall the browser.
 
 
 def _optional_column(label: str, role: str, table: Table, roles: Roles, none: str, help: str) -> None:
-    chosen = bound(role, getattr(roles, role) or "", lambda name: name or None)
-    st.selectbox(label, ["", *table.columns], format_func=lambda name: name or none, help=help, **chosen)
+    chosen = one_of(
+        f"role_{role}", ["", *table.columns], getattr(roles, role) or "", giving(role, lambda name: name or None)
+    )
+    st.selectbox(label, format_func=lambda name: name or none, help=help, **chosen)
 
 
 def _classes(table: Table, roles: Roles) -> None:
@@ -28,32 +31,34 @@ def _classes(table: Table, roles: Roles) -> None:
     left, right = st.columns(2)
     left.multiselect(
         "Positive values",
-        values,
         placeholder="Choose the cases",
         help="The cases. Check these.",
-        **bound("positive", among(roles.positive)),
+        **some_of("role_positive", values, among(roles.positive), giving("positive")),
     )
     right.multiselect(
         "Negative values",
-        values,
         placeholder="Choose the controls",
         help="A row whose value is in neither list has no outcome, and is left out.",
-        **bound("negative", among(roles.negative)),
+        **some_of("role_negative", values, among(roles.negative), giving("negative")),
     )
 
 
 def outcome(table: Table, roles: Roles) -> None:
     left, right = st.columns(2)
-    left.selectbox("Outcome", list(table.columns), **bound("outcome", roles.outcome))
-    right.selectbox("Read it as", list(KINDS), format_func=KINDS.__getitem__, **bound("kind", roles.kind))
+    left.selectbox("Outcome", **one_of("role_outcome", table.columns, roles.outcome, giving("outcome")))
+    right.selectbox(
+        "Read it as", format_func=KINDS.__getitem__, **one_of("role_kind", KINDS, roles.kind, giving("kind"))
+    )
     column = table.read(roles.outcome, roles.missing)
     values = column.labels.names if column.spellings <= limits.TASKS.most else ()
     if roles.kind == "classes":
         _classes(table, roles)
     elif roles.kind == "cutoff":
-        st.number_input("Positive at or above", step=1.0, format="%g", **bound("cutoff", roles.cutoff))
+        st.number_input(
+            "Positive at or above", step=1.0, format="%g", **entry("role_cutoff", roles.cutoff, giving("cutoff"))
+        )
     elif roles.kind == "stages":
-        st.selectbox("Control", values, **bound("control", roles.control if roles.control in values else None))
+        st.selectbox("Control", **one_of("role_control", values, roles.control, giving("control")))
 
 
 def task_and_subject(table: Table, roles: Roles) -> None:
@@ -75,25 +80,30 @@ def people(roles: Roles) -> None:
     if roles.subject:
         st.checkbox(
             "An id is written once, and the blank rows below are that person's",
-            **bound("subject_filled", roles.subject_filled),
+            **entry("role_subject_filled", roles.subject_filled, giving("subject_filled")),
         )
         st.text_input(
             "The part of the id that names the person",
             placeholder="All of it",
             help="A regular expression. For P01_visit2, `^[^_]+` takes what comes before the underscore.",
-            **bound("subject_pattern", roles.subject_pattern or "", lambda pattern: pattern or None),
+            **entry(
+                "role_subject_pattern",
+                roles.subject_pattern or "",
+                giving("subject_pattern", lambda text: text or None),
+            ),
         )
     if roles.subject and roles.task:
         ways = {False: "The same person", True: "Different people"}
         st.radio(
             "One id at two sites is",
-            list(ways),
-            index=None,
             format_func=ways.__getitem__,
             horizontal=True,
-            **bound("ids_per_site", roles.ids_per_site),
+            **one_of("role_ids_per_site", ways, roles.ids_per_site, giving("ids_per_site")),
         )
-    st.checkbox("Rows that are nearly the same are one person", **bound("group_duplicates", roles.group_duplicates))
+    st.checkbox(
+        "Rows that are nearly the same are one person",
+        **entry("role_group_duplicates", roles.group_duplicates, giving("group_duplicates")),
+    )
 
 
 def features(table: Table, roles: Roles) -> None:
@@ -120,28 +130,39 @@ def features(table: Table, roles: Roles) -> None:
         shown = []
     st.multiselect(
         "Columns",
-        free,
         placeholder="Type to find columns",
         label_visibility="collapsed",
         wrap=True,
-        **showing("features", shown, lambda names: draft().use_features(listed_or_others(names), only)),
+        **some_of("role_features", free, shown, lambda names: draft().use_features(listed_or_others(names), only)),
     )
 
 
 def codes(table: Table, roles: Roles) -> None:
     st.multiselect(
         "Numbers that stand for categories",
-        roles.features,
         placeholder="None",
-        **bound("categorical", [name for name in roles.categorical if name in roles.features]),
+        **some_of("role_categorical", roles.features, roles.categorical, giving("categorical")),
     )
     left, right = st.columns(2)
     name = left.selectbox("In the column", list(dict.fromkeys([*roles.missing, *table.columns])), key="coded")
-    known = list(roles.missing.get(name, ()))
+    known, told = roles.missing.get(name, ()), draft().given.get("missing", {})
     right.multiselect(
         "These values mean missing",
-        known,
         accept_new_options=True,
         placeholder="Type a value",
-        **bound("missing", known, lambda values: draft().given.get("missing", {}) | {name: values}),
+        **some_of("role_missing", known, known, giving("missing", lambda values: told | {name: values})),
+    )
+
+
+def reference(encoding: Encoding) -> None:
+    levels = {each.column: each for each in encoding.inputs if each.reference is not None}
+    if not levels:
+        return
+    left, right = st.columns(2)
+    name, told = left.selectbox("In the categorical column", list(levels)), draft().given.get("reference", {})
+    give = giving("reference", lambda level: told | {name: level})
+    right.selectbox(
+        "The reference level is",
+        help="The odds ratios of the other levels are against this one.",
+        **one_of("role_reference", levels[name].categories, levels[name].reference, give),
     )

@@ -9,7 +9,8 @@ from fmlada._utils import markup
 from fmlada._utils.text import counted
 from fmlada.intake import Intake, QuestionError
 from fmlada.intake.log import size
-from fmlada.ui.data.files import draft, showing
+from fmlada.ui.core.inputs import one_of
+from fmlada.ui.data.files import draft
 
 _MOST_LINES = 500
 
@@ -54,9 +55,13 @@ def warnings(intake: Intake) -> None:
     if intake.set_aside:
         st.selectbox(
             "Is one a true marker that would be known in time? Put it back",
-            intake.set_aside,
             placeholder="Choose a column",
-            **showing("put_back", None, lambda name: draft().use_features([*intake.roles.features, name])),
+            **one_of(
+                "role_put_back",
+                intake.set_aside,
+                None,
+                lambda name: draft().use_features([*intake.roles.features, name]),
+            ),
         )
 
 
