@@ -54,7 +54,7 @@ def test_files_become_a_study_that_only_its_visitor_has(visit):
     choose(page, "Outcome", "other")
     expect(page.get_by_text("Predicts “other”: “yes” against “no”")).to_be_visible()
     choose(page, "Task", "One task")
-    expect(page.get_by_text("80 subjects · 11 features · 1 task")).to_be_visible()
+    expect(page.get_by_text("80 subjects · 10 features · 1 task")).to_be_visible()
     choose(page, "Task", "site")
     expect(page.get_by_text("80 subjects · 6 features · 5 tasks")).to_be_visible()
     page.get_by_role("button", name="Use this study").click()
