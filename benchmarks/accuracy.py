@@ -101,8 +101,8 @@ def report(scores: pd.DataFrame) -> str:
     shown.loc[KEPT] = [f"{share:.0%}" for share in (*kept, kept.mean())]
     runner_up = means[others].mean().idxmax()
     by_split = (scores[OURS] - scores[runner_up]).groupby("split").mean()
-    lead = f"Mean lead over {runner_up}: {by_split.mean():+.3f} (standard error {by_split.sem():.3f})."
-    return f"{markdown(shown.rename(columns=lambda name: name.split('_')[0]))}\n\n{lead}"
+    summary = f"Mean lead over {runner_up}: {by_split.mean():+.3f} (standard error {by_split.sem():.3f})."
+    return f"{markdown(shown.rename(columns=lambda name: name.split('_')[0]))}\n\n{summary}"
 
 
 if __name__ == "__main__":

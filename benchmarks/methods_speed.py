@@ -30,7 +30,7 @@ def seconds(work: Callable[[], object]) -> float:
 def times(study: Study) -> pd.Series:
     held_out = HeldOut(assign_folds(study, OUTER_FOLDS), study.X[:, 0], np.zeros((OUTER_FOLDS, len(study.tasks))), None)
     jobs: dict[str, Callable[[], object]] = {
-        METHODS[key].name: partial(METHODS[key].learn, study, lambda: None) for key in methods_for(study)
+        METHODS[key].name: partial(METHODS[key].fit, study) for key in methods_for(study)
     }
     jobs["Bootstrap"] = partial(bootstrap, study, held_out, "balanced")
     return pd.Series({name: seconds(work) for name, work in jobs.items()})
