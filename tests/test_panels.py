@@ -6,11 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
-from fmlada import intake
+from fmlada import FMLADA, FMLADACV, intake, load_model
 from fmlada.baselines.forced import ForcedAlone
 from fmlada.baselines.local import Alone
 from fmlada.baselines.pooled import Pooled
+from fmlada.cli import main
+from fmlada.export import Origin
 from fmlada.fitting import Settings, fit, prepare
 from fmlada.model_selection.grid import SELECTIONS, TunedFMLADA
 from fmlada.model_selection.nested import nested, outer_folds
@@ -106,8 +109,6 @@ def test_a_panel_takes_no_second_copy_of_a_marker():
 
 
 def test_a_small_panel_is_calibrated_as_itself_and_not_as_the_blend():
-    from sklearn.linear_model import LogisticRegression
-
     model, new = TunedFMLADA(max_features=1).fit(study_of(trial(1, 3000))), study_of(trial(2, 6000))
     slope = LogisticRegression(C=1e6).fit(model.scores(new.X, new.task)[:, None], new.y).coef_[0, 0]
     assert 0.8 < slope < 1.25
@@ -142,3 +143,33 @@ def test_the_forced_alone_see_no_other_column():
 def test_an_impossible_panel_is_refused(asked, message):
     with pytest.raises(ValueError, match=message):
         TunedFMLADA(**asked).fit(STUDY)
+
+
+def test_python_and_the_command_line_save_the_same_panel(tmp_path):
+    frame, path, out = trial(), tmp_path / "trial.csv", tmp_path / "model.json"
+    frame.to_csv(path, index=False)
+    options = ["--force", "age", "--force", "smoking", "--max-features", "4", "--reference", "smoking", "pipe"]
+    main(["fit", str(path), "--label", "ill", "--task", "site", *options, "--out", str(out)])
+    ill, loaded = frame.pop("ill"), load_model(out)
+    asked = {"force": ["age", "smoking"], "max_features": 4}
+    fitted = FMLADACV(task_column="site", reference={"smoking": "pipe"}, **asked).fit(frame, ill)
+    assert loaded.get_params().items() >= asked.items()
+    assert loaded.kept_ == fitted.kept_
+    only_the_panel = frame[[*loaded.kept_, "site"]]
+    np.testing.assert_allclose(loaded.predict_proba(only_the_panel), fitted.predict_proba(frame), atol=1e-6)
+
+
+def test_the_command_that_reproduces_a_report_names_the_panel():
+    loaded = intake.load(trial(), outcome="ill", task="site", reference={"blood": "O"})
+    command = Origin.of_intake(loaded).command(["fmlada"], "balanced", TunedFMLADA(force=("age", "m0"), max_features=3))
+    assert all(words in command for words in ("--force age", "--force m0", "--max-features 3", "--reference blood O"))
+
+
+def test_a_fixed_fit_obeys_the_panel_and_frames_a_categorical_s_rows():
+    frame = trial().assign(blood=lambda rows: pd.Categorical(rows.blood, ["B", "O", "A"], ordered=True))
+    ill = frame.pop("ill")
+    model = FMLADA(task_column="site", force="blood", max_features=3).fit(frame, ill)
+    assert len(model.kept_) == 3
+    assert list(model.features_[model.coef_.any(axis=0)][-2:]) == ["blood = A", "blood = O"]
+    frames = [(shape.y0, shape.y1) for shape in model.plot_weights().layout.shapes[1:]]
+    assert frames == [(8.5, 11.5), (11.5, 13.5)]

@@ -19,6 +19,7 @@ MOST_COLUMNS = 128  # These tell people apart as well as all would.
 _MOST_CELLS = 16_000_000
 _FEWEST_ROWS = 20
 _SAMPLE = 2000
+_LONG = 200_000  # Rows, from which ranking every value takes seconds.
 _MOST_REPEATS = 30  # Rows of one person that can be found without an id.
 _BEYOND = 13  # Further neighbours, which show the usual gap.
 _CLEAR_GAP, _SHARP_GAP = 7.0, 10.5  # In units of the usual gap between one neighbour and the next.
@@ -194,6 +195,18 @@ def _has_repeats(Z: Floats) -> bool:
     return bool(gaps.mean(axis=0).max() > _MEAN_GAP + 2 / np.sqrt(len(asked)))
 
 
+def _may_have_repeats(X: Floats) -> bool:
+    """As `_has_repeats`, with a lower bar, on values that are only scaled. Ranking them takes far longer."""
+    some = X[spread(len(X), 200)]
+    centre = _mean(some, axis=0)
+    Z = X - centre
+    Z /= _mean(np.abs(some - centre), axis=0) + 1e-30
+    scaled = Z.clip(-3, 3, out=Z).astype(np.float32)
+    scaled[np.isnan(scaled)] = 0.0
+    gaps = _gaps(neighbours_of(scaled, spread(len(X), 60), _reach(len(X)))[1])
+    return bool(np.minimum(gaps, _CLEAR_GAP).mean(axis=0).max() > _MEAN_GAP)
+
+
 def _clusters(Z: Floats) -> tuple[Ints, bool]:
     """Join two rows if each is nearer to the other than its jump; and say whether the jumps were sharp.
 
@@ -212,6 +225,8 @@ def _clusters(Z: Floats) -> tuple[Ints, bool]:
 
 def _near_copies(X: Floats, task: Ints | None) -> Duplicates:
     """Among distinct rows: those that are far closer to each other than to any other row."""
+    if len(X) > _LONG and not _may_have_repeats(X):
+        return Duplicates(np.arange(len(X)))
     restated = np.triu(_correlations(ranks(X[spread(len(X), _SAMPLE)])) > 0.9999, 1).any(axis=0)
     Z = ranks(X[:, ~restated], task, dither=True)
     known = np.count_nonzero(~np.isnan(Z), axis=1)
@@ -224,6 +239,12 @@ def _near_copies(X: Floats, task: Ints | None) -> Duplicates:
     groups[rows] = rows[first[found]]
     is_tangled = sizes.max() > min(3 * _MOST_REPEATS, len(Z) / 4)
     return Duplicates(groups, is_tangled or not is_sharp or _has_repeats(Z[first]))
+
+
+def may_have_duplicates(X: Floats) -> bool:
+    """A far quicker look than `find_duplicates`, which errs toward yes."""
+    X = X[:, spread(X.shape[1], MOST_COLUMNS // 2)]
+    return len(X) < 5 * _FEWEST_ROWS or _identical(X).max() + 1 < len(X) or _may_have_repeats(X)
 
 
 def find_duplicates(X: Floats, task: Ints | None = None) -> Duplicates:

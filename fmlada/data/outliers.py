@@ -16,8 +16,7 @@ _MOST_STRAYS = 0.1  # A larger share of a column is a group of people, and no sl
 _DECILE, _FENCE = 1.28, 5.0  # Normal scores: of the ninth decile, and of a value that chance does not give.
 _LEAST_GAP = 1.5  # In widths of the rest of the column.
 _OTHER_UNITS = 3
-_ENOUGH_FOR_QUARTILES = 2000
-_CELLS_AT_A_TIME = 2_000_000
+_SAMPLE = 400  # Rows that are enough to show a quartile, or what most rows are like.
 
 
 class Range(NamedTuple):
@@ -28,10 +27,10 @@ class Range(NamedTuple):
 
     def excludes(self, X: Floats, task: Ints) -> Bools:
         """(rows, features): the cells outside their task's range. A missing value is never outside."""
-        outside = np.empty(X.shape, dtype=bool)
-        for m, rows in enumerate(rows_of_each(task, len(self.low))):
-            values = X[rows]
-            outside[rows] = (values < self.low[m]) | (values > self.high[m])
+        outside = (self.low.max(axis=0) > X) | (self.high.min(axis=0) < X)  # Of some task's range.
+        rows, columns = np.unravel_index(np.flatnonzero(outside), X.shape)
+        values, own = X[rows, columns], (task[rows], columns)
+        outside[rows, columns] = (values < self.low[own]) | (values > self.high[own])
         return outside
 
 
@@ -41,8 +40,18 @@ def _quantiles(ordered: Floats, *shares: float) -> Floats:
     return np.take_along_axis(ordered, np.rint(np.outer(shares, last)).astype(int), axis=0)
 
 
+def _some(rows: Ints) -> Ints:
+    """At random, since every k-th row of a sorted file could all be of one kind."""
+    return rows if len(rows) <= _SAMPLE else np.random.default_rng(0).choice(rows, _SAMPLE, replace=False)
+
+
 def _rough_quantiles(X: Floats, rows: Ints, *shares: float) -> Floats:
-    return _quantiles(np.sort(X[rows[:: len(rows) // _ENOUGH_FOR_QUARTILES + 1]], axis=0), *shares)
+    some = np.sort(X[_some(rows)], axis=0)
+    quantiles = _quantiles(some, *shares)
+    if len(some) < len(rows):
+        seldom = np.flatnonzero(np.isnan(some[_SAMPLE // 4]))  # Measured in too few of those rows.
+        quantiles[:, seldom] = _quantiles(np.sort(X[np.ix_(rows, seldom)], axis=0), *shares)
+    return quantiles
 
 
 def _fence(rest: Floats) -> float:
@@ -72,48 +81,48 @@ def _highest_honest(values: Floats) -> float:
     return float(next((values[at] for at in edges[gaps] if values[at + 1] > _fence(values[: at + 1])), values[-1]))
 
 
-def _strays(X: Floats) -> Bools:
-    ordered, strays = np.sort(X, axis=0), np.full(X.shape, False)
-    if len(X) < FEWEST_VALUES:
-        return strays
+def _may_have_strays(X: Floats) -> Bools:
+    """For each column. Any gap among all its values also lies among some of them and the two extremes."""
+    some = X if len(X) <= _SAMPLE else np.vstack([X[_some(np.arange(len(X)))], np.fmin.reduce(X), np.fmax.reduce(X)])
+    ordered = np.sort(some, axis=0)
     low, high = _quantiles(ordered, 0.25, 0.75)
     below, above = ordered[:-1], ordered[1:]
     rest = np.maximum(below - low, high - above)  # No wider than the rest, so no column with a stray is passed over.
-    for at in np.flatnonzero((above - below > _LEAST_GAP * rest).any(axis=0)):
-        values = ordered[~np.isnan(ordered[:, at]), at]
-        if len(values) >= FEWEST_VALUES and np.any((values > values[0]) & (values < values[-1])):
-            strays[:, at] = (X[:, at] > _highest_honest(values)) | (X[:, at] < -_highest_honest(-values[::-1]))
-    return strays
+    has_gap = np.any(above - below > _LEAST_GAP * rest, axis=0)
+    return np.asarray(has_gap if some is X else has_gap | np.isnan(ordered[_SAMPLE // 4]))
 
 
-def _groups(X: Floats, task_rows: list[Ints]) -> list[tuple[Ints, Ints, Floats]]:
+def _strays(column: Floats) -> Bools:
+    values = column[~np.isnan(column)]
+    if len(values) < FEWEST_VALUES or not np.any((values > values.min()) & (values < values.max())):
+        return np.full(len(column), False)
+    values.sort()
+    return (column > _highest_honest(values)) | (column < -_highest_honest(-values[::-1]))
+
+
+def _groups(X: Floats, task: Ints) -> list[tuple[Ints, Ints, Floats]]:
     """The cells to judge together, as (rows, columns, values). A task that has other units is a group of its own."""
     every_row, every_column = np.arange(len(X)), np.arange(X.shape[1])
-    large = [rows for rows in task_rows if FEWEST_IN_BATCH <= len(rows) < len(X)]
-    (middle,), groups, pooled = _rough_quantiles(X, every_row, 0.5), [], X.copy(order="F")
-    for rows in large:
+    (middle,), groups = _rough_quantiles(X, every_row, 0.5), []
+    for rows in (rows for rows in rows_of_each(task, 1) if FEWEST_IN_BATCH <= len(rows) < len(X)):
         low, high = _rough_quantiles(X, rows, 0.25, 0.75)
         # Its middle half is several times smaller, or larger, than the median of all.
         near, far = np.minimum(np.abs(low), np.abs(high)), np.maximum(np.abs(low), np.abs(high))
         is_apart = (_OTHER_UNITS * far < np.abs(middle)) | (near > _OTHER_UNITS * np.abs(middle))
-        columns = np.flatnonzero(is_apart & (low * high > 0))
-        groups.append((rows, columns, X[np.ix_(rows, columns)]))
+        if len(columns := np.flatnonzero(is_apart & (low * high > 0))):
+            groups.append((rows, columns, X[np.ix_(rows, columns)]))
+    pooled = X.copy() if groups else X
+    for rows, columns, _ in groups:
         pooled[np.ix_(rows, columns)] = np.nan
-    return [(every_row, every_column, pooled), *(group for group in groups if len(group[1]))]
-
-
-def _column_blocks(X: Floats) -> list[slice]:
-    step = max(_CELLS_AT_A_TIME // max(len(X), 1), 8)
-    return [slice(start, start + step) for start in range(0, X.shape[1], step)]
+    return [(every_row, every_column, pooled), *groups]
 
 
 def find_strays(X: Floats, task: Ints) -> Bools:
     """(rows, features): the values that cannot belong with their column, such as a birth year among ages."""
-    strays, task_rows = np.full(X.shape, False), rows_of_each(task, 1)
-    for block in _column_blocks(X):
-        for rows, columns, values in _groups(X[:, block], task_rows):
-            if (found := _strays(values)).any():
-                strays[:, block][np.ix_(rows, columns)] |= found
+    strays = np.zeros(X.shape, dtype=bool)
+    for rows, columns, values in _groups(X, task) if len(X) >= FEWEST_VALUES else ():
+        for at in np.flatnonzero(_may_have_strays(values)):
+            strays[rows[_strays(values[:, at].copy())], columns[at]] = True
     return strays
 
 
@@ -121,7 +130,9 @@ def _padded(values: Floats) -> Floats:
     """(2, columns), NaN for too few values. It is rounded outward so coarsely that it gives no value back."""
     least, most = np.fmin.reduce(values), np.fmax.reduce(values)
     (middle,) = _rough_quantiles(values, np.arange(len(values)), 0.5)
-    width = np.where((most > least) & (np.sum(~np.isnan(values), axis=0) >= FEWEST_VALUES), most - least, np.nan)
+    known = np.count_nonzero(~np.isnan(values[:_SAMPLE]), axis=0)
+    known[known < FEWEST_VALUES] = np.count_nonzero(~np.isnan(values[:, known < FEWEST_VALUES]), axis=0)
+    width = np.where((most > least) & (known >= FEWEST_VALUES), most - least, np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):
         skew = np.nan_to_num((most - middle) / (middle - least), nan=1)
         low, high = least - width * np.clip(1 / skew, 1, 3), most + width * np.clip(skew, 1, 3)
@@ -137,11 +148,10 @@ def plausible_range(X: Floats, task: Ints, otherwise: Range) -> Range:
 
     Where there are too few values to tell, it is `otherwise`, which `range_from_moments` gives.
     """
-    limits, task_rows = np.empty((2, *otherwise.low.shape)), rows_of_each(task, 1)
-    for block in _column_blocks(X):
-        for rows, columns, values in _groups(X[:, block], task_rows):
-            tasks = np.unique(task[rows]) if len(rows) < len(X) else np.arange(len(otherwise.low))
-            limits[:, :, block][np.ix_(np.arange(2), tasks, columns)] = _padded(values)[:, None]
+    limits = np.empty((2, *otherwise.low.shape))
+    for rows, columns, values in _groups(X, task):
+        tasks = task[rows[:1]] if len(rows) < len(X) else np.arange(len(otherwise.low))
+        limits[np.ix_(np.arange(2), tasks, columns)] = _padded(values)[:, None]
     return Range(*np.where(np.isnan(limits).any(axis=0), otherwise, limits))
 
 
@@ -167,11 +177,14 @@ def shifted_columns(X: Floats, task: Ints, outside: Bools, mean: Floats, spread:
     high = np.maximum(mean + 4 * spread, _log_normal(mean, spread, 3.5))
     tiny = np.where(spread < 0.7 * mean, _log_normal(mean, spread, -4.5), 0)
     for m, rows in enumerate(rows_of_each(task, len(mean))):
+        rows = _some(rows)
         values = X[rows]
         rare = (values > high[m]) | (values < mean[m] - 4 * spread[m]) | ((values > 0) & (values < tiny[m]))
         odd = np.count_nonzero(outside[rows] | (rare & (values != 0) & (values != 1)), axis=0)
         known = np.count_nonzero(~np.isnan(values), axis=0)
         shifted[m] = (2 * odd > known) & (known >= FEWEST_IN_BATCH)
+    if not outside.any():
+        return shifted
     known = np.count_nonzero(~np.isnan(X), axis=0)
     most_outside = (2 * outside.sum(axis=0) > known) & (known >= FEWEST_IN_BATCH)
     return np.asarray(shifted | most_outside)

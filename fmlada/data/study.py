@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 def rows_of_each(group: Ints, groups: int) -> list[Ints]:
     """The row numbers of group 0, of group 1, and so on."""
-    return np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group, minlength=groups))[:-1])
+    small = group.astype(np.min_scalar_type(group.max(initial=0)))  # NumPy sorts 16 bits or fewer in linear time.
+    return np.split(np.argsort(small, kind="stable"), np.cumsum(np.bincount(group, minlength=groups))[:-1])
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, check_X_y, column_or_1d, v
 from fmlada._utils.files import Place
 from fmlada._utils.text import counted, listed
 from fmlada._utils.typing import Floats, Ints
+from fmlada._utils.validation import check_choice
 from fmlada.comparison.new_site import Cohort, updated, validation_of
 from fmlada.data.study import About, Study
 from fmlada.estimators import display
@@ -35,7 +36,7 @@ from fmlada.estimators.searching import NEEDS_TASK, NOTHING_TO_SCORE, check_held
 from fmlada.intake.encoding import Encoding
 from fmlada.intake.tables.column import Column
 from fmlada.metrics.scores import mean_of_defined
-from fmlada.model import Model
+from fmlada.model import THRESHOLDS, Model
 from fmlada.model.plausibility import outside_range
 from fmlada.model.scoring import for_scoring
 
@@ -64,10 +65,9 @@ class MultiTask(BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, task: ArrayLike | None = None, subject: ArrayLike | None = None) -> Self:
         """`task` names each row's site or stage, and `subject` its person, unless they are columns of X."""
-        features, numeric = (
-            features_of(X, self.task_column, self.subject_column),
-            {"y_numeric": is_regressor(self), **ROW_CHECKS},
-        )
+        check_choice("threshold", getattr(self, "threshold", "likely"), THRESHOLDS)
+        features = features_of(X, self.task_column, self.subject_column)
+        numeric = {"y_numeric": is_regressor(self), **ROW_CHECKS}
         task = column_or_argument(X, "task", self.task_column, task)
         subject = column_or_argument(X, "subject", self.subject_column, subject)
         self._by_name = features is not X or has_text(features) or bool(self.reference)
@@ -87,7 +87,7 @@ class MultiTask(BaseEstimator):
         about = About("Your study", display.description(study), "Python", simulated=False)
         model = self._learn(replace(study, encoding=encoding, about=about))
         self._adopt(replace(model, labels=None if classes is None else tuple(classes.tolist())), tasks, classes)
-        remember_subjects(self, subject)
+        remember_subjects(self, X, subject)
         return self
 
     def _adopt(self, model: Model, tasks: NDArray[Any], classes: NDArray[Any] | None) -> None:
@@ -103,7 +103,8 @@ class MultiTask(BaseEstimator):
         if task is None and new_site:
             return np.full(rows, len(known))
         if task is None and len(known) > 1:
-            raise ValueError(f"This model has a rule for each of the tasks {known}. {NEEDS_TASK}")
+            remedy = f"X lacks the task_column, {self.task_column!r}. Add it." if self.task_column else NEEDS_TASK
+            raise ValueError(f"This model has a rule for each of the tasks {known}. {remedy}")
         if task is None or (column is None and len(known) == 1):
             return np.zeros(rows, dtype=np.int64)
         numbers, names = numbered("task", task, rows)
@@ -122,7 +123,7 @@ class MultiTask(BaseEstimator):
         if not self._by_name:
             return validate_data(self, X, reset=False, **ROW_CHECKS)
         if not isinstance(X, pd.DataFrame):
-            columns = [each.column for each in self.model_.encoding.inputs]
+            columns = list(self.model_.encoding.measurements)
             if np.shape(X)[1:] != (len(columns),):
                 raise ValueError(f"X must be a DataFrame, or an array with the columns {listed(columns)}.")
             X = pd.DataFrame(X, columns=columns)
@@ -181,7 +182,7 @@ class MultiTask(BaseEstimator):
         threshold: str = "balanced",
     ) -> pd.DataFrame:
         """Discrimination and calibration on people that it was not fitted to, in a table like that of `compare`."""
-        check_held_out(self, column_or_argument(X, "subject", self.subject_column, subject), even_the_same_rows=True)
+        check_held_out(self, X, column_or_argument(X, "subject", self.subject_column, subject), even_the_same_rows=True)
         return validation_of(self.model_, self._cohort(X, y, task, subject, new_site), threshold).results
 
     def update(self, X: ArrayLike, y: ArrayLike, site: Any, subject: ArrayLike | None = None) -> Self:
@@ -198,7 +199,7 @@ class MultiTask(BaseEstimator):
         # With routing on, Pipeline.score always sends sample_weight, and fails if its last step does not take it.
         if sample_weight is not None:
             raise ValueError("sample_weight is not supported: every row of a task counts the same.")
-        check_held_out(self, column_or_argument(X, "subject", self.subject_column, subject))
+        check_held_out(self, X, column_or_argument(X, "subject", self.subject_column, subject))
         return column_or_argument(X, "task", self.task_column, task)
 
     def _mean_within_tasks(self, scores: Floats, y: Floats, task: ArrayLike) -> float:

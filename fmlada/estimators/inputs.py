@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from fmlada._utils.text import counted, listed
 from fmlada._utils.typing import Floats, Ints
-from fmlada.data.duplicates import find_duplicates, merged
+from fmlada.data.duplicates import find_duplicates, may_have_duplicates, merged
 from fmlada.data.outliers import find_strays
 from fmlada.data.study import Study
 from fmlada.intake.encoding import Encoding, Input
@@ -112,8 +111,11 @@ def learn_inputs(frame: Any, reference: Mapping[str, Any] | None = None) -> tupl
 
 def forced_names(force: Any, study: Study) -> tuple[str, ...]:
     """From a name, a position among the measurements, or several of either."""
-    asked, names = () if force is None else [force] if np.isscalar(force) else force, study.measurements
-    return tuple(names[int(at)] if isinstance(at, Integral) and 0 <= int(at) < len(names) else str(at) for at in asked)
+    if force is None:
+        return ()
+    asked, names = [force] if np.isscalar(force) else force, set(study.measurements)
+    by_position = {at: name for at, name in enumerate(study.measurements) if str(at) not in names}
+    return tuple(by_position.get(each, str(each)) for each in asked)
 
 
 def encode(frame: pd.DataFrame, encoding: Encoding, model: Model | None = None) -> Floats:
@@ -167,9 +169,13 @@ def _warn_of_repeats(X: Floats, task: Ints, subject: Ints) -> None:
     """In windows of consecutive rows and in rows of like values, where a person's rows are most likely to meet."""
     rows = np.arange(len(X))
     if len(X) > (most := max(_MOST_SCREENED // X.shape[1], 2000)):
-        by_value = np.argsort(np.nan_to_num(X[:, :8]).sum(axis=1))
-        rows = np.union1d(rows[: most // 2], by_value[len(X) // 2 :][: most // 2])
-    found = find_duplicates(X[rows], task[rows])
+        total, start = np.nansum(X[:, :8], axis=1), len(X) // 2
+        alike = np.argpartition(total, [start, start + most // 2 - 1])[start : start + most // 2]
+        rows = np.union1d(rows[: most // 2], alike)
+        X = X[rows]
+    if not may_have_duplicates(X):
+        return
+    found = find_duplicates(X, task[rows])
     people = len(np.unique(subject[rows]))
     if len(np.unique(merged(found.groups, subject[rows]))) < people or (found.unresolved and people == len(rows)):
         warn(

@@ -20,6 +20,7 @@ def load_model(path: Place) -> MultiTask:
     task_column, *_ = *task_heading(model.encoding), None
     estimator.set_params(**given, task_column=task_column, subject_column=model.encoding.id_column)
     classes = np.array(model.labels or model.classes) if model.classes else None
-    estimator._by_name = True
+    estimator.feature_names_in_ = np.array([*model.encoding.measurements, *task_heading(model.encoding)], dtype=object)
+    estimator.n_features_in_, estimator._by_name = len(estimator.feature_names_in_), True
     estimator._adopt(model, np.array(model.tasks, dtype=object), classes)
     return estimator

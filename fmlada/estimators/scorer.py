@@ -66,7 +66,7 @@ class _TaskScorer:
         check_consistent_length(X, y)
         (model, X), outcome = _last_step(estimator, X), column_or_1d(y)
         task = column_or_argument(X, "task", getattr(model, "task_column", None), task)
-        check_held_out(model, column_or_argument(X, "subject", getattr(model, "subject_column", None), subject))
+        check_held_out(model, X, column_or_argument(X, "subject", getattr(model, "subject_column", None), subject))
         numbers, names = numbered("task", np.full(len(outcome), ONLY_TASK) if task is None else task, len(outcome))
         scores = [
             self._scorer(

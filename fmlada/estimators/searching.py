@@ -1,10 +1,13 @@
 """Refuse a score that cannot be right: one without the rows' tasks, or of people that the model was fitted on."""
 
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+
+from fmlada.data.duplicates import spread
 
 NEEDS_TASK = (
     "Pass task= to say which applies. Searches, named scorers and cross_val_predict do not pass it on, so for those, "
@@ -14,22 +17,30 @@ NEEDS_TASK = (
 NOTHING_TO_SCORE = "The outcome varies within no task of these rows, so they cannot be scored. Use larger folds."
 
 # Kept apart from the estimators, so that no pickle holds people's ids.
-_TRAINED_ON = WeakKeyDictionary[object, pd.Index]()
+_TRAINED_ON = WeakKeyDictionary[object, tuple[pd.Index, list[int]]]()
 
 
-def remember_subjects(estimator: object, subject: ArrayLike | None) -> None:
+def _fingerprint(X: Any, subject: ArrayLike) -> list[int]:
+    """Of some columns, each in any order, since `permutation_importance` shuffles one at a time."""
+    frame = pd.DataFrame(X, copy=False)
+    columns = [pd.Series(np.asarray(subject)), *(frame.iloc[:, at] for at in spread(frame.shape[1], 12))]
+    return [int(pd.util.hash_pandas_object(column, index=False).sum()) for column in columns]
+
+
+def remember_subjects(estimator: object, X: Any, subject: ArrayLike | None) -> None:
     _TRAINED_ON.pop(estimator, None)
     if subject is not None:
-        _TRAINED_ON[estimator] = pd.Index(np.array(subject, dtype=object))
+        _TRAINED_ON[estimator] = pd.Index(np.array(subject, dtype=object)), _fingerprint(X, subject)
 
 
-def check_held_out(estimator: object, subject: ArrayLike | None, even_the_same_rows: bool = False) -> None:
+def check_held_out(estimator: object, X: Any, subject: ArrayLike | None, even_the_same_rows: bool = False) -> None:
     """By default the training rows themselves may be scored, as for `return_train_score`."""
     if subject is None or estimator not in _TRAINED_ON:
         return
-    scored, trained = pd.Index(np.array(subject, dtype=object)), _TRAINED_ON[estimator]
-    if (even_the_same_rows or not scored.equals(trained)) and (both := scored.unique().isin(trained).sum()):
+    trained, fingerprint = _TRAINED_ON[estimator]
+    both = pd.Index(np.array(subject, dtype=object)).unique().isin(trained).sum()
+    if both and (even_the_same_rows or _fingerprint(X, subject) != fingerprint):
         raise ValueError(
-            f"The model was fitted on other rows of {both} of these subjects, so their score would flatter it. "
+            f"The model was fitted on rows of {both} of these subjects, so their score would flatter it. "
             "Split by subject: cv=GroupKFold(), with groups=subject."
         )

@@ -119,7 +119,7 @@ class Input:
 
     @property
     def features(self) -> list[str]:
-        return [f"{self.column} = {name}" for name in self.shown] or [self.column]
+        return [f"{self.column} = {name}" for name in self.shown] if self.categories else [self.column]
 
     @property
     def expected(self) -> str:
@@ -206,7 +206,7 @@ class Encoding:
     @property
     def measurement_of(self) -> Ints:
         """For each feature, its index into `inputs` and `measurements`."""
-        return np.repeat(np.arange(len(self.inputs)), [len(each.shown) or 1 for each in self.inputs])
+        return np.repeat(np.arange(len(self.inputs)), [len(each.features) for each in self.inputs])
 
     def matrix(self, table: Table, kept: Bools | None = None) -> tuple[Floats, tuple[str, ...]]:
         """(rows, features), and warnings. With `kept`, only those rows."""

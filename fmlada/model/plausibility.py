@@ -45,12 +45,12 @@ def outside_range(model: Model, X: Floats, task: Ints | None) -> Bools:
     With no `task`, every task scores every row, so they count as one.
     """
     (mean, spread), used = model.alignment.raw_moments(), model.used
-    plausible = model.plausible or model.range_from_moments()
+    plausible, inputs = model.plausible or model.range_from_moments(), model.encoding.inputs
     if task is None:
         mean, spread = mean.mean(axis=0)[None], (spread.max(axis=0) + mean.std(axis=0))[None]
         plausible = Range(plausible.low.min(axis=0)[None], plausible.high.max(axis=0)[None])
         task, used = np.zeros(len(X), dtype=int), np.any(used, axis=0, keepdims=True)
-    numeric = used & np.array([not each.categories for each in model.encoding.inputs for _ in each.features])
+    numeric = used & np.repeat([not each.categories for each in inputs], [len(each.features) for each in inputs])
     outside = plausible.excludes(X, task) & numeric[task]
     _check_columns(model, X, task, shifted_columns(X, task, outside, mean, spread) & numeric)
     return outside

@@ -28,7 +28,17 @@ _SURE = 4.0  # Standard errors.
 _ALIKE = 0.35  # An intraclass correlation that patients of one hospital seldom reach.
 _FEWEST_PEOPLE, _MANY_PEOPLE, _FEW_VISITS = 6, 10, 12
 _WORD = r"(?:[^\pL\d]*(?:\d+|\pL+))"
-_MOST_WORDS = 5
+_MOST_WORDS, _MOST_MIDDLE_WORDS = 5, 3
+
+
+def _part(text: pa.Array, pattern: str) -> pa.Array:
+    """What the pattern matches, or its group (?P<id>...) if it has one. With no match, the whole text."""
+    try:
+        if "(?P<id>" in pattern:
+            return pc.coalesce(pc.struct_field(pc.extract_regex(text, pattern), "id"), text)
+        return pc.replace_substring_regex(text, f"^.*?({pattern}).*$", r"\1")
+    except pa.ArrowInvalid as error:
+        raise IntakeError(f"The id's pattern “{pattern}” is no regular expression that can be used: {error}") from None
 
 
 @dataclass(frozen=True)
@@ -50,11 +60,7 @@ class Key:
             return column.ids.of_row[rows]
         column = column.take(rows)
         if self.subject_pattern:
-            try:
-                part = pc.replace_substring_regex(column.text, f"^.*?({self.subject_pattern}).*$", r"\1")
-            except pa.ArrowInvalid:
-                raise IntakeError(f"The id's pattern “{self.subject_pattern}” is no regular expression.") from None
-            column = Column(part, column.numbers, column.missing)
+            column = Column(_part(column.text, self.subject_pattern), column.numbers, column.missing)
         ids = column.ids.of_row
         return pd.factorize(np.where(ids < 0, np.nan, ids))[0] if self.subject_filled else ids
 
@@ -137,6 +143,9 @@ def _keys(table: Table, name: str, is_id: bool, is_first: bool, rows: Ints) -> I
         for words in range(1, min(count, _MOST_WORDS) + 1):
             yield from (Key(name, pattern) for pattern in (f"^{_WORD}{{{words}}}", f"{_WORD}{{{words}}}$"))
         yield from (Key(name, f"^.{{{length - cut}}}") for cut in (1, 2) if length > cut)
+        for before in range(1, min(count - 1, _MOST_WORDS + 1)):  # In the middle, as in V1_P12_L1.
+            lengths = range(1, min(count - before, _MOST_MIDDLE_WORDS + 1))
+            yield from (Key(name, f"^{_WORD}{{{before}}}(?P<id>{_WORD}{{{words}}})") for words in lengths)
 
 
 def _groupings(
