@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import confusion_matrix, r2_score, recall_score, roc_auc_score, root_mean_squared_error
 
 from fmlada import FMLADACV, compare
-from fmlada.baselines import METHODS
+from fmlada.baselines import METHODS, methods_for
 from fmlada.comparison.summary import bootstrap, summarise
 from fmlada.comparison.wording import entry
 from fmlada.data.simulations import simulate, simulate_eye_tracking
@@ -22,7 +22,7 @@ RARE = SMALL.take((SMALL.y < 0) | (SMALL.subject % 2 == 0))
 EYES = simulate_eye_tracking()
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", methods_for(SMALL))
 def test_each_method_learns_and_never_sees_a_test_subject(method):
     held_out = nested(SMALL, METHODS[method], fold=outer_folds(SMALL, 2))
     assert SMALL.score_per_task(held_out.scores, held_out.fold).mean() > 0.65

@@ -233,3 +233,10 @@ def test_a_version_1_model_says_what_it_cannot_do():
     for attempt in (lambda: export.predict(old, rows, new_site=True), lambda: export.update(old, rows, "New")):
         with pytest.raises(ValueError, match=r"format 1.*no overall rule"):
             attempt()
+
+
+def test_forcing_a_column_reports_what_the_others_add():
+    _, table = evaluate(hospitals([150, 150]), [OURS], "likely", ours=replace(QUICK, force=("x7",)))
+    gain, low, _ = entry(table, OURS, "auc_minus_forced")
+    assert gain == pytest.approx(entry(table, OURS, "auc")[0] - entry(table, "forced", "auc")[0])
+    assert low > 0.1

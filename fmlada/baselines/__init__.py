@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from fmlada._utils.validation import check_choice
 from fmlada.baselines import cocoa, dgsp, dnsp, dsml, fedavg, m3t, mocha, published, trees
+from fmlada.baselines.forced import ForcedAlone
 from fmlada.baselines.lasso import PooledLasso
 from fmlada.baselines.local import Alone
 from fmlada.baselines.mixed import MixedModel
@@ -21,6 +22,7 @@ METHODS: dict[str, Method] = {
     "local": Alone(),
     "pooled": Pooled(),
     "fmlada": RECOMMENDED,
+    "forced": ForcedAlone(),
     "lasso": PooledLasso(),
     "mixed": MixedModel(),
     "forest": trees.FOREST,
@@ -35,23 +37,24 @@ METHODS: dict[str, Method] = {
     "mocha": mocha.METHOD,
     "cocoa": cocoa.METHOD,
 }
-REFERENCES, OURS = ("local", "pooled"), "fmlada"
+REFERENCES, OURS, FORCED = ("local", "pooled"), "fmlada", "forced"
+FAMILY = (OURS, *REFERENCES, FORCED)  # These take the user's options, and their folds are repeated together.
 RIVALS = ("lasso", "mixed", "forest", "boosting")  # Those that a reviewer asks for. The rest are the paper's.
 
 
 def method_named(key: str, ours: TunedFMLADA = RECOMMENDED) -> Method:
     """The references are always of our own family, tuned as it is, so that a difference is due to joining."""
-    return {OURS: ours, "local": Alone(ours), "pooled": Pooled(ours)}.get(key, METHODS[key])
+    return {OURS: ours, "local": Alone(ours), "pooled": Pooled(ours), FORCED: ForcedAlone(ours)}.get(key, METHODS[key])
 
 
-def methods_for(study: Study, wanted: Sequence[str] | None = None) -> list[str]:
-    """Those wanted, checked; by default, all that can take this study."""
+def methods_for(study: Study, wanted: Sequence[str] | None = None, ours: TunedFMLADA = RECOMMENDED) -> list[str]:
+    """Those wanted, checked; by default, all that can take this study. Forcing a column adds the method `forced`."""
     if wanted is None:
-        return [key for key, method in METHODS.items() if not method.refusal(study)]
+        return [key for key in METHODS if not method_named(key, ours).refusal(study)]
     if isinstance(wanted, str) or not len(wanted):
         raise ValueError(f"methods must be a list with some of {', '.join(METHODS)}; got {wanted!r}.")
     for key in wanted:
         check_choice("Each of methods", key, METHODS)
-        if why := METHODS[key].refusal(study):
+        if why := method_named(key, ours).refusal(study):
             raise ValueError(why)
-    return [key for key in METHODS if key in wanted]
+    return [key for key in METHODS if key in wanted or (key == FORCED and ours.force and OURS in wanted)]

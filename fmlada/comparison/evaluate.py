@@ -9,7 +9,7 @@ import pandas as pd
 
 from fmlada._utils.parallel import Tick, no_tick, one_blas_thread
 from fmlada._utils.validation import check_choice
-from fmlada.baselines import OURS, REFERENCES, method_named, methods_for
+from fmlada.baselines import FAMILY, OURS, REFERENCES, method_named, methods_for
 from fmlada.comparison.summary import bootstrap, summarise
 from fmlada.data.study import Study
 from fmlada.metrics.intervals import Draws
@@ -51,7 +51,7 @@ def evaluate(
     check_choice("threshold", threshold, THRESHOLDS)
     if not isinstance(seed, Integral) or seed < 0:
         raise ValueError(f"seed must be a whole number from 0; got {seed!r}.")
-    chosen = {key: method_named(key, ours) for key in methods_for(study, methods)}
+    chosen = {key: method_named(key, ours) for key in methods_for(study, methods, ours)}
     if leave_site_out and not (chosen := {key: each for key, each in chosen.items() if each.serves_new_sites}):
         raise ValueError("A site that works alone has no rule before it has patients. Choose another method.")
     fold = site_folds(study, seed) if leave_site_out else outer_folds(study, seed=seed)
@@ -59,7 +59,7 @@ def evaluate(
         held_out = {key: nested(study, method, tick, fold, leave_site_out) for key, method in chosen.items()}
         draws = {key: bootstrap(study, each, threshold) for key, each in held_out.items()}
         if not leave_site_out and is_borderline(study, draws):
-            for key in chosen.keys() & {OURS, *REFERENCES}:
+            for key in chosen.keys() & set(FAMILY):
                 held_out[key] = with_repeats(study, chosen[key], held_out[key], seed, tick)
                 draws[key] = bootstrap(study, held_out[key], threshold)
         return held_out, summarise(study, draws)
