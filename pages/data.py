@@ -4,23 +4,27 @@ from functools import partial
 
 import streamlit as st
 
-from fmlada.ui.core import shell, state
+from fmlada.ui.core import shell
 from fmlada.ui.data import corrections, files, roles, summary
 from fmlada.ui.data.summary import step
+from fmlada.ui.study_file import opening
 
 st.html(shell.STATIC / "upload.css")
+opening.carry_on()
 draft = files.draft()
 
 if not draft.files:
     with st.container(key="prose"):
         st.header("Bring your own study", anchor=False)
         st.markdown("Add your files as they are. You will confirm what each column is before anything is fitted.")
-        files.picker()
+        opening.report()
+        files.picker(opening.receive)
         st.markdown(
             """
 - **One table**, with a row for each record and a column for the site or other task.
 - **A file or sheet for each site**, with the same columns.
 - **Several tables that share an id**, such as a clinical sheet and FreeSurfer tables.
+- **A study file** that you saved here, to go on where you left off.
 """
         )
         st.caption(
@@ -29,10 +33,12 @@ if not draft.files:
         )
     st.stop()
 
+with st.container(key="opened"):
+    opening.report()
 left, right = st.columns(2)
 with left:
     step("1. Add files")
-    files.picker()
+    files.picker(opening.receive)
     with st.spinner("Reading your files", show_time=True):
         now = draft.preview()
     files.arrangement(now)
@@ -70,8 +76,7 @@ with right.container(key="summary"):
         with st.container(horizontal=True, vertical_alignment="center"):
             summary.headline(now.intake)
             if st.button("Use this study", type="primary"):
-                st.session_state["intake"] = now.intake
-                state.use_upload(now.intake.study)
+                opening.use(draft)
                 st.switch_page("pages/explore.py")
         summary.rows(now.intake)
         summary.warnings(now.intake)

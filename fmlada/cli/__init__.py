@@ -1,7 +1,9 @@
 """The `fmlada` command. Each command imports its work when it runs, so that --help is instant."""
 
+import os
 import runpy
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -18,18 +20,46 @@ def _port(_context: click.Context, _option: click.Parameter, text: str | None) -
     return int(text) if text else None
 
 
+_port_option = click.option(
+    "--port", metavar="N", callback=_port, help="The dashboard's port. Default: 8501, or the next free one."
+)
+
+
+def _start_dashboard(port: int | None) -> None:
+    # Streamlit reads .streamlit/config.toml beside app.py, whatever the current folder is.
+    sys.argv = ["streamlit", "run", str(HOME / "app.py"), *([f"--server.port={port}"] if port else [])]
+    runpy.run_module("streamlit", run_name="__main__")
+
+
 @click.group(
     invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
 )
-@click.option("--port", metavar="N", callback=_port, help="The dashboard's port. Default: 8501, or the next free one.")
+@_port_option
 @click.version_option(package_name="fmlada")
 @click.pass_context
 def fmlada(context: click.Context, port: int | None) -> None:
     """Sparse federated multi-task learning. With no command, start the dashboard, for this computer only."""
     if context.invoked_subcommand is None:
-        # Streamlit reads .streamlit/config.toml beside app.py, whatever the current folder is.
-        sys.argv = ["streamlit", "run", str(HOME / "app.py"), *([f"--server.port={port}"] if port else [])]
-        runpy.run_module("streamlit", run_name="__main__")
+        _start_dashboard(port)
+
+
+@fmlada.command("open")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@_port_option
+@click.pass_context
+def open_study(context: click.Context, file: Path, port: int | None) -> None:
+    """Start the dashboard with a saved study.
+
+    FILE comes from the dashboard's "Save your study". Only the browser tab that this opens gets the study.
+
+    \b
+      fmlada open trial-with-rows.fmlada
+    """
+    from fmlada.export import study_file
+
+    study_file.read(file, file.name)  # Any fault is told here, and no server starts.
+    os.environ[study_file.TO_OPEN] = str(file.resolve())
+    _start_dashboard(port or context.find_root().params["port"])
 
 
 @fmlada.command()

@@ -14,6 +14,18 @@ from fmlada.ui.core.registry import OPTIONS
 _OF_STUDY = [key for key, option in OPTIONS.items() if isinstance(option, Dial) and option.of_study]
 
 
+def of_link(link: Mapping[str, str]) -> tuple[dict[str, Any], list[Dial | Menu]]:
+    """What differs from the default, and the options to which the link gives a value that they cannot take."""
+    changed, faults = {}, []
+    for key, option in OPTIONS.items():
+        try:
+            if key in link and (value := option.parse(link[key])) != option.default:
+                changed[key] = value
+        except ValueError:
+            faults.append(option)
+    return changed, faults
+
+
 @dataclass(frozen=True)
 class Choices:
     changed: dict[str, Any] = field(default_factory=dict)  # Only what differs from the default.

@@ -15,6 +15,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fmlada.ui.core import drag_endpoint, shell, warm_up
+from fmlada.ui.study_file import handover
 
 
 def _own_pages_only(app: ASGIApp) -> ASGIApp:
@@ -33,8 +34,11 @@ def _own_pages_only(app: ASGIApp) -> ASGIApp:
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     warm_up.start()
+    link = handover.offer()
+    address = f"http://localhost:{st.get_option('server.port')}{link}"
+    if link:
+        print(f"\n  This link opens your study, once: {address}", flush=True)
     if not st.get_option("server.headless"):
-        address = f"http://localhost:{st.get_option('server.port')}"
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     yield
 

@@ -7,6 +7,7 @@ import streamlit as st
 
 from fmlada.ui.core import inputs, jobs, live, state, waiting
 from fmlada.ui.core.markdown import literal
+from fmlada.ui.study_file import opening, saving
 
 STATIC = Path(__file__).parents[1] / "static"
 
@@ -29,10 +30,13 @@ def show(groups: Mapping[str, Sequence[st.Page]]) -> None:
     page = st.navigation(groups, position="top", expanded=True)
     _mark(page, groups)
     inputs.take_changes()
+    opening.take_from_link()
     state.follow_url()
     with st.container(key="unseen"):
         live.connect(page.url_path)
         _rerun_on_reconnecting()
+    with st.container(key="save"):
+        saving.button(page.title)
     jobs.carry_on()
     waiting.reserve_place()
     try:

@@ -9,10 +9,9 @@ import streamlit as st
 from fmlada.data.study import Study
 from fmlada.fitting import Settings
 from fmlada.ui.core import options
-from fmlada.ui.core.choices import Choices
+from fmlada.ui.core.choices import Choices, of_link
 from fmlada.ui.core.drag_endpoint import Follower
 from fmlada.ui.core.options import Dial, Menu
-from fmlada.ui.core.registry import OPTIONS
 
 BROWSER = "follow"  # The key of the component by which follow.js reports.
 
@@ -70,14 +69,9 @@ def reset() -> None:
 
 
 def _adopt(url: dict[str, str]) -> None:
-    changed = {}
-    for key, option in OPTIONS.items():
-        try:
-            if key in url and (value := option.parse(url[key])) != option.default:
-                changed[key] = value
-        except ValueError:
-            fault = f"In this link, `{key}` must be {option.allowed}. Using its default instead."
-            st.toast(fault, duration="long")
+    changed, faults = of_link(url)
+    for option in faults:
+        st.toast(f"In this link, `{option.key}` must be {option.allowed}. Using its default instead.", duration="long")
     choose(Choices(changed, choices().upload))
 
 
@@ -93,7 +87,8 @@ def follow_url() -> None:
         _adopt(url)
     if choices()[options.DATA] == options.UPLOAD and not choices().upload:
         st.toast(
-            "This link was made with an uploaded study. Those are never stored, so bring it again.", duration="long"
+            "This link was made with an uploaded study. Links hold no data, so bring it again on the Data page.",
+            duration="long",
         )
         put(options.DATA, options.DATA.default)
     changed = choices().changed

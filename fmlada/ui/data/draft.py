@@ -2,9 +2,10 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 from fmlada.intake import Intake, IntakeError, Roles, Table, build, combine, propose_roles, read_files
 from fmlada.intake.roles import TASK_PER_CLASS
@@ -86,6 +87,23 @@ class Draft:
     _offered: set[str] = field(default_factory=set)  # The tables from which the visitor chose.
     _preview: Preview | None = None
     lock: Any = field(default_factory=threading.RLock)
+
+    @classmethod
+    def reopened(cls, files: dict[str, bytes], given: dict[str, Any], roles: Roles) -> Self:
+        """With the roles that were in force when it was saved, even if others would be proposed now."""
+        draft = cls(files, given)
+        with suppress(IntakeError):
+            draft.tables = read_files(files.items(), given.get("decimal"), given.get("encoding"))
+        draft._offered = {table.name for table in draft.tables}
+        now = draft.preview()
+        if now.table and not (now.intake and now.intake.roles == roles):
+            fixed = {role: value for role, value in vars(roles).items() if role not in ("features", "guessed")}
+            if not set(roles.tables) <= draft._offered:
+                del fixed["tables"]
+            others = [name for name in now.table.columns if name not in roles.features]
+            draft.given = fixed | {"include": roles.features, "exclude": others, "guess_missing": False}
+            draft._preview = None
+        return draft
 
     @property
     def corrections(self) -> Corrections:

@@ -81,8 +81,8 @@ def _with_added(files: dict[str, bytes], added: list[tuple[str, bytes]]) -> dict
     return files
 
 
-def picker() -> None:
-    holder("Files", "files", draft().files, draft().set_files, accept_multiple_files=True, label_visibility="collapsed")
+def picker(give: Callable[[dict[str, bytes]], None]) -> None:
+    holder("Files", "files", draft().files, give, accept_multiple_files=True, label_visibility="collapsed")
 
 
 def start_again() -> None:
