@@ -129,6 +129,9 @@ def test_a_file_of_format_2_still_gives_its_scores():
     scores = export.predict(export.load(FIXTURES / "model_v2.json"), FIXTURES / "model_v2_rows.csv").scores
     stored = pd.read_csv(FIXTURES / "model_v2_scores.csv")
     pd.testing.assert_frame_equal(pd.read_csv(BytesIO(to_csv(scores)))[stored.columns], stored, rtol=1e-10)
+    elsewhere = pd.read_csv(FIXTURES / "model_v2_rows.csv").assign(site="Hull").head(1)
+    overall = export.predict(export.load(FIXTURES / "model_v2.json"), elsewhere, new_site=True).scores
+    assert overall.score[0] == pytest.approx(2.349955822778498, rel=1e-10)
 
 
 def test_our_own_numbers_have_no_apostrophe():

@@ -49,10 +49,10 @@ def fitted():
 
 def test_columns_of_text_give_the_model_of_their_encoded_arrays(fitted):
     def arrays(frame):
-        return np.column_stack([frame.age, pd.get_dummies(frame.smoker), frame.marker]).astype(float)
+        return np.column_stack([frame.age, pd.get_dummies(frame.smoker)[["former", "never"]], frame.marker]).astype(float)
 
     plain = FMLADACV(p=1.0, sharing=0.7).fit(arrays(FRAME), Y, task=FRAME.site, subject=FRAME.id)
-    assert fitted.features_[1] == "smoker = current"
+    assert list(fitted.features_[1:3]) == ["smoker = former", "smoker = never"]  # "current" is the commonest.
     assert fitted.predict_proba(NEW) == pytest.approx(plain.predict_proba(arrays(NEW), task=NEW.site))
     assert fitted.predict_proba(NEW.drop(columns="id").iloc[:1, ::-1]) == pytest.approx(fitted.predict_proba(NEW)[:1])
 

@@ -64,10 +64,14 @@ def as_html(heading: str, model: Model) -> str:
     )
 
 
-def _plotly(figure: dict[str, Any], height: int) -> "Figure":
+def _plotly(figure: dict[str, Any], height: int, caption: str) -> "Figure":
+    """On the dashboard, the page around a figure explains it. Here a caption must."""
     from plotly.graph_objects import Figure
 
-    return Figure(figure["data"], figure["layout"] | {"height": height, "template": "plotly_white"}, skip_invalid=True)
+    title = {"text": caption, "font": {"size": 12}, "x": 0.01, "y": 1, "yanchor": "top", "pad": {"t": 8}}
+    margin = figure["layout"]["margin"] | {"t": figure["layout"]["margin"].get("t", 0) + 30}
+    layout = figure["layout"] | {"height": height, "template": "plotly_white", "title": title, "margin": margin}
+    return Figure(figure["data"], layout, skip_invalid=True)
 
 
 def _names_of(model: Model) -> Study:
@@ -79,7 +83,8 @@ def _names_of(model: Model) -> Study:
 
 def weights(model: Model) -> "Figure":
     figure = weights_figure(_names_of(model), model.G, model.alignment.measured, round_limit(model.G))
-    return _plotly(figure, 160 + 19 * min(len(model.features), MOST_NAMED_ROWS))
+    height = 190 + 19 * min(len(model.features), MOST_NAMED_ROWS)
+    return _plotly(figure, height, "Weights per standard deviation. A blank is exactly zero.")
 
 
 def _results(model: Model) -> tuple[CVResults, Settings]:
@@ -95,9 +100,11 @@ def path(model: Model) -> "Figure":
     if len(ratios := results.tried("lam_ratio")) < 2:
         raise ValueError("With lam_ratio fixed there is no path. Leave it to be tuned.")
     signed_norms = np.array(model.tuning["path"])[:, :, None]
-    return _plotly(path_figure(_names_of(model), np.array(ratios), signed_norms, chosen.lam_ratio), 420)
+    figure = path_figure(_names_of(model), np.array(ratios), signed_norms, chosen.lam_ratio)
+    return _plotly(figure, 450, "Single fits at the chosen p and sharing, before any blending. The dashed line is the chosen λ.")
 
 
 def tuning(model: Model) -> "Figure":
     results, chosen = _results(model)
-    return _plotly(map_figure(results, chosen, model.outcome.score_name), 460)
+    caption = "Numbers are measurements kept. ★ best, boxed: within a standard error of it, ◇ the sparsest of those."
+    return _plotly(map_figure(results, chosen, model.outcome.score_name), 490, caption)

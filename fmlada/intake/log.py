@@ -91,7 +91,7 @@ def recoded(table: Table, roles: Roles, encoding: Encoding) -> Iterator[str]:
         yield f"Read {codes} as missing in {counted(total, 'cell')} of {listed(columns)}."
     categorical = [each for each in encoding.inputs if each.categories]
     for each in categorical[:_MOST_ENCODED]:
-        against = f", against “{each.reference}”" if len(each.categories) > 2 else ""
+        against = f", against the reference level “{each.reference}”" if len(each.categories) > 2 else ""
         yield f"Encoded “{each.column}” as {listed(each.features)}{against}."
     if others := categorical[_MOST_ENCODED:]:
         yield f"Encoded {listed(each.column for each in others)} in the same way."
