@@ -105,7 +105,7 @@ def test_sites_with_no_category_in_common_are_a_question():
         load(table, corrections=Corrections(merge_values=(("sex", "1", "Male"),)))
     merges = Corrections(merge_values=(("sex", "1", "Male"), ("sex", "2", "Female")))
     same_study(load(table, corrections=merges), load(patients()))
-    assert len(load(table, corrections=Corrections(as_is=("sex",))).study.features) == 6
+    assert len(load(table, corrections=Corrections(as_is=("sex",))).encoding.inputs[1].categories) == 4
 
 
 def test_headings_merge_across_files_and_within_one():

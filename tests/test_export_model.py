@@ -62,7 +62,7 @@ def test_the_file_has_the_documented_layout_and_no_row():
     study, predictor = fitted([ROWS])
     fields = json.loads(to_json(predictor), parse_constant=pytest.fail)
     assert (fields["format_version"], fields["features"]) == (2, list(study.features))
-    assert np.shape(fields["coef"]) == (len(fields["tasks"]), len(study.features)) == (5, 10)
+    assert np.shape(fields["coef"]) == (len(fields["tasks"]), len(study.features)) == (5, 9)
     assert b"P70" not in to_json(predictor)
     thrice_the_rows = to_json(fitted(as_file(pd.concat([TABLE] * 3)))[1])
     assert abs(len(thrice_the_rows.splitlines()) - len(to_json(predictor).splitlines())) < 5

@@ -46,7 +46,7 @@ def values(intake, feature):
 def test_roles_are_proposed_and_ids_dates_and_free_text_are_left_out():
     extra = {"story": [f"seen on day {row}" for row in ROWS], "seen": "2020-01-31", "n": ROWS + ROWS // 20}
     intake = load([file(STUDY.assign(**extra))])
-    assert intake.study.features == ("age", "hand = both", "hand = left", "hand = right")
+    assert intake.study.features == ("age", "hand = left", "hand = right")
     assert (intake.roles.task, intake.roles.subject, intake.roles.positive) == ("site", "patient_id", ("yes",))
     assert intake.study.subject.tolist() == (ROWS // 2).tolist()
     assert intake.counts.loc["south"].tolist() == [20, 10, 10, 10]
@@ -251,7 +251,7 @@ def test_roles_and_encoding_survive_json_and_a_row_alone_equals_it_in_a_batch():
 def test_what_new_rows_lack_or_add_is_reported():
     encoding = load([file(STUDY)]).encoding
     unseen = encoding.apply(*read_files([file(STUDY[:1].assign(hand="neither"))]))
-    np.testing.assert_array_equal(unseen.X, [[50, np.nan, np.nan, np.nan]])
+    np.testing.assert_array_equal(unseen.X, [[50, np.nan, np.nan]])
     assert said(unseen.warnings, "“hand”", "1 cell")
     with pytest.raises(IntakeError, match=r"“east”.*“north”, “south”, “west”"):
         encoding.apply(*read_files([file(STUDY.assign(site="east"))]))

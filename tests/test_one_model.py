@@ -49,7 +49,9 @@ def fitted():
 
 def test_columns_of_text_give_the_model_of_their_encoded_arrays(fitted):
     def arrays(frame):
-        return np.column_stack([frame.age, pd.get_dummies(frame.smoker)[["former", "never"]], frame.marker]).astype(float)
+        return np.column_stack([frame.age, pd.get_dummies(frame.smoker)[["former", "never"]], frame.marker]).astype(
+            float
+        )
 
     plain = FMLADACV(p=1.0, sharing=0.7).fit(arrays(FRAME), Y, task=FRAME.site, subject=FRAME.id)
     assert list(fitted.features_[1:3]) == ["smoker = former", "smoker = never"]  # "current" is the commonest.

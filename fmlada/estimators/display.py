@@ -101,7 +101,9 @@ def path(model: Model) -> "Figure":
         raise ValueError("With lam_ratio fixed there is no path. Leave it to be tuned.")
     signed_norms = np.array(model.tuning["path"])[:, :, None]
     figure = path_figure(_names_of(model), np.array(ratios), signed_norms, chosen.lam_ratio)
-    return _plotly(figure, 450, "Single fits at the chosen p and sharing, before any blending. The dashed line is the chosen λ.")
+    return _plotly(
+        figure, 450, "Single fits at the chosen p and sharing, before any blending. The dashed line is the chosen λ."
+    )
 
 
 def tuning(model: Model) -> "Figure":
