@@ -60,7 +60,9 @@ def holder(label: str, key: str, files: dict[str, bytes], give: Callable[[dict[s
         st.session_state["uploads"] += 1
 
     with st.container(key=key, gap="xsmall"):
-        st.file_uploader(label, key=f"{key}_{uploads}", on_change=add, **how)
+        if st.file_uploader(label, key=f"{key}_{uploads}", on_change=add, **how):
+            add()  # Streamlit drops a callback if another run comes too soon.
+            st.rerun()
         with st.container(horizontal=True, gap="xsmall", key=f"chips_{key}"):
             for index, name in enumerate(files):
                 rest = {other: data for other, data in files.items() if other != name}

@@ -64,9 +64,13 @@ def receive(added: dict[str, bytes]) -> None:
     else:
         try:
             now.begin(study_file.read(BytesIO(added[studies[0]]), studies[0]))
-            now.bring({name: data for name, data in added.items() if name not in studies})
         except ValueError as error:
             now.notices = [("error", [str(error)])]
+            return
+        now.bring({name: data for name, data in added.items() if name not in studies})
+        # Files that were on the page already count only if they are this study's.
+        unrelated = now.others().keys() & draft.files.keys()
+        now.bring({name: data for name, data in now.brought.items() if name not in unrelated})
 
 
 def take_from_link() -> None:
