@@ -55,7 +55,8 @@ def test_columns_of_text_give_the_model_of_their_encoded_arrays(fitted):
 
     plain = FMLADACV(p=1.0, sharing=0.7).fit(arrays(FRAME), Y, task=FRAME.site, subject=FRAME.id)
     assert list(fitted.features_[1:3]) == ["smoker = former", "smoker = never"]  # "current" is the commonest.
-    assert fitted.predict_proba(NEW) == pytest.approx(plain.predict_proba(arrays(NEW), task=NEW.site))
+    # Not exactly, since only the frame says that two columns are kept or dropped together.
+    assert fitted.predict_proba(NEW) == pytest.approx(plain.predict_proba(arrays(NEW), task=NEW.site), abs=1e-3)
     assert fitted.predict_proba(NEW.drop(columns="id").iloc[:1, ::-1]) == pytest.approx(fitted.predict_proba(NEW)[:1])
 
 

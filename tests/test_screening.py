@@ -8,6 +8,7 @@ from sklearn.inspection import permutation_importance
 from fmlada import FMLADA, intake
 from fmlada.data.duplicates import may_have_duplicates
 from fmlada.data.outliers import find_strays
+from fmlada.estimators.inputs import DataWarning
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -47,3 +48,16 @@ def test_the_training_rows_may_be_scored_in_any_order_but_the_same_people_s_next
     assert permutation_importance(model, first, first.a > 0, n_repeats=1).importances_mean.argmax() == 0
     with pytest.raises(ValueError, match="60 of these subjects"):
         model.score(second, first.a > 0)
+
+
+@pytest.mark.parametrize("standardised", [False, True])
+def test_a_rare_flag_whose_gaps_were_filled_with_its_mean_has_no_strays(standardised):
+    flag = np.repeat([0.0, 1.0, 0.1], [270, 30, 200])
+    X = ((flag - flag.mean()) / flag.std() if standardised else flag)[:, None]
+    assert not find_strays(X, np.zeros(len(X), dtype=int)).any()
+
+
+def test_copies_of_a_row_are_one_person_as_they_are_in_a_file():
+    X = np.tile(np.random.default_rng(0).normal(size=(150, 6)), (2, 1))
+    with pytest.warns(DataWarning, match="duplicates"):
+        assert "150 subjects" in FMLADA().fit(X, X[:, 0] > 0).summary()

@@ -92,9 +92,16 @@ def _may_have_strays(X: Floats) -> Bools:
     return np.asarray(has_gap if some is X else has_gap | np.isnan(ordered[_SAMPLE // 4]))
 
 
+def _is_flag(values: Floats) -> bool:
+    """Two values, whose gaps may have been filled with their mean, or for 0 and 1 with anything between."""
+    least, most = values.min(), values.max()
+    between = values[(values > least) & (values < most)]
+    return (least, most) == (0, 1) or np.allclose(between, values.mean(), rtol=0, atol=1e-9 * (most - least))
+
+
 def _strays(column: Floats) -> Bools:
     values = column[~np.isnan(column)]
-    if len(values) < FEWEST_VALUES or not np.any((values > values.min()) & (values < values.max())):
+    if len(values) < FEWEST_VALUES or _is_flag(values):
         return np.full(len(column), False)
     values.sort()
     return (column > _highest_honest(values)) | (column < -_highest_honest(-values[::-1]))

@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from fmlada._utils.text import counted, listed
 from fmlada._utils.typing import Floats, Ints
-from fmlada.data.duplicates import find_duplicates, may_have_duplicates, merged
+from fmlada.data.duplicates import find_duplicates, may_have_duplicates
 from fmlada.data.outliers import find_strays
 from fmlada.data.study import Study
 from fmlada.intake.encoding import Encoding, Input
@@ -26,6 +26,7 @@ from fmlada.outcomes import Binary, Continuous
 ONLY_TASK = "all"
 ROW_CHECKS = {"dtype": float, "ensure_all_finite": "allow-nan"}  # For scikit-learn's validators.
 _MOST_SCREENED = 400_000  # Values. Repeats that matter show in this many, and the search then stays quick.
+_FEW_REPEATS = 0.01  # Of the rows. Fewer could hardly move a score.
 
 
 class DataWarning(UserWarning):
@@ -165,23 +166,28 @@ def _without_strays(X: Floats, task: Ints, features: Sequence[str]) -> Floats:
     return np.where(strays, np.nan, X)
 
 
-def _warn_of_repeats(X: Floats, task: Ints, subject: Ints) -> None:
-    """In windows of consecutive rows and in rows of like values, where a person's rows are most likely to meet."""
-    rows = np.arange(len(X))
-    if len(X) > (most := max(_MOST_SCREENED // X.shape[1], 2000)):
-        total, start = np.nansum(X[:, :8], axis=1), len(X) // 2
-        alike = np.argpartition(total, [start, start + most // 2 - 1])[start : start + most // 2]
-        rows = np.union1d(rows[: most // 2], alike)
-        X = X[rows]
-    if not may_have_duplicates(X):
-        return
-    found = find_duplicates(X, task[rows])
-    people = len(np.unique(subject[rows]))
-    if len(np.unique(merged(found.groups, subject[rows]))) < people or (found.unresolved and people == len(rows)):
+def _screened_rows(X: Floats) -> Floats:
+    """Of a long table: consecutive rows and rows of like values, where a person's rows are most likely to meet."""
+    if len(X) <= (most := max(_MOST_SCREENED // X.shape[1], 2000)):
+        return X
+    total, start = np.nansum(X[:, :8], axis=1), len(X) // 2
+    alike = np.argpartition(total, [start, start + most // 2 - 1])[start : start + most // 2]
+    return X[np.union1d(np.arange(most // 2), alike)]
+
+
+def _with_repeats_joined(X: Floats, task: Ints, subject: Ints) -> Ints:
+    """Copies and near-copies count as one person, as they do in a file."""
+    first = np.flatnonzero(np.diff(np.maximum.accumulate(subject), prepend=-1))  # People are numbered as they come.
+    X, task = (X, task) if len(first) == len(X) else (X[first], task[first])
+    if not may_have_duplicates(_screened_rows(X)):
+        return subject
+    found = find_duplicates(X, task)
+    if found.unresolved or found.groups.max() + 1 < (1 - _FEW_REPEATS) * len(X):
         warn(
             "Some rows are duplicates or near-duplicates of each other, as one person's are. Folds that part them "
-            "flatter the model. Say whose each row is, with subject= or subject_column=."
+            "flatter the model. Say whose each row is, with subject= or subject_column=, and split by that."
         )
+    return found.groups[subject]
 
 
 def given(
@@ -203,7 +209,7 @@ def given(
     name = str(outcome_name or "y")
     encoding = Encoding(inputs, tuple(map(str, tasks)), None, name)
     outcome = Continuous(name=name) if classes is None else Binary((str(classes[0]), str(classes[1])), name=name)
-    _warn_of_repeats(X, number, person)
     X = X if keep_extremes else _without_strays(X, number, encoding.features)
+    person = _with_repeats_joined(X, number, person)
     study = Study(X, values, number, person, encoding.features, encoding.tasks, outcome, encoding=encoding)
     return Given(study, tasks, classes)
