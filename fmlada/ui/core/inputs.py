@@ -1,7 +1,7 @@
 """Arguments for a Streamlit widget that shows a value which is kept elsewhere, and gives its changes back.
 
-The server never writes to a widget. What it wrote might arrive after the visitor's next choice, and come back as if
-they had chosen it. A value that has changed by other means gets a new widget, under a new key: `name-1`, `name-2`...
+The server never writes to a widget in use. What it wrote might arrive after the visitor's next choice, and come
+back as if they had chosen it. A value changed by other means gets a new widget, keyed `name-1`, `name-2` and so on.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -52,6 +52,13 @@ def one_of(name: str, options: Iterable[Any], value: Any, give: Give) -> dict[st
     options = list(options)
     index = options.index(value) if value in options else None
     return {"options": options, "index": index} | _bound(name, options, None if index is None else value, give)
+
+
+def one_or_none(name: str, options: Iterable[Any], value: Any, give: Give) -> dict[str, Any]:
+    """For a selectbox that can be cleared. It must have no default, so its first value goes by the session."""
+    bound = one_of(name, options, value, give)
+    st.session_state.setdefault(bound["key"], None if bound["index"] is None else value)
+    return bound | {"index": None}
 
 
 def segment_of(name: str, options: Iterable[Any], value: Any, give: Give) -> dict[str, Any]:
