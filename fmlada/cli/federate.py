@@ -21,9 +21,49 @@ _wait = click.option(
     default=600,
     help="How long a round waits for a site that is slow, restarting or not yet there. Default: 600.",
 )
-_opt_in = click.option(
-    "--opt-in", is_flag=True, help="Allow X'X and X'y to be sent. If every site does, a fit takes only a few rounds."
-)
+
+
+def _policy(command: Any) -> Any:
+    """What a site allows."""
+    for option in (
+        click.option(
+            "--min-cell",
+            type=click.IntRange(min=1),
+            metavar="N",
+            default=1,
+            help="With --opt-in: add noise after all if fewer than N patients share a category, a class or a gap.",
+        ),
+        click.option("--opt-in", is_flag=True, help="Send the summary without noise, if the site is large enough."),
+        click.option("--delta", type=float, metavar="D", default=1e-5, help="The budget's δ. Default and most: 1e-5."),
+        click.option(
+            "--epsilon",
+            type=float,
+            metavar="E",
+            default=4.0,
+            help="The privacy budget ε for each patient. Lower is more private. Default: 4.",
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+def _agreed(command: Any) -> Any:
+    command = click.option(
+        "--category",
+        "categories",
+        metavar="COL VALUE",
+        nargs=2,
+        multiple=True,
+        help="A category of this column; give them all, the reference level first. Repeatable.",
+    )(command)
+    return click.option(
+        "--range",
+        "ranges",
+        metavar="COL LOW HIGH",
+        type=(str, float, float),
+        multiple=True,
+        help="Where nearly all of this column's values lie. Repeatable.",
+    )(command)
 
 
 def _begin() -> None:
@@ -44,8 +84,9 @@ def federate(context: click.Context) -> None:
 
 @federate.command()
 @options.study
+@_agreed
 @options.model
-@_opt_in
+@_policy
 @_wait
 @options.out("model.json")
 def demo(**given: Any) -> None:
@@ -64,14 +105,16 @@ def demo(**given: Any) -> None:
 
 @federate.command()
 @options.study
+@_agreed
 @click.option("--site", "sites", metavar="NAME", multiple=True, required=True, help="A site to invite. Repeatable.")
 @click.option("--address", metavar="HOST:PORT", required=True, help="Where the sites will reach the coordinator.")
 @click.option("--folder", type=_PATH, metavar="FOLDER", required=True, help="A new folder for the study.")
 def prepare(**given: Any) -> None:
     """Make a study's certificate, and an invitation for each site.
 
-    The columns come from an example FILE, none of whose rows is kept. With no file, name them with --label, with
-    --positive, --cutoff or --kind continuous, and with each --feature.
+    The columns come from an example FILE, with rough scales and its common categories. With no file, name them with
+    --label, with --positive, --cutoff or --kind continuous, and with each --feature. Sites pay from their budgets for
+    any range or category that the plan lacks.
 
     \b
       fmlada federate prepare example.csv --label diagnosis --positive AD \\
@@ -92,7 +135,7 @@ def prepare(**given: Any) -> None:
 def coordinate(**given: Any) -> None:
     """Run a prepared study, and save its model.
 
-    Settings that are not given are tuned. If a run stops, the same command resumes it from its last round.
+    Settings that are not given are tuned. If a run stops, the same command resumes it: the sites repeat their releases.
 
     \b
       fmlada federate coordinate study --out model.json
@@ -106,23 +149,30 @@ def coordinate(**given: Any) -> None:
 @federate.command()
 @click.argument("invitation_file", metavar="INVITATION", type=_PATH)
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@_opt_in
+@_policy
+@click.option("--dry-run", is_flag=True, help="Show all that would be sent, and send nothing.")
+@click.option("--send-report", is_flag=True, help="Send this site's held-out scores too, without noise.")
 @options.people
 @click.option("--negative", metavar="VALUE", multiple=True, help="A value that is a control here. Repeatable.")
+@click.option("--missing", metavar="COL VALUE", nargs=2, multiple=True, help="A value that means missing. Repeatable.")
 @options.allow_loss
 @correction_options
 @options.text
-@click.option("--folder", type=_PATH, metavar="FOLDER", help="For this site's logs. Default: beside the invitation.")
-def site(invitation_file: Path, files: tuple[str, ...], folder: Path | None, opt_in: bool, **given: Any) -> None:
+@click.option(
+    "--folder",
+    type=_PATH,
+    metavar="FOLDER",
+    help="For this site's budget, logs and model. Default: beside the invitation.",
+)
+def site(**given: Any) -> None:
     """Take part in a study with this site's own rows.
 
-    Checks the file first. Then it waits for the coordinator, answers, and ends when the study is done.
+    Checks the file first. Then it waits for the coordinator, sends one private summary, and fits its own model.
 
     \b
       fmlada federate site 1-north.json patients.csv
     """
     _begin()
-    from fmlada.cli.studies import roles_given
-    from fmlada.federation.flower.joining import join
+    from fmlada.cli import federate_site
 
-    join(invitation_file, files, folder, opt_in, tell, **roles_given(given))
+    federate_site.site(**given)

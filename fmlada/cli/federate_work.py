@@ -8,10 +8,11 @@ from typing import Any, Self
 
 from click import UsageError
 
-from fmlada import export
 from fmlada._utils.files import check_writable, write_whole
+from fmlada._utils.text import listed
 from fmlada._utils.validation import check_choice
 from fmlada.cli.federate import tell
+from fmlada.cli.federate_site import take_policy
 from fmlada.cli.studies import intake_of, roles_given
 from fmlada.cli.work import take_method
 from fmlada.federation import coordinator
@@ -26,6 +27,9 @@ from fmlada.federation.simulation import check_separate
 from fmlada.intake import Intake, Roles, read_files
 from fmlada.intake.roles import KINDS
 from fmlada.model_selection.grid import TunedFMLADA
+from fmlada.panel import Panel
+
+Ranges, Categories = Sequence[tuple[str, float, float]], Sequence[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class _Fit:
     def taken_from(cls, given: dict[str, Any], keeping: Sequence[str | Path]) -> Self:
         """Removes its options from `given`, and refuses a bad one before anything starts."""
         fit = cls(take_method(given), given.pop("out"))
+        coordinator.check_method(fit.ours)
         check_writable(fit.out, keeping)
         check_writable(fit.record, keeping)
         return fit
@@ -47,9 +52,9 @@ class _Fit:
 
     def run(self, federation: AbstractContextManager[Exchange], sites: Sequence[str], plan: Plan) -> None:
         with federation as exchange:
-            outcome = coordinator.coordinate(exchange, sites, plan, self.ours.grid, self.ours.select, tell)
+            outcome = coordinator.coordinate(exchange, sites, plan, self.ours, tell)
             # Saved before the sites are let go.
-            export.save(outcome.model, self.out)
+            outcome.model.save(self.out)
             write_whole(self.record, outcome.record.to_json())
         for line in (*outcome.record.lines(), f"Wrote {self.out}, and the record of the run to {self.record}."):
             tell(line)
@@ -68,40 +73,53 @@ def _named_roles(given: dict[str, Any]) -> Roles:
     named = {key: value for key, value in roles_given(given).items() if value is not False}
     kind = named.pop("kind", "classes" if "positive" in named else "cutoff" if "cutoff" in named else None)
     codes = named.pop("missing", ())
-    allowed = {"outcome", "features", "positive", "negative", "cutoff", "subject", "categorical", "task"}
+    allowed = {"outcome", "features", "positive", "negative", "cutoff", "subject", "categorical", "task", "reference"}
     if not ({"outcome", "features"} <= set(named) <= allowed and kind):
         raise UsageError(
             "Give an example FILE. Or give --label, one of --positive, --cutoff and --kind continuous, and each "
-            "--feature; with these go only --negative, --subject, --categorical, --missing and --task."
+            "--feature; with these go only --negative, --subject, --categorical, --missing, --task, --range, "
+            "--category and --reference."
         )
     check_choice("--kind", kind, KINDS)
     missing = {name: tuple(code for column, code in codes if column == name) for name, _ in codes}
     return Roles(**named, kind=kind, missing=missing)
 
 
-def demo(opt_in: bool, wait: int, **given: Any) -> None:
-    fit = _Fit.taken_from(given, given["files"])
+def demo(wait: int, ranges: Ranges, categories: Categories, **given: Any) -> None:
+    policy, fit = take_policy(given), _Fit.taken_from(given, given["files"])
     intake = _example(**given)
-    plan, tables = (
-        Plan.of_intake(intake),
-        split_sites(read_files(given["files"], given["decimal"], given["encoding"]), intake.roles),
-    )
+    plan = Plan.of_intake(intake).told(ranges, categories)
+    tables = split_sites(read_files(given["files"], given["decimal"], given["encoding"]), intake.roles)
     check_separate(intake.study)
+    Panel.of(intake.study, fit.ours.force, fit.ours.max_features)  # Refuses a name that is no feature's.
+    options = [f"--epsilon={policy.budget.epsilon}", f"--delta={policy.budget.delta}", f"--min-cell={policy.min_cell}"]
+    # The whole file has been read, and each copy holds the ids that were found in it.
+    options += ["--no-group-duplicates" if intake.roles.subject else "--no-subject", "--allow-loss"]
+    options += [f"--negative={value}" for value in intake.roles.negative] + (["--opt-in"] if policy.opt_in else [])
     tell(f"Starting a coordinator and {len(tables)} sites on this computer.")
-    fit.run(on_loopback(tables, plan, opt_in, wait, tell), list(tables), plan)
+    fit.run(on_loopback(tables, plan, options, wait, tell), list(tables), plan)
 
 
-def prepare(sites: Sequence[str], address: str, folder: Path, **given: Any) -> None:
+def prepare(
+    sites: Sequence[str], address: str, folder: Path, ranges: Ranges, categories: Categories, **given: Any
+) -> None:
     plan = Plan.of_intake(_example(**given)) if given["files"] else Plan.of_roles(_named_roles(given))
+    plan = plan.told(ranges, categories)
     for site, invitation in credentials.prepare(folder, address, sites, plan).items():
         tell(f"Invitation for {site}: {invitation}")
     tell("Each holds a private key. Send it to that site alone, by a safe route, and delete your copy.")
+    if given["files"]:
+        tell("The plan holds rough scales and the common categories of the example. Every site can read those.")
+    if plan.open_columns:
+        tell(f"Sites will pay for the ranges or categories of {listed(plan.open_columns)}. See --range and --category.")
 
 
 def coordinate(folder: Path, wait: int, listen: str | None, **given: Any) -> None:
-    study = credentials.StudyFolder.load(folder)
+    study = credentials.StudyFile.read(folder / credentials.STUDY)
     fit = _Fit.taken_from(given, [folder / credentials.STUDY, folder / credentials.IDENTITY])
+    if (old := folder / "rounds").exists():
+        tell(f"Warning: delete “{old}” and its copies. It holds replies of fmlada 0.2, which give patients' rows away.")
     try:
-        fit.run(hosted(study, wait, tell, listen), list(study.public_keys), study.plan)
+        fit.run(hosted(folder, wait, tell, listen), list(study.sites), study.plan)
     except SitesLostError as error:
-        raise ValueError(f"{error} Give the same command again to resume from the last round.") from None
+        raise ValueError(f"{error} Give the same command again to resume.") from None

@@ -1,1 +1,1 @@
-"""Fit, tune and evaluate across sites that keep their rows. docs/federation.md describes the protocol."""
+"""Fit across sites that each release one private summary. docs/federation-setup.md describes the protocol."""

@@ -5,107 +5,172 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fmlada._utils.parallel import one_blas_thread
 from fmlada._utils.text import counted, listed
-from fmlada._utils.typing import Bools, Floats
+from fmlada._utils.typing import Floats
 from fmlada._utils.validation import check_choice
-from fmlada.datafits.square import SquareLoss
-from fmlada.federation.batched_admm import BatchedADMM
-from fmlada.federation.evaluation import Scores, assess
+from fmlada.alignment import Alignment
+from fmlada.data.study import Study
+from fmlada.federation import exact, summary, survey
 from fmlada.federation.link import Link, Tell
-from fmlada.federation.messages import FOLDS, ROW_SETS, Exchange
+from fmlada.federation.messages import COUNT, FINISH, SUMMARY, Exchange, Message
 from fmlada.federation.plan import Plan
-from fmlada.federation.record import Record
-from fmlada.federation.schema import SharedSchema, agree
-from fmlada.federation.sufficient_statistics import SufficientStatistics, statistics_of
+from fmlada.federation.pooling import SITES_DIFFER, Centred, as_rows, centre, denoised, floored, pool
+from fmlada.federation.privacy import Budget, noise_sd
+from fmlada.federation.record import Grade, Record
+from fmlada.federation.summary import Summary
+from fmlada.federation.tuning import tuned_model
+from fmlada.fitting import Centring
+from fmlada.intake import Encoding
+from fmlada.intake.encoding import Input
 from fmlada.model import Model
-from fmlada.model_selection.grid import RECOMMENDED, SELECTIONS, Grid
-from fmlada.model_selection.results import CVResults
-from fmlada.outcomes import Outcome
+from fmlada.model_selection.grid import RECOMMENDED, TunedFMLADA
+from fmlada.panel import Panel
 
-MOST_NUMBERS = 5_000_000  # In one message.
+_USEFUL_NOISE = 0.12  # In a correlation, over all sites. With more, X'X is not worth its part of the budget.
+
+
+@dataclass(frozen=True, eq=False)
+class Releases:
+    """All that the coordinator learns."""
+
+    inputs: list[Input]
+    scales: Floats  # (sites, features and outcome, 3), as in `Plan.scale_table`
+    exact: Alignment | None  # If every site opted in.
+    summaries: list[Summary]
+    budgets: list[Budget | None]
+    remarks: list[str]
 
 
 @dataclass(frozen=True, eq=False)
 class RunResult:
     model: Model
     record: Record
+    summaries: list[Summary]
+    scales: Floats  # As in `Releases`: the summaries' standard units.
 
 
-def _statistics(link: Link, schema: SharedSchema, grid: Grid, outcome: Outcome) -> list[SufficientStatistics]:
-    sets = len(ROW_SETS) if len(grid.settings) + grid.dense > 1 else 1 + FOLDS  # Only a choice needs nested folds.
-    features = len(schema.encoding.features)
-    if sets * features * max(len(grid.settings), features * schema.by_products) > MOST_NUMBERS:
-        raise ValueError(
-            f"With {features:,} features a message would pass the limit of {MOST_NUMBERS:,} numbers. Fix p or "
-            "lam-ratio, use fewer features, or do not opt in to sending X'X."
-        )
-    asked = {"sets": np.arange(sets, dtype=np.uint8)}
-    replies = link.ask("summarise", common=asked, facts={"products": schema.by_products})
-    return [statistics_of(replies, number, grid.align, outcome) for number in range(sets)]
+def check_method(ours: TunedFMLADA) -> None:
+    check_choice("In a federation, align", ours.align, ("none", "scale"))
+    check_choice("In a federation, loss", ours.loss, ("square",))
 
 
-def _solved_here(row_sets: Sequence[SufficientStatistics], grid: Grid) -> tuple[Floats, Bools]:
-    cells, converged = [], []
-    for statistics in row_sets:
-        assert statistics.quadratic
-        candidates, verdicts = grid.fit(SquareLoss(statistics.quadratic), statistics.quadratic, statistics)
-        cells.append(candidates)
-        converged.append(verdicts)
-    return np.array(cells), np.array(converged)
+def _products_are_useful(features: int, plan: Plan, counts: Sequence[Message]) -> bool:
+    bounds = summary.bounds(features, bool(plan.classes), True)
+    if "products" not in bounds:
+        return False
+    share, precision = summary.shares(bounds)["products"], 0.0
+    for count in (count for count in counts if not count.facts["opted in"]):
+        noise = noise_sd(bounds["products"], share * Budget(**count.facts["budget"]).rho)
+        precision += (max(float(count["patients"]), 0.0) / noise) ** 2
+    return bool(precision * _USEFUL_NOISE**2 > 1)
 
 
-def _remarks(plan: Plan, schema: SharedSchema) -> list[str]:
-    sites, kept = np.array(schema.encoding.tasks), {each.column for each in schema.encoding.inputs}
-    absent = [name for name in plan.roles.features if name not in kept]
-    remarks = [f"Left out, being measured in too few patients at every site: {listed(absent)}."] if absent else []
-    if not schema.scored.all():
-        remarks.append(f"Too small for folds, so trained on but not scored: {listed(sites[~schema.scored])}.")
-    if plan.classes and not schema.scored.any():
-        remarks.append("No site could be scored, so the probabilities are not calibrated.")
-    if schema.each("opted in").any() and not schema.by_products:
-        remarks.append("No X'X was asked for, since not every site opted in and has the patients for it.")
-    return remarks
+def gather(link: Link, plan: Plan, align: str = "scale") -> Releases:
+    """Every round in which a site says anything of its patients."""
+    counts, alignment, remarks = link.ask_all(Message(COUNT)), None, []
+    budgets = [None if each.facts["opted in"] else Budget(**each.facts["budget"]) for each in counts]
+    if any(budgets):
+        inputs, table, hidden = survey.agree(link, plan, counts)
+        scales = np.broadcast_to(table, (len(counts), *table.shape))
+        if absent := [name for name in plan.roles.features if name not in {each.column for each in inputs}]:
+            remarks.append(f"Left out, since no site could name two of their categories: {listed(absent)}.")
+        if hidden:
+            remarks.append(f"The noise hid the range of {listed(hidden)}, so little is shared about them.")
+        if absent or hidden:
+            remarks.append("A plan can give ranges and categories: see --range and --category of `federate prepare`.")
+        if not inputs:
+            raise ValueError(" ".join(remarks))
+    else:
+        inputs, alignment = exact.agree(link, plan, align)
+        floors = np.broadcast_to(0.0 if alignment.log_floor is None else alignment.log_floor, alignment.fill.shape)
+        scales = np.stack([alignment.fill, alignment.spread, floors], axis=-1)
+        scales = np.concatenate([scales, np.broadcast_to([0.0, 1.0, 0.0], (len(counts), 1, 3))], axis=1)
+    asked = {"inputs": list(map(vars, inputs)), "products": _products_are_useful(scales.shape[1] - 1, plan, counts)}
+    replies = link.ask([Message(SUMMARY, {"scales": own}, asked) for own in scales])
+    summaries = [Summary.of(count, reply) for count, reply in zip(counts, replies, strict=True)]
+    return Releases(inputs, scales, alignment, summaries, budgets, remarks)
+
+
+def _centred(releases: Releases, plan: Plan) -> tuple[Centred, Centring]:
+    """The sites' covariances, with the outcome in its own units again; and how their rows are aligned."""
+    sites, means, labels = centre(releases.summaries, bool(plan.classes))
+    middle, spread, floor = np.moveaxis(releases.scales[:, :-1], -1, 0)
+    label_centre, unit, _ = releases.scales[0, -1]
+    sites = sites._replace(
+        cross=sites.cross * unit, cross_noise=sites.cross_noise * unit**2, label_variance=sites.label_variance * unit**2
+    )
+    if alignment := releases.exact:
+        means = means + (alignment.fill - alignment.centre) / alignment.spread
+    else:
+        own, everywhere = middle + spread * means, np.full(means.shape, True)
+        alignment = Alignment(own, own, spread.copy(), everywhere, None, floor[0] if floor.any() else None)
+        means = np.zeros_like(means)
+    return sites, Centring(
+        alignment, means.T, label_centre + unit * labels, np.rint(sites.size).astype(int), plan.outcome
+    )
+
+
+def _model(sites: Centred, centring: Centring, encoding: Encoding, ours: TunedFMLADA) -> Model:
+    everyone, tasks, covariances = pool(sites), [], []
+    common = denoised(everyone.covariance, float(everyone.covariance_noise))
+    for site in map(sites.of, range(len(sites.size))):
+        real = SITES_DIFFER + 1 / site.size
+        own = real / (real + site.covariance_noise)
+        error = own**2 * site.covariance_noise + (1 - own) ** 2 * min(everyone.covariance_noise, SITES_DIFFER)
+        covariances.append(floored(common + own * (site.covariance - common), error) if error else site.covariance)
+        tasks.append(as_rows(site._replace(covariance=covariances[-1])))
+    nobody, features = np.empty(0, dtype=int), encoding.features
+    columns = Study(np.empty((0, len(features))), np.empty(0), nobody, nobody, features, (), centring.outcome)
+    columns = replace(columns, encoding=encoding)
+    panel = Panel.of(columns, ours.force, ours.max_features)
+    model = tuned_model(centring, tasks, np.array(covariances), panel, ours.grid, ours.select)
+    return replace(model, encoding=encoding, settings=model.settings | panel.record(columns))
+
+
+def encoding_of(plan: Plan, inputs: Sequence[Input], sites: Sequence[str]) -> Encoding:
+    roles = plan.roles
+    classes = {"positive": roles.positive, "negative": tuple(plan.negative), "cutoff": roles.cutoff}
+    return Encoding(tuple(inputs), tuple(sites), roles.task, roles.outcome, **classes)  # type: ignore[arg-type]
 
 
 def coordinate(
-    exchange: Exchange,
-    names: Sequence[str],
-    plan: Plan,
-    grid: Grid = RECOMMENDED.grid,
-    select: str = "average",
-    tell: Tell = lambda _: None,
+    exchange: Exchange, names: Sequence[str], plan: Plan, ours: TunedFMLADA = RECOMMENDED, tell: Tell = lambda _: None
 ) -> RunResult:
-    check_choice("select", select, SELECTIONS)
-    check_choice("In a federation, align", grid.align, ("none", "scale"))
-    check_choice("In a federation, loss", grid.loss, ("square",))
+    check_method(ours)
     link = Link(exchange, names, tell)
-    schema = agree(plan, link.ask("describe"))
-    link.picks = schema.picks
-    grid = replace(grid, dense=grid.dense and schema.by_products)  # The dense fit needs X'X.
-    row_sets = _statistics(link, schema, grid, plan.outcome)
+    releases = gather(link, plan, ours.align)
+    encoding = encoding_of(plan, releases.inputs, names)
+    with one_blas_thread():
+        sites, centring = _centred(releases, plan)
+        model = _model(sites, centring, encoding, ours)
 
-    steps = None if schema.by_products else BatchedADMM(link, row_sets, grid.settings)
-    cells, converged = (steps.cells, steps.converged) if steps else _solved_here(row_sets, grid)
-
-    scores, chance = Scores(link, row_sets, cells), plan.outcome.chance
-    results = CVResults.of(scores.tally(), cells[0], np.logical_and.reduce(converged[: 1 + FOLDS]), grid.settings)
-    weights, nested = grid.weights(results, select, chance), scores.nested(cells, grid, results, select, chance)
-    if steps and select in ("best", "sparsest"):
-        steps.finish(results.chosen(select))
-        cells = steps.cells
-    blends = np.array([scores.blend(number, cells[number], weights) for number in range(1 + FOLDS)])
-    units = np.array([statistics.unit for statistics in row_sets[: 1 + FOLDS]])
-    rules = blends * units if plan.classes else None
-    slope, offset, grades, mean = assess(link, rules, nested * units[1:], schema.scored)
-
-    patients, solver = [int(count) for count in schema.each("patients")], "admm" if steps else "descent"
-    remarks = results.remarks(select) + _remarks(plan, schema)
-    model = replace(
-        row_sets[0].model(np.ascontiguousarray(blends[0] * slope), offset),
-        encoding=replace(schema.encoding, outcome=plan.roles.outcome),
-        description=f"“{plan.roles.outcome}” in {counted(sum(patients), 'patient')}, federated over "
-        f"{counted(len(names), 'site')}.",
-        settings=results.record(select) | {"solver": solver, "federated": True, "remarks": remarks},
+    asked = {"inputs": list(map(vars, releases.inputs)), "method": ours.changed}
+    others = (pool(sites, without=m)._asdict() | {"scales": own} for m, own in enumerate(releases.scales))
+    replies = link.ask(
+        [Message(FINISH, {key: np.asarray(part) for key, part in each.items()}, asked) for each in others]
     )
-    metric, sizes = plan.outcome.score_name, (len(schema.encoding.features), solver, len(grid.settings))
-    return RunResult(model, Record(list(names), patients, *sizes, link.rounds, metric, grades, mean, remarks))
+    grades = [Grade(*reply.facts["together"]) if reply.facts.get("together") else None for reply in replies]
+
+    remarks = [*model.settings["remarks"], *releases.remarks]
+    people = f"about {counted(int(centring.sizes.sum()), 'patient')}" if any(releases.budgets) else ""
+    model = replace(
+        model,
+        description=f"“{plan.roles.outcome}” in {people or counted(int(centring.sizes.sum()), 'row')}, federated over "
+        f"{counted(len(names), 'site')}.",
+        settings=model.settings | {"solver": "descent", "federated": True, "remarks": remarks},
+    )
+    record = Record(
+        sites=list(names),
+        patients=centring.sizes.tolist(),
+        budgets=releases.budgets,
+        features=len(encoding.features),
+        solver="descent",
+        cells=len(ours.grid.settings),
+        rounds=link.rounds,
+        metric=plan.outcome.score_name,
+        grades=grades,
+        mean=None,
+        remarks=remarks,
+    )
+    return RunResult(model, record, releases.summaries, releases.scales)

@@ -1,17 +1,19 @@
-"""What passes between the coordinator and a site, and the row sets that messages speak of."""
+"""What passes between the coordinator and a site."""
 
 import io
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
 
-FOLDS = 5
-# A row set is named by the folds that it leaves out. Those that leave out two tune the model that is scored on one.
-ROW_SETS = [left_out for count in range(3) for left_out in combinations(range(FOLDS), count)]
+# The kinds of request, in their order. The second line serves a plan that lacks some ranges or categories, and the
+# third takes its place if every site has opted in.
+COUNT = "count"
+NAMES, SPREADS = "categories", "spreads"
+SHAPES, MOMENTS = "shapes", "moments"
+SUMMARY, FINISH = "summary", "finish"
 REFUSED = "refused"
 
 
@@ -43,8 +45,3 @@ class Message:
 
 # One round: a request for each site by name, and every site's reply. It raises ValueError, naming them, if any is lost.
 Exchange = Callable[[dict[str, Message]], dict[str, Message]]
-
-
-def stacked(replies: Mapping[str, Message], name: str) -> np.ndarray:
-    """One array of every reply, with the sites along a last axis."""
-    return np.stack([reply[name] for reply in replies.values()], axis=-1)

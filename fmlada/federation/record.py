@@ -1,15 +1,18 @@
-"""The record of a run: its ledger and its held-out results. It holds sizes and scores, and no message's content."""
+"""The record of a run: its ledger, and the results that sites chose to send. It holds no summary."""
 
-import json
-import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Self
 
+from pydantic import model_validator
+
+from fmlada._utils.schema import DamagedError, NewerFormatError, Schema, parse, require
 from fmlada._utils.text import with_interval
 from fmlada.federation.messages import Message
+from fmlada.federation.privacy import Budget
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_MOST = 2**53
 
 
 @dataclass(frozen=True)
@@ -17,16 +20,16 @@ class Round:
     kind: str
     bytes_received: list[int]  # By each site.
     bytes_sent: list[int]
-    shapes: dict[str, list[int]]  # Of the arrays in a site's reply.
+    shapes: dict[str, list[int]]  # Of the arrays in the sites' replies.
     seconds: float
-    fits: int = 0  # How many fits took a step.
-    objective: float | None = None  # Of the model as the round began, if one cell was being solved.
+    fits: int = 0  # In version 1: how many fits took a step.
+    objective: float | None = None  # In version 1: of the model as the round began, if one cell was being solved.
 
     @classmethod
     def of(cls, requests: Mapping[str, Message], replies: Mapping[str, Message], seconds: float) -> Self:
-        first = next(iter(replies.values()))
         received, sent = ([message.size for message in side.values()] for side in (requests, replies))
-        return cls(first.kind, received, sent, {name: list(each.shape) for name, each in first.arrays.items()}, seconds)
+        shapes = {name: list(each.shape) for reply in replies.values() for name, each in reply.arrays.items()}
+        return cls(next(iter(replies.values())).kind, received, sent, shapes, seconds)
 
 
 @dataclass(frozen=True)
@@ -41,51 +44,49 @@ class Grade:
         return with_interval(self.value, self.low, self.high)
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(Schema):
+    record_format_version: int = FORMAT_VERSION
     sites: list[str]
-    patients: list[int]
+    patients: list[int]  # With noise, where the site has a budget.
+    budgets: list[Budget | None] = []  # noqa: RUF012 (pydantic copies it). None is the opt-in; version 1 has none.
     features: int
     solver: str
     cells: int
     rounds: list[Round]
     metric: str
-    grades: list[Grade | None]  # For each site; None if it was not scored.
-    mean: Grade | None
+    grades: list[Grade | None]  # For each site; None if it sent none.
+    mean: Grade | None  # In version 1.
     remarks: list[str]
 
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        per_site = [self.patients, *(side for each in self.rounds for side in (each.bytes_received, each.bytes_sent))]
+        counts = [*per_site, *(shape for each in self.rounds for shape in each.shapes.values())]
+        require(self.sites and {len(self.grades), *map(len, per_site)} == {len(self.sites)}, "sites")
+        require(self.rounds and all(0 <= count < _MOST for row in counts for count in row), "rounds")
+        require(0 <= self.features < _MOST and 0 <= self.cells < _MOST, "features")
+        require(len(self.budgets) == (len(self.sites) if self.record_format_version > 1 else 0), "budgets")
+        return self
+
     def lines(self) -> list[str]:
-        grades = {f"“{site}”": grade for site, grade in zip(self.sites, self.grades, strict=True)}
-        grades["Mean over the scored sites"] = self.mean
-        results = (
-            f"{name}: {f'held-out {self.metric} {grade}' if grade else 'not scored'}" for name, grade in grades.items()
-        )
+        lines = list(self.remarks)
+        for m, (site, grade) in enumerate(zip(self.sites, self.grades, strict=True)):
+            result = f"held-out {self.metric} {grade}" if grade else "not scored"
+            if self.budgets:
+                result = f"{self.budgets[m] or 'no noise'}; {result if grade else 'its results stay at the site'}"
+            lines.append(f"“{site}”: {result}")
+        lines += [f"Mean over the scored sites: held-out {self.metric} {self.mean}"] if self.mean else []
         sent = sum(sum(each.bytes_sent) for each in self.rounds)
-        return [*self.remarks, *results, f"{len(self.rounds)} rounds by {self.solver}; the sites sent {sent:,} bytes."]
+        return [*lines, f"{len(self.rounds)} rounds; the sites sent {sent:,} bytes."]
 
     def to_json(self) -> bytes:
-        return (json.dumps({"record_format_version": FORMAT_VERSION, **asdict(self)}, allow_nan=False) + "\n").encode()
+        return self.model_dump_json().encode() + b"\n"
 
     @classmethod
     def from_json(cls, data: bytes) -> Self:
         try:
-            fields = json.loads(data)
-            if (found := fields.pop("record_format_version")) <= FORMAT_VERSION:
-                *grades, mean = (each and Grade(**each) for each in [*fields["grades"], fields["mean"]])
-                rounds = [Round(**each) for each in fields["rounds"]]
-                return cls(**fields | {"rounds": rounds, "grades": grades, "mean": mean})._checked()
-        except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
-            raise ValueError("This is not the record of a federated run, or it is damaged.") from None
-        raise ValueError(f"This record is in format {found}, and this release reads {FORMAT_VERSION}. Upgrade fmlada.")
-
-    def _checked(self) -> Self:
-        per_site = [self.patients, *(side for each in self.rounds for side in (each.bytes_received, each.bytes_sent))]
-        numbers: list[float] = [self.features, self.cells, *(number for row in per_site for number in row)]
-        numbers += [n for each in self.rounds for n in (each.seconds, each.fits, each.objective or 0)]
-        numbers += [n for each in self.rounds for shape in each.shapes.values() for n in shape]
-        numbers += [n for grade in (*self.grades, self.mean) if grade for n in vars(grade).values()]
-        texts = [self.solver, self.metric, *self.sites, *self.remarks, *(each.kind for each in self.rounds)]
-        whole = self.sites and self.rounds and {len(self.grades), *map(len, per_site)} == {len(self.sites)}
-        if not (whole and all(map(math.isfinite, numbers)) and all(isinstance(text, str) for text in texts)):
-            raise ValueError
-        return self
+            return parse(data, cls, FORMAT_VERSION, "record_format_version")
+        except DamagedError as error:
+            raise ValueError(f"This is not the record of a federated run, or it is damaged{error}.") from None
+        except NewerFormatError as error:
+            raise ValueError(f"This record {error}. Upgrade fmlada.") from None

@@ -1,19 +1,22 @@
 """What `federate prepare` writes: the coordinator's folder, and an invitation for each site."""
 
 import hashlib
-import json
 import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
+from pydantic import ConfigDict, Field, field_validator, model_validator
+
+from fmlada._utils.schema import DamagedError, NewerFormatError, Schema, parse
 from fmlada.federation.flower import keys
 from fmlada.federation.plan import Plan
+from fmlada.federation.scales import Scale
+from fmlada.intake import Roles
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 STUDY, IDENTITY, INVITATIONS = "study.json", "coordinator.pem", "invitations"
 
 
@@ -30,44 +33,87 @@ def write_private(path: Path, text: str) -> None:
         file.write(text)
 
 
-def write_paper(path: Path, kind: str, **fields: Any) -> None:
-    paper = {"format": f"fmlada {kind}", "format_version": FORMAT_VERSION, **fields}
-    write_private(path, json.dumps(paper, indent=2, ensure_ascii=False) + "\n")
+class _Roles(Schema):
+    outcome: str
+    kind: Literal["classes", "cutoff", "continuous"]
+    features: tuple[str, ...] = Field(min_length=1)
+    positive: tuple[str, ...]
+    cutoff: float | None
+    task: str | None
+    subject: str | None
+    categorical: tuple[str, ...]
+    missing: dict[str, tuple[str, ...]]
+    reference: dict[str, str] = Field(default_factory=dict)
 
 
-@contextmanager
-def reading_paper(path: Path, kind: str) -> Iterator[dict[str, Any]]:
-    """A fault while taking the paper apart is reported as one in the file."""
-    problem = "it is damaged, or is another kind of file"
-    try:
-        paper = json.loads(path.read_bytes())
-        if paper["format"] != f"fmlada {kind}":
-            raise KeyError(kind)
-        if paper["format_version"] != FORMAT_VERSION:
-            problem = "it has another format_version. Install the version of fmlada that wrote it"
-            raise KeyError(kind)
-        yield paper
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        reason = error.strerror if isinstance(error, OSError) else problem
-        raise ValueError(f"Cannot read the {kind} “{path}”: {reason}.") from None
+class _Plan(Schema):
+    """The fields with defaults came with version 2. Version 1 has four more roles, which were always empty."""
+
+    roles: _Roles
+    classes: tuple[str, str] | None
+    categories: dict[str, Annotated[tuple[str, ...], Field(min_length=2)]] = Field(default_factory=dict)
+    scales: dict[str, Scale] = Field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Invitation:
-    site: str
+class _Paper(Schema):
+    format: str
+    format_version: int = FORMAT_VERSION
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        kind = cls.model_fields["format"].default.removeprefix("fmlada ")
+        try:
+            return parse(path.read_bytes(), cls, FORMAT_VERSION)
+        except OSError as error:
+            problem = str(error.strerror)
+        except DamagedError as error:
+            problem = f"it is damaged, or is another kind of file{error}"
+        except NewerFormatError as error:
+            problem = f"by its format_version it {error}. Upgrade fmlada"
+        raise ValueError(f"Cannot read the {kind} “{path}”: {problem}.")
+
+    def write(self, path: Path) -> None:
+        write_private(path, self.model_dump_json(indent=2) + "\n")
+
+
+class Fingerprint(_Paper):
+    """Left by a site that has answered in the protocol of fmlada 0.2. A `Release` now holds its own."""
+
+    format: Literal["fmlada record of rows"] = "fmlada record of rows"
+    fingerprint: str
+
+
+class _Agreement(_Paper):
     address: str
-    plan: Plan
+    stored_plan: _Plan = Field(alias="plan")
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    @field_validator("address")
+    @classmethod
+    def _is_address(cls, address: str) -> str:
+        host_and_port(address)
+        return address
+
+    @property
+    def plan(self) -> Plan:
+        stored = self.stored_plan
+        return Plan(Roles(**dict(stored.roles)), stored.classes, stored.categories, stored.scales)
+
+
+class Invitation(_Agreement):
+    format: Literal["fmlada invitation"] = "fmlada invitation"
+    site: str
     certificate: str  # The coordinator's.
     key: str  # The site's own, and private.
 
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        with reading_paper(path, "invitation") as paper:
-            host_and_port(paper["address"])
-            keys.public_half(paper["key"])
-            keys.trusting(paper["certificate"])
-            plan = Plan.from_dict(paper["plan"])
-            return cls(str(paper["site"]), paper["address"], plan, paper["certificate"], paper["key"])
+    @model_validator(mode="after")
+    def _has_keys(self) -> Self:
+        try:
+            keys.public_half(self.key)
+            keys.trusting(self.certificate)
+        except (OSError, ValueError, TypeError):
+            raise DamagedError(": its key or certificate is not valid") from None
+        return self
 
     @property
     def code(self) -> str:
@@ -75,19 +121,9 @@ class Invitation:
         return hashlib.sha256(keys.public_half(self.key).encode()).hexdigest()[:12]
 
 
-@dataclass(frozen=True)
-class StudyFolder:
-    path: Path
-    address: str
-    plan: Plan
-    public_keys: dict[str, str]  # By site.
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        with reading_paper(path / STUDY, "study") as paper:
-            host_and_port(paper["address"])
-            public_keys = {name: str(key) for name, key in paper["sites"].items()}
-            return cls(path, paper["address"], Plan.from_dict(paper["plan"]), public_keys)
+class StudyFile(_Agreement):
+    format: Literal["fmlada study"] = "fmlada study"
+    sites: dict[str, str] = Field(min_length=2)  # Their public keys.
 
 
 def prepare(folder: Path, address: str, sites: Sequence[str], plan: Plan) -> dict[str, Path]:
@@ -100,12 +136,12 @@ def prepare(folder: Path, address: str, sites: Sequence[str], plan: Plan) -> dic
     folder.mkdir(0o700, parents=True, exist_ok=True)
     (folder / INVITATIONS).mkdir(0o700)
     write_private(folder / IDENTITY, identity.certificate + identity.key)
-    agreed = {"address": address, "plan": plan.to_dict()}
+    agreed: dict[str, Any] = {"address": address, "plan": asdict(plan)}
     invitations, public_keys = {}, {}
     for number, site in enumerate(sites, 1):
         key = keys.site_key()
         name = "-".join([str(number), *re.findall(r"\w+", site.lower()[:40])])
         invitations[site], public_keys[site] = folder / INVITATIONS / f"{name}.json", keys.public_half(key)
-        write_paper(invitations[site], "invitation", site=site, **agreed, certificate=identity.certificate, key=key)
-    write_paper(folder / STUDY, "study", **agreed, sites=public_keys)
+        Invitation(site=site, **agreed, certificate=identity.certificate, key=key).write(invitations[site])
+    StudyFile(**agreed, sites=public_keys).write(folder / STUDY)
     return invitations

@@ -1,43 +1,46 @@
 """A whole federation on this computer, by the commands that a real one uses."""
 
 import subprocess
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from fmlada.federation.flower.credentials import StudyFolder, prepare
+from fmlada.federation.flower.credentials import prepare
 from fmlada.federation.flower.hosting import hosted
-from fmlada.federation.flower.joining import NOTES
 from fmlada.federation.flower.processes import LOOPBACK, ask_to_stop, free_port, running
 from fmlada.federation.messages import Exchange
 from fmlada.federation.plan import Plan
+from fmlada.federation.site_folder import NOTES, REPORT
 
 MOST_SITES = 40  # Each takes about 0.3 GB.
 SAID, ERROR = "said.log", "fmlada: error: "
 
 
 @contextmanager
-def _site(invitation: Path, table: bytes, folder: Path, opt_in: bool) -> Iterator[subprocess.Popen[str]]:
+def _site(invitation: Path, table: bytes, folder: Path, options: Sequence[str]) -> Iterator[subprocess.Popen[str]]:
     folder.mkdir()
     (rows := folder / "rows.csv").write_bytes(table)
-    command = ["fmlada", "federate", "site", str(invitation), str(rows), f"--folder={folder}", *["--opt-in"] * opt_in]
+    command = ["fmlada", "federate", "site", str(invitation), str(rows), f"--folder={folder}", *options]
     with (folder / SAID).open("w") as output, running(*command, output=output) as process:
         yield process
 
 
 @contextmanager
 def on_loopback(
-    tables: Mapping[str, bytes], plan: Plan, opt_in: bool, wait: float, tell: Callable[[str], None]
+    tables: Mapping[str, bytes], plan: Plan, options: Sequence[str], wait: float, tell: Callable[[str], None]
 ) -> Iterator[Exchange]:
-    """`tables` holds each site's CSV file. The copies are in a private folder, which is removed at the end."""
+    """`tables` holds each site's CSV file, and `options` go to every site's command.
+
+    The copies are in a private folder, which is removed at the end.
+    """
     if len(tables) > MOST_SITES:
         raise ValueError(f"The demo runs at most {MOST_SITES} sites on one computer; got {len(tables):,}.")
     with TemporaryDirectory(prefix="fmlada-") as temporary, ExitStack() as stack:
         invitations = prepare(Path(temporary), f"{LOOPBACK}:{free_port()}", list(tables), plan)
         folders = {name: invitation.with_suffix("") for name, invitation in invitations.items()}
         sites = {
-            name: stack.enter_context(_site(invitations[name], tables[name], folders[name], opt_in)) for name in tables
+            name: stack.enter_context(_site(invitations[name], tables[name], folders[name], options)) for name in tables
         }
         for site in sites.values():
             stack.callback(ask_to_stop, site)  # All at once, before each is waited for.
@@ -49,8 +52,12 @@ def on_loopback(
                     reason = last.removeprefix(ERROR) if last.startswith(ERROR) else "It may have run out of memory."
                     raise ValueError(f"The site “{name}” stopped. {reason}")
 
-        with hosted(StudyFolder.load(Path(temporary)), wait, tell, check=check) as exchange:
+        with hosted(Path(temporary), wait, tell, check=check) as exchange:
             yield exchange
         for name, folder in folders.items():
-            for note in (folder / NOTES).read_text(encoding="utf-8").splitlines():
-                tell(f"{name}: {note}")
+            with suppress(subprocess.TimeoutExpired):
+                sites[name].wait(wait)  # It is fitting its own model.
+            check()
+            for path in (path for path in (folder / NOTES, folder / REPORT) if path.exists()):
+                for line in path.read_text(encoding="utf-8").splitlines():
+                    tell(f"At {name}: {line}")

@@ -8,17 +8,22 @@ from fmlada.federation import messages
 
 QUESTION = "query"
 GOODBYE = "query.goodbye"  # The study is done. It has no reply.
+PIECE = 2**18  # Bytes.
 
 
 def wrap(data: bytes) -> RecordDict:
-    return RecordDict({"fmlada": ConfigRecord({"message": data})})
+    """Each record travels as an object of its own, and Flower rejects an object that takes over 180 s to arrive."""
+    starts = range(0, len(data), PIECE)
+    return RecordDict(
+        {str(at): ConfigRecord({"piece": data[start : start + PIECE]}) for at, start in enumerate(starts)}
+    )
 
 
 def unwrap(message: Message) -> bytes:
     """Nothing, if it holds anything else."""
-    record = message.content.config_records.get("fmlada") if message.has_content() else None
-    data = record.get("message") if record else None
-    return data if isinstance(data, bytes) else b""
+    records = message.content.config_records if message.has_content() else {}
+    pieces = [records[name].get("piece") if name in records else None for name in map(str, range(len(records)))]
+    return b"".join(piece for piece in pieces if isinstance(piece, bytes))
 
 
 def opened(data: bytes) -> messages.Message | None:

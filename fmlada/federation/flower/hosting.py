@@ -3,13 +3,13 @@
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
-from fmlada.federation.flower.credentials import IDENTITY, StudyFolder, host_and_port
+from fmlada.federation.flower.credentials import IDENTITY, STUDY, StudyFile, host_and_port
 from fmlada.federation.flower.envelope import opened
 from fmlada.federation.flower.link import open_run, superlink
 from fmlada.federation.flower.proxy import Gate
 from fmlada.federation.flower.rounds import Rounds
-from fmlada.federation.journal import journalled
 from fmlada.federation.messages import Exchange, Message
 
 
@@ -28,18 +28,19 @@ def _reply(name: str, data: bytes) -> Message:
 
 @contextmanager
 def hosted(
-    study: StudyFolder,
+    folder: Path,
     wait: float,
     tell: Callable[[str], None],
     listen: str | None = None,
     check: Callable[[], None] = lambda: None,
 ) -> Iterator[Exchange]:
     """Leaving without an error tells the sites that the study is done. Otherwise they wait for it to resume."""
+    study = StudyFile.read(folder / STUDY)
     with (
         _listener(listen or study.address) as listener,
-        superlink(study.path) as link,
-        open_run(link, study.public_keys) as (grid, nodes),
-        (gate := Gate(link, study.public_keys)).serving(listener, study.path / IDENTITY),
+        superlink(folder) as link,
+        open_run(link, study.sites) as (grid, nodes),
+        (gate := Gate(link, study.sites)).serving(listener, folder / IDENTITY),
     ):
         tell("Listening at {}:{}.".format(*listener.getsockname()))
         rounds = Rounds(grid, nodes, gate, wait, tell, check)
@@ -48,6 +49,6 @@ def hosted(
             replies = rounds.ask({name: request.to_bytes() for name, request in requests.items()})
             return {name: _reply(name, reply) for name, reply in replies.items()}
 
-        yield journalled(exchange, study.path / "rounds")
+        yield exchange
         if staying := rounds.say_goodbye():
             tell(f"Could not tell {', '.join(staying)} that the study is done. Their commands can be stopped.")

@@ -1,41 +1,27 @@
-"""A site's part: check its rows, then stay connected to the coordinator until the study is done."""
+"""A site's part: stay connected to the coordinator until the study is done."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from threading import Event
-from typing import Any
 
 import httpx
 from flwr.supercore.constant import FLEET_HTTP_PUBLIC_KEY_HEADER
 
 from fmlada.federation.flower import keys
-from fmlada.federation.flower.credentials import Invitation, reading_paper, write_paper
+from fmlada.federation.flower.credentials import Invitation
 from fmlada.federation.flower.envelope import as_header, opened
 from fmlada.federation.flower.node import Answer, attend
 from fmlada.federation.flower.runtime import LOG
 from fmlada.federation.messages import Message
-from fmlada.federation.reading import read_site
-from fmlada.federation.site import Site
+from fmlada.federation.site_folder import SiteFolder
 
 Tell = Callable[[str], None]
 
-NOTES = "reading.log"
 RETRY_SECONDS = 2
 # A SuperLink refuses a key that it takes to be connected, which after a crash lasts for up to 60 s.
 REFUSED_SECONDS = 90
-
-
-def _check_same_rows(promise: Path, fingerprint: str) -> None:
-    if promise.exists():
-        with reading_paper(promise, "record of rows") as paper:
-            served = paper["fingerprint"]
-        if served != fingerprint:
-            raise ValueError(
-                "This site has answered for this study from other rows, and the difference between the answers could "
-                "give patients away. Use the file that you used before."
-            )
 
 
 def _wait_for_coordinator(invitation: Invitation, tell: Tell) -> None:
@@ -46,6 +32,12 @@ def _wait_for_coordinator(invitation: Invitation, tell: Tell) -> None:
         try:
             reply = httpx.post(f"https://{address}/", headers=headers, verify=keys.trusting(invitation.certificate))
         except httpx.TransportError as error:
+            # httpx gives a proxy's refusal as its status and reason. One of 500 or more means that nobody is there yet.
+            if isinstance(error, httpx.ProxyError) and str(error).startswith("4"):
+                raise ValueError(
+                    f"The proxy in HTTPS_PROXY refuses to connect to {address} ({error}). If it wants a login, set "
+                    "HTTPS_PROXY to http://USER:PASSWORD@HOST:PORT. Otherwise ask for that address to be allowed."
+                ) from None
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise ValueError(
                     f"The server at {address} does not show this invitation's certificate, or that has expired. It "
@@ -86,26 +78,8 @@ def _stay(invitation: Invitation, answer: Answer, folder: Path, tell: Tell) -> N
         time.sleep(RETRY_SECONDS)
 
 
-def join(
-    invitation_file: Path, files: Sequence[str], folder: Path | None, opt_in: bool, tell: Tell, **own: Any
-) -> None:
-    invitation = Invitation.load(invitation_file)
-    site_data, notes = read_site(files, invitation.plan, **own)
-    folder = folder or invitation_file.with_name(f"site-{invitation.code}")
-    promise, sent = folder / f"rows-{invitation.code}.json", folder / "sent.log"
-    _check_same_rows(promise, site_data.fingerprint)
-    folder.mkdir(0o700, parents=True, exist_ok=True)
-    (folder / NOTES).write_text("".join(f"{note}\n" for note in notes), encoding="utf-8")
-    site = Site(site_data, opt_in=opt_in, log=sent)
-    for line in (*notes, f"The rows of {invitation.site} fit the study. All that it sends is listed in {sent}."):
-        tell(line)
-
+def join(invitation: Invitation, site: SiteFolder, tell: Tell) -> None:
     def answer(request: bytes) -> bytes:
-        # Promised only now, so that a wrong file can be put right until something is sent.
-        if not promise.exists():
-            write_paper(promise, "record of rows", fingerprint=site_data.fingerprint)
-        _check_same_rows(promise, site_data.fingerprint)
         return site.answer(opened(request) or Message("unreadable")).to_bytes()
 
-    _stay(invitation, answer, folder, tell)
-    tell("The study is done.")
+    _stay(invitation, answer, site.path, tell)

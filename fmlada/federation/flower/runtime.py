@@ -1,14 +1,16 @@
 """A SuperLink or SuperNode on loopback, whose tasks only this process can take."""
 
 import secrets
+import shutil
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
+from filelock import FileLock
 from flwr.proto.runtime_pb2 import AcquireTaskRequest
 from flwr.supercore.heartbeat import HeartbeatSender, make_task_heartbeat_fn_http
 from flwr.supercore.interceptors import RuntimeTokenHttpInterceptor, SuperExecAuthHttpInterceptor
@@ -18,7 +20,7 @@ from flwr.supercore.runtime import RuntimeHttpClient
 from fmlada.federation.flower.keys import server_identity
 from fmlada.federation.flower.processes import LOOPBACK, free_port, running
 
-LOG = "flower.log"
+LOG, _LOCK = "flower.log", "lock"
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,22 @@ class Runtime:
                     heartbeat.stop()
 
 
+def _remove_leftovers(folder: Path) -> None:
+    """A command that was killed leaves its copies of keys. One that is running holds the lock on its own."""
+    for home in folder.glob("running-*"):
+        with suppress(OSError):  # As is the Timeout of a lock that is held.
+            with FileLock(home / _LOCK, timeout=0):
+                pass
+            shutil.rmtree(home)
+
+
+@contextmanager
+def _private_home(folder: Path) -> Iterator[str]:
+    _remove_leftovers(folder)
+    with TemporaryDirectory(prefix="running-", dir=folder) as home, FileLock(Path(home, _LOCK)):
+        yield home
+
+
 @contextmanager
 def started(
     *command: str, folder: Path, files: dict[str, str], output: IO[Any] | int, log_level: str
@@ -63,7 +81,7 @@ def started(
         "ssl-keyfile": identity.key,
         "superexec-auth-secret-file": secret,
     }
-    with TemporaryDirectory(prefix="running-", dir=folder) as home:
+    with _private_home(folder) as home:
         options = ["--isolation=process", f"--host={LOOPBACK}", f"--port={port}"]
         for option, text in files.items():
             Path(home, option).write_bytes(text.encode())
