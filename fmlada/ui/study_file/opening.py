@@ -128,9 +128,7 @@ def _go_on(now: Opening, file: StudyFile, draft: Draft, study: Study) -> None:
     saving.use(draft)
     state.choose(_choices(saved.settings, study, warnings))
     st.session_state.setdefault("pins", {})[options.UPLOAD] = [_choices(pin, study, warnings) for pin in saved.pins]
-    for key in saving.report_choices():
-        del st.session_state[key]
-    st.session_state.update({key: value for key, value in saved.report.items() if key.startswith(saving.REPORT_KEYS)})
+    saving.set_report_choices(saved.report, study)
     kept = f"{counted(len(saved.pins), 'pin')} and {counted(len(results), 'finished result')}"
     now.begin(None)
     now.page, now.notices = saved.page, [("done", [f"Your study is open, with its settings, {kept}."])]

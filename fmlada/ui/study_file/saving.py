@@ -8,6 +8,7 @@ from typing import Any
 
 import streamlit as st
 
+from fmlada.data.study import Study
 from fmlada.export.study_file import FORMAT_VERSION, SOFTWARE, SUFFIX, Saved, Source, StudyFile, digest, fingerprint
 from fmlada.intake import Intake
 from fmlada.ui.core import jobs, options, state
@@ -15,7 +16,8 @@ from fmlada.ui.core.choices import Choices
 from fmlada.ui.data.draft import Draft
 from fmlada.ui.study_file.results import pack
 
-REPORT_KEYS = "report_"  # How the keys of the Report page's own controls begin.
+# How the keys of the Report page's own controls begin. Those that are for one study end in its `id`.
+_REPORT_KEYS, _THIS_STUDY = ("report_", "compared_"), "_study"
 _CONTENTS = {
     "rows": (
         "Save everything",
@@ -23,7 +25,7 @@ _CONTENTS = {
     ),
     "results": (
         "Save without the rows",
-        "No measurements, but each patient's held-out predictions. **Those are patient data too.** "
+        "No measurements, but the results, with each patient's held-out predictions. **Those are patient data too.** "
         "It will ask for your files.",
     ),
     "settings": (
@@ -87,15 +89,26 @@ def to_bytes(in_use: InUse, place: Place, contents: str) -> bytes:
     return StudyFile(saved, in_use.files if contents == "rows" else {}, arrays).to_bytes()
 
 
-def report_choices() -> dict[str, Any]:
-    return {str(key): st.session_state[key] for key in st.session_state if str(key).startswith(REPORT_KEYS)}
+def _report_choices(study: Study) -> dict[str, Any]:
+    keys = {str(key).replace(f"_{id(study)}", _THIS_STUDY): key for key in st.session_state}
+    ours = [name for name in keys if name.startswith(_REPORT_KEYS) and not name.rpartition("_")[2].isdecimal()]
+    return {name: st.session_state[keys[name]] for name in ours}
+
+
+def set_report_choices(saved: dict[str, Any], study: Study) -> None:
+    for name in _report_choices(study).keys() - saved.keys():
+        st.session_state.pop(name, None)
+    for name, value in saved.items():
+        if name.startswith(_REPORT_KEYS):
+            st.session_state[name.replace(_THIS_STUDY, f"_{id(study)}")] = value
 
 
 def button(page: str) -> None:
     """No choice is a default, since one loses the results and the others hold patient data."""
     if not (in_use := st.session_state.get("in_use")):
         return
-    place = Place(page, state.choices(), st.session_state.get("pins", {}).get(options.UPLOAD, []), report_choices())
+    study, pins = in_use.intake.study, st.session_state.get("pins", {}).get(options.UPLOAD, [])
+    place = Place(page, state.choices(), pins, _report_choices(study))
     name = PurePath(next(iter(in_use.files))).stem
     with st.popover("Save your study", icon=":material/save:", type="tertiary"), st.container(key="save_choices"):
         st.markdown("Each keeps the roles, corrections, settings and pins. Open it again on the Data page.")
