@@ -1,41 +1,56 @@
-"""Take the work away: one download for a paper, the model alone, and scores for new rows."""
+"""Take the work away: one download for a paper, the model alone, and that model's use on new rows."""
+
+from dataclasses import replace
 
 import streamlit as st
 
 from fmlada.ui.core import controls, options, shell
-from fmlada.ui.data.summary import step
+from fmlada.ui.data.summary import step, stop
 from fmlada.ui.report import download, scoring
 
 st.html(shell.STATIC / "upload.css")
 study = controls.study_picker()
-
-with st.sidebar:
-    ours = download.model_picker(study)
-    methods = download.methods_picker(study)
-    if study.classes:
-        controls.menu(options.THRESHOLD, as_buttons=True)
-    st.caption("p, λ and sharing are tuned within each fold, so the controls of the other pages play no part here.")
-
+origin, model, ours, contents = download.origin_of(study), None, None, None
 left, right = st.columns(2, border=True)
+
 with left:
     step("Report and model")
     st.markdown(
         """
-One zip file, with no patient's row in it:
+One zip file, which opens offline:
 
-- **A report** that opens offline, with the cohort, methods, results, figures and limits.
-- **Tables** as CSV and LaTeX.
-- **The model**: the evaluated procedure, fitted on all rows.
-- **The command** that makes it all again.
+- **A report** with a one-page summary, Table 1, the equation, calibration and a TRIPOD checklist.
+- **Tables** for Word, LaTeX and R, and **a calculator** for one patient.
+- **The model**, and **the command** that makes it all again.
 """
     )
-    with st.container():
-        model, finished = download.prepare(download.origin_of(study), methods, ours)
-    download.downloads(model, finished)
-    if finished:
-        with st.expander("The command"):
-            st.code(finished.command, language=None)
+    try:
+        contents = download.contents_picker(origin)
+    except ValueError as error:
+        stop(error)
+
+with st.sidebar:
+    try:
+        ours = download.model_picker(study)
+    except ValueError as error:
+        with left:
+            stop(error)
+    methods = download.methods_picker(study)
+    if study.classes:
+        controls.menu(options.THRESHOLD, as_buttons=True)
+    controls.seed_picker()
+    st.caption("p, λ and sharing are tuned within each fold, so the sliders of the other pages play no part here.")
+
+if ours:
+    with left:
+        with st.container():
+            model, report = download.prepare(origin, methods, ours)
+        report = replace(report, **contents) if report and contents else None
+        download.downloads(model, report)
+        if report:
+            with st.expander("The command"):
+                st.code(report.command, language=None)
 
 with right:
-    step("Score new rows")
-    scoring.score_new_rows(model)
+    step("Use a model")
+    scoring.use_a_model(study, model)

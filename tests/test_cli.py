@@ -65,6 +65,14 @@ def test_the_options_of_the_data_page(options, field, expected):
     assert fit(f"{options} {QUICK}")[field] == expected
 
 
+def test_validate_fits_a_terminal(capsys):
+    main(shlex.split("validate v1.json rows.csv --label label"))
+    lines = capsys.readouterr().out.splitlines()
+    assert "Over sites" in lines
+    assert any(line.startswith("  Calibration slope ") for line in lines)
+    assert max(map(len, lines)) < 80
+
+
 def test_evaluate_writes_a_tidy_table():
     main(shlex.split(f"evaluate {STUDY} --subject patient_id --methods local,pooled --out results.csv"))
     results = pd.read_csv("results.csv")
@@ -94,7 +102,10 @@ def test_evaluate_writes_a_tidy_table():
         ("predict rows.csv rows.csv --out s.csv", "not an fmlada model"),
         ("predict absent.json rows.csv --out s.csv", "Cannot open"),
         ("predict v1.json rows.csv --task Mars --out s.csv", "unknown task, “Mars”"),
-        (f"evaluate {STUDY} --methods forest --out r.csv", "got 'forest'"),
+        (f"evaluate {STUDY} --methods jungle --out r.csv", "got 'jungle'"),
+        (f"evaluate {STUDY} --subgroup sex --out r.csv", "go with --report"),
+        (f"evaluate {STUDY} --subgroup sx --out r.csv --report r.zip", "no column “sx”"),
+        ("predict v1.json rows.csv --new-site --out s.csv", "format 1"),
         (f"evaluate {STUDY} --out r.csv --report r.csv", "would replace"),
         (f"evaluate {STUDY} --methods local --out r.csv --report r.zip", "Add it to --methods"),
         (f"evaluate {STUDY} --methods local --select best --out r.csv", "--select is about the method fmlada"),

@@ -49,6 +49,7 @@ def by_hand(term, patient):
 @pytest.mark.parametrize("align", ["scale", "none", "coral"])
 def test_typing_a_patient_into_the_equation_gives_the_score_of_predict(align):
     model, new = fitted(patients(), align=align), patients().assign(hb=lambda rows: rows.hb.fillna(11.0))
+    new = new.dropna(how="all", subset=["age", "crp", "smoker"])  # They would get no score.
     new.loc[:5, "crp"], new.loc[6:30, "site"] = 0.1, "Elsewhere"
     table = Equation.of(model).table().set_index("Term")
     assert any(term.startswith("ln(") for term in table.index) == (align != "none")

@@ -10,14 +10,18 @@ import pandas as pd
 import pytest
 from plotly.offline import get_plotlyjs
 
-from fmlada import compare, export, intake
+from fmlada import export, intake
 from fmlada.cli import main
+from fmlada.comparison.evaluate import evaluate
+from fmlada.comparison.wording import entry
 from fmlada.export.formats import to_csv, to_latex
-from fmlada.export.tables import features
+from fmlada.export.subgroups import subgroups_of
 from fmlada.model_selection.grid import TunedFMLADA
 
 ROWS = Path(__file__).parent / "fixtures/model_v1_rows.csv"
 ODD = ["![x](/y.png)", "<b>", "%{y}", "=SUM(A1)", "0050"]
+OURS = TunedFMLADA("sparsest", p=1.0, force=("age",))
+QUICK = TunedFMLADA(p=1.0, sharing=0.0, lam_ratio=0.1)
 
 
 def unpacked(data):
@@ -44,7 +48,7 @@ def report(folder):
     # The proposed code -9999 is withdrawn and another is added, so the command must carry both choices.
     roles = {"outcome": "label", "task": "site", "positive": ["healthy"], "missing": {"age": (), "</script>": ("c",)}}
     origin = export.Origin.of_intake(intake.load(sorted(folder.glob("*.csv")), **roles))
-    return export.Report.compute(origin, ["fmlada", "pooled"], "likely", ours=TunedFMLADA("sparsest", p=1.0))
+    return export.Report.compute(origin, ["fmlada"], "likely", ours=OURS, subgroups=["age:60", "--it's $x"])
 
 
 @pytest.fixture(scope="module")
@@ -59,8 +63,8 @@ def test_its_command_makes_every_file_again(files, folder, monkeypatch):
 
 
 def test_its_numbers_are_those_of_the_evaluator(report, files):
-    expected = compare(report.origin.study, methods=["pooled"], threshold="likely")
-    assert files["results.csv"].startswith(to_csv(expected).decode())
+    expected = evaluate(report.origin.study, ["fmlada"], "likely", ours=OURS)[1]
+    assert files["results.csv"] == to_csv(expected).decode()
     auc = report.results.query("method == 'fmlada' and task == '' and metric == 'auc'").iloc[0]
     for name in ("report.html", "tables/performance.csv", "tables/performance.tex"):
         assert f"{auc.value:.3f} ({auc.low:.3f} to {auc.high:.3f})" in files[name]
@@ -70,7 +74,7 @@ def test_its_numbers_are_those_of_the_evaluator(report, files):
 def test_the_procedure_that_is_evaluated_is_the_one_that_is_saved(report, files):
     study, held_out = report.origin.study, report.held_out["fmlada"]
     test = held_out.fold == 0
-    saved = export.fit(replace(report.origin, study=study.take(~test)), TunedFMLADA("sparsest", p=1.0))
+    saved = export.fit(replace(report.origin, study=study.take(~test)), OURS)
     assert saved.scores(study.X[test], study.task[test]) == pytest.approx(held_out.scores[test])
     assert not report.model.G.any(axis=1).all()
     assert "fewest features" in files["report.html"]
@@ -80,16 +84,60 @@ def test_the_procedure_that_is_evaluated_is_the_one_that_is_saved(report, files)
 def test_names_stay_text_and_ids_stay_out(files):
     for name in [*ODD, "</script> = b"]:
         assert f"<td>{escape(name)}</td>" in files["report.html"]
-    assert files["report.html"].count("<script") == files["report.html"].count("</script")
-    for name in (name for name in files if name.endswith(".csv") and "performance" not in name):
+    for page in (files["report.html"], files["calculator.html"]):
+        assert page.count("<script") == page.count("</script")
+    for name in ("weights.csv", "results.csv", "predictions.csv", "equation.csv", "tables/table1-by-outcome.csv"):
         cells = {cell for row in csv.reader(StringIO(files[name])) for cell in row}
         assert {"![x](/y.png)", "<b>", "%{y}", "'=SUM(A1)", "0050"} <= cells, name
     assert not [name for name in files if "P70" in files[name] or "Simulated" in files[name]]
 
 
-def test_a_summary_of_a_few_people_is_withheld(report):
-    table = features(report.origin.study.take(report.origin.study.subject < 10)).table.set_index("Feature")
-    assert table.Mean["<b>"] == "withheld" != table.Mean["0050"]
+def test_the_predictions_give_the_reported_figures_and_point_at_their_rows(report, files):
+    rows = pd.read_csv(StringIO(files["predictions.csv"]), dtype={"task": str}).query("method == 'fmlada'")
+    source = pd.read_csv(ROWS, dtype=str).iloc[rows.row - 1]
+    assert list(rows.observed) == list(source.label == "healthy")
+    briers = ((rows.probability - rows.observed) ** 2).groupby(rows.task.str.removeprefix("'")).mean()
+    assert briers.to_dict() == pytest.approx(
+        {task: entry(report.results, "fmlada", "brier", task)[0] for task in briers.index}
+    )
+    assert "holds rows about patients" in files["report.html"]
+
+
+def test_the_predictions_can_be_left_out(report):
+    files = unpacked(replace(report, predictions=False).zip())
+    assert not [name for name in files if "predictions" in name or "PATIENT" in name]
+    assert "--no-predictions" in files["reproduce.sh"]
+
+
+def test_it_reports_subgroups_new_sites_forced_measurements_and_how_often_each_was_chosen(files):
+    def table(name):
+        return pd.read_csv(StringIO(files[f"tables/{name}.csv"]), index_col=0)
+
+    assert {"age < 60", "age ≥ 60", "'--it's $x = male"} <= set(table("subgroups").index)
+    assert table("selection").loc["age"].iloc[0] == "forced"
+    assert "Against forced alone" in table("differences")
+    assert not table("new-sites").equals(table("by-task"))
+    assert "Added value" in files["report.html"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"), [("agee", "no column “agee”"), ("age:old", "put numbers"), ("--it's $x:1", "cannot be cut")]
+)
+def test_a_wrong_subgroup_is_refused(report, asked, message):
+    with pytest.raises(ValueError, match=message):
+        export.Report.compute(report.origin, subgroups=[asked])
+
+
+def test_a_subgroup_need_not_be_a_feature():
+    origin = export.Origin.of_intake(intake.load([ROWS], outcome="label", task="site", features=["age"]))
+    assert list(subgroups_of(origin, ["SEX"])["sex = male"]) == list(pd.read_csv(ROWS).sex == "male")
+
+
+def test_a_study_of_stages_gets_an_equation_for_each_stage():
+    origin = export.Origin.of_intake(intake.load([ROWS], outcome="</script>", control="a", features=["age", "sex"]))
+    files = unpacked(export.Report.compute(origin, ["fmlada"], ours=QUICK, subgroups=["sex"]).zip())
+    assert files["equation.csv"].startswith("Term,c,b\n")
+    assert files["tables/table1-by-outcome.csv"].startswith("Measurement,All,c,b,a\n")
 
 
 def test_csv_guards_formulas_but_not_numbers():
@@ -106,7 +154,7 @@ def test_latex_has_no_live_command_from_a_name():
 
 def test_a_continuous_outcome_gets_its_own_metrics():
     origin = export.Origin.of_intake(intake.load([ROWS], outcome="0050", task="sex", features=["age", "<b>"]))
-    files = unpacked(export.Report.compute(origin, ["fmlada"], ours=TunedFMLADA(p=1.0, sharing=0.0)).zip())
+    files = unpacked(export.Report.compute(origin, ["fmlada"], ours=QUICK).zip())
     assert files["tables/performance.csv"].startswith("Method,R²,RMSE\n")
     assert "AUC" not in files["report.html"]
     assert "no clear gain" in files["report.html"]  # These features are noise.
@@ -115,7 +163,9 @@ def test_a_continuous_outcome_gets_its_own_metrics():
 def test_simulated_data_says_so(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     dials = "--dial tasks 2 --dial rows 30 --dial features 10"
-    files = run(f"fmlada evaluate --sample dials {dials} --methods fmlada --out r.csv --report reproduced.zip")
+    files = run(
+        f"fmlada evaluate --sample dials {dials} --methods fmlada --p 1 --sharing 0 --out r.csv --report reproduced.zip"
+    )
     assert "Simulated data" in files["report.html"]
     assert "Simulated data" in files["tables/cohort.tex"]
     assert '"simulated": true' in files["model.json"]

@@ -1,31 +1,34 @@
 """What the commands do. Results go to files, and everything said goes to stderr."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from threading import Lock
 from typing import Any
 
 import click
+import pandas as pd
 
 from fmlada import export
 from fmlada._utils.files import check_writable, write_whole
 from fmlada._utils.parallel import Tick
 from fmlada._utils.text import counted, with_interval
 from fmlada._utils.validation import check_choice
-from fmlada.baselines import METHODS, OURS, methods_for
+from fmlada.baselines import FORCED, METHODS, OURS, methods_for
 from fmlada.cli.studies import origin_of, roles_given
 from fmlada.comparison.evaluate import REPEATS
 from fmlada.comparison.evaluate import evaluate as evaluate_methods
 from fmlada.comparison.new_site import site_cohort, updated
 from fmlada.comparison.wording import between_sites, caveats, entry, validation_table
+from fmlada.data.study import Study
 from fmlada.export import bundle
 from fmlada.export.formats import to_csv
+from fmlada.export.subgroups import subgroups_of
 from fmlada.intake.log import size
 from fmlada.model import THRESHOLDS
 from fmlada.model_selection.grid import SELECTIONS, TunedFMLADA
-from fmlada.model_selection.nested import OUTER_FOLDS
+from fmlada.model_selection.nested import MOST_SITE_FOLDS, OUTER_FOLDS, HeldOut
 from fmlada.model_selection.search import FITS
 
 
@@ -70,10 +73,10 @@ def fit(out: str, **given: Any) -> None:
     with _progress("Fitting", FITS) as tick:
         model = export.fit(origin, ours, tick)
     export.save(model, out)
-    settings, kept = model.settings, model.G.any(axis=1).sum()
+    settings, kept = model.settings, len(model.kept)
     setting = "Setting" if ours.select in ("best", "sparsest") else "Best setting"
     _say(*settings["remarks"], "{}: p {p}, lam-ratio {lam_ratio}, sharing {sharing}.".format(setting, **settings))
-    _say(f"Wrote {out}, which uses {kept:,} of {counted(len(origin.study.features), 'feature')}.")
+    _say(f"Wrote {out}, which uses {kept:,} of {counted(len(origin.study.measurements), 'measurement')}.")
 
 
 def _reading(match: Sequence[tuple[str, str]], **given: Any) -> dict[str, Any]:
@@ -95,7 +98,9 @@ def validate(model_file: str, files: Sequence[str], out: str | None, **given: An
     model = export.load(model_file)
     results, cohort, _ = export.validate(model, files, **_reading(**given))
     _say(f"The model: {model.description}", *cohort.notes)
-    click.echo(validation_table(cohort.study, results).to_string())
+    for site, cells in validation_table(cohort.study, results).iterrows():
+        click.echo("\n".join([str(site), *(f"  {name:<21}{cell}" for name, cell in cells.items())]))
+    _say(between_sites(cohort.study, results, OURS))
     _say(caveats(cohort.study, results, OURS), "These figures hold only if the model was not fitted to these people.")
     if out is not None:
         write_whole(out, to_csv(results))
@@ -110,37 +115,61 @@ def update(model_file: str, files: Sequence[str], site: str, out: str, **given: 
     _say(*cohort.notes, f"Wrote {out}, with a rule for “{site}” from {counted(cohort.study.subject_count, 'subject')}.")
 
 
+def _findings(study: Study, held_out: Mapping[str, HeldOut], results: pd.DataFrame) -> Iterator[str]:
+    metric, name = study.outcome.score_key, study.outcome.score_name
+    yield from (f"{METHODS[key].name}: {name} {with_interval(*entry(results, key, metric))}" for key in held_out)
+    if FORCED in held_out and OURS in held_out:
+        gain = with_interval(*entry(results, OURS, f"{metric}_minus_forced"), signed=True)
+        yield f"To the {name} of the forced measurements, the others add {gain}."
+    if OURS in held_out:
+        yield from (between_sites(study, results, OURS), caveats(study, results, OURS))
+    if any(each.repeats for each in held_out.values()):
+        yield f"The verdict on joining was close, so its figures are means over {REPEATS} sets of folds."
+
+
 def evaluate(
-    out: str, report: str | None, methods: str | None, threshold: str, seed: int, leave_site_out: bool, **given: Any
+    out: str,
+    report: str | None,
+    methods: str | None,
+    threshold: str,
+    seed: int,
+    leave_site_out: bool,
+    subgroups: Sequence[str] = (),
+    no_predictions: bool = False,
+    **given: Any,
 ) -> None:
-    given.pop("subgroups", ()), given.pop("no_predictions", False)
     ours = take_method(given)
     check_choice("--threshold", threshold, THRESHOLDS)
     check_writable(out, given["files"])
+    if report is None and (subgroups or no_predictions):
+        raise click.UsageError("--subgroup and --no-predictions go with --report.")
     if report is not None and leave_site_out:
-        raise click.UsageError("A report is of the sites in the study. Run --leave-site-out without --report.")
+        raise click.UsageError("A report already shows each site as if it were new. Give --report or --leave-site-out.")
     if report is not None:
         check_writable(report, [out, *given["files"]])
     origin = origin_of(**given)
-    wanted = bundle.USUAL_METHODS if methods is None else methods.replace(",", " ").split()
-    keys = methods_for(origin.study, None if methods == "all" else wanted)
+    study, wanted = origin.study, bundle.USUAL_METHODS if methods is None else methods.replace(",", " ").split()
+    keys = methods_for(study, None if methods == "all" else wanted, ours)
     if OURS not in keys and (about := "report" if report else next(iter(ours.changed), None)):
         raise click.UsageError(f"--{about.replace('_', '-')} is about the method {OURS}. Add it to --methods.")
+    subgroups_of(origin, subgroups)  # It refuses a wrong name.
     _introduce(origin)
-    with _progress("Evaluating", FITS * (OUTER_FOLDS * len(keys) + bool(report))) as tick:
-        held_out, results = evaluate_methods(origin.study, keys, threshold, tick, ours, seed, leave_site_out)
+    site_fits = min(len(study.tasks), MOST_SITE_FOLDS) if study.tasks_are_sites else 0
+    fits = len(keys) * (site_fits if leave_site_out else OUTER_FOLDS) + (1 + site_fits if report else 0)
+    with _progress("Evaluating", FITS * fits) as tick:
+        if report:
+            made = export.Report.compute(origin, keys, threshold, tick, ours, seed, subgroups, not no_predictions)
+            held_out, results = made.held_out, made.results
+        else:
+            held_out, results = evaluate_methods(study, keys, threshold, tick, ours, seed, leave_site_out)
         write_whole(out, to_csv(results))
         if report:
-            model = export.fit(origin, ours, tick)
-            write_whole(report, export.Report(origin, model, held_out, results, threshold, ours, seed).zip())
-    metric, name = (origin.study.outcome.score_key, origin.study.outcome.score_name)
-    _say(*(f"{METHODS[key].name}: {name} {with_interval(*entry(results, key, metric))}" for key in held_out))
-    if OURS in held_out:
-        _say(between_sites(origin.study, results, OURS), caveats(origin.study, results, OURS))
+            write_whole(report, made.zip())
+    _say(*_findings(study, held_out, results))
     if leave_site_out:
         _say("Each site was scored by the overall rule of the other sites, as if it were new.")
-    if any(each.repeats for each in held_out.values()):
-        _say(f"The verdict on joining was close, so its figures are means over {REPEATS} sets of folds.")
     if ours.fixed:
         _say("If you chose the fixed settings by looking at these same rows, FMLADA's figures are too good.")
     _say(f"Wrote {out}{f' and {report}' if report else ''}.")
+    if report and not no_predictions:
+        _say("The report's predictions.csv holds rows about patients. --no-predictions leaves it out.")

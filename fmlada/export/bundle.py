@@ -1,4 +1,4 @@
-"""The one download: an HTML report, its tables, the model, and the command that makes them again."""
+"""The one download: an HTML report, its tables, the model, a calculator, and the command that makes them again."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,33 +11,34 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
-from fmlada._utils import markup, text
-from fmlada._utils.parallel import Tick, no_tick
-from fmlada._utils.text import counted
+from fmlada._utils.parallel import Tick, no_tick, one_blas_thread
 from fmlada.baselines import METHODS, OURS, REFERENCES
 from fmlada.comparison import wording
 from fmlada.comparison.evaluate import evaluate
-from fmlada.export import charts, tables
+from fmlada.comparison.summary import bootstrap, summarise
+from fmlada.export import charts, effects, findings, tables
+from fmlada.export.calculator import calculator_html
+from fmlada.export.equation import Equation
 from fmlada.export.formats import to_csv, to_latex
 from fmlada.export.origin import Origin
+from fmlada.export.rendering import TEMPLATES
+from fmlada.export.subgroups import subgroups_of
 from fmlada.metrics.intervals import DRAWS
 from fmlada.model import Model
 from fmlada.model.file import NAME_IN_REPORT, software, to_json
-from fmlada.model_selection.folds import FOLDS
 from fmlada.model_selection.grid import RECOMMENDED, TunedFMLADA
-from fmlada.model_selection.nested import HeldOut
+from fmlada.model_selection.nested import HeldOut, nested, site_folds
+from fmlada.model_selection.projection import EXPLAINED
 
 USUAL_METHODS = (*REFERENCES, OURS)
 
 _SCRIPT_START = resources.files("fmlada.export") / "templates/reproduce.sh"
-_TEMPLATES = Environment(loader=PackageLoader("fmlada.export"), autoescape=True, undefined=StrictUndefined)
-_TEMPLATES.policies |= {"json.dumps_function": to_json_plotly, "json.dumps_kwargs": {}}
-_TEMPLATES.filters["counted"] = counted
-_TEMPLATES.globals |= {"html_table": markup.table, "with_interval": text.with_interval}
+_ABOUT_PATIENTS = (
+    b"predictions.csv holds a row for each record of the study, with its outcome and its prediction.\n"
+    b"Treat it as you do the study's data. Remove it before you share this folder.\n"
+)
 
 
 def fit(origin: Origin, ours: TunedFMLADA = RECOMMENDED, tick: Tick = no_tick) -> Model:
@@ -54,6 +55,9 @@ class Report:
     threshold: str
     ours: TunedFMLADA = RECOMMENDED
     seed: int = 0
+    as_new_sites: HeldOut | None = None  # Each site, scored by the overall rule of the others.
+    subgroups: Sequence[str] = ()  # As for `subgroups_of`.
+    predictions: bool = True  # Whether the zip holds predictions.csv, which has rows about patients.
 
     @classmethod
     def compute(
@@ -64,74 +68,122 @@ class Report:
         tick: Tick = no_tick,
         ours: TunedFMLADA = RECOMMENDED,
         seed: int = 0,
+        subgroups: Sequence[str] = (),
+        predictions: bool = True,
     ) -> Self:
         if OURS not in methods:
             raise ValueError(f"A report is about the method {OURS}. Add it to the methods.")
-        held_out, results = evaluate(origin.study, methods, threshold, tick, ours, seed)
-        return cls(origin, fit(origin, ours, tick), held_out, results, threshold, ours, seed)
+        study, subgroups = origin.study, [subgroups] if isinstance(subgroups, str) else subgroups
+        subgroups_of(origin, subgroups)  # A wrong name stops it before the long work.
+        held_out, results = evaluate(study, methods, threshold, tick, ours, seed)
+        with one_blas_thread():
+            as_new = nested(study, ours, tick, site_folds(study, seed), True) if study.tasks_are_sites else None
+        model = fit(origin, ours, tick)
+        return cls(origin, model, held_out, results, threshold, ours, seed, as_new, subgroups, predictions)
 
     @property
     def command(self) -> str:
-        return self.origin.command(list(self.held_out), self.threshold, self.ours, self.seed)
+        extra = [
+            *(("--subgroup", name) for name in self.subgroups),
+            *([] if self.predictions else [("--no-predictions",)]),
+        ]
+        return self.origin.command(list(self.held_out), self.threshold, self.ours, self.seed, extra)
+
+    @cached_property
+    def equation(self) -> Equation:
+        return Equation.of(self.model)
+
+    @cached_property
+    def new_site_results(self) -> pd.DataFrame | None:
+        study = self.origin.study
+        return self.as_new_sites and summarise(study, {OURS: bootstrap(study, self.as_new_sites, self.threshold)})
 
     @cached_property
     def tables(self) -> dict[str, tables.Captioned]:
-        study, methods = self.origin.study, list(self.held_out)
-        made = {"cohort": tables.cohort(study), "performance": tables.performance(study, self.results, methods)}
-        made["by-task"] = tables.by_task(study, self.results)
-        if set(REFERENCES) & set(methods):
-            made["differences"] = tables.differences(study, self.results, methods)
-        return made | {"features": tables.features(study)}
+        """In the order of the report."""
+        study, methods, results, ours = self.origin.study, list(self.held_out), self.results, self.held_out[OURS]
+        noun, main, groups = (
+            tables.site_noun(study),
+            tables.main_metrics(study),
+            subgroups_of(self.origin, self.subgroups),
+        )
+        in_each = f"Held-out performance of FMLADA in each {noun}, with 95% intervals."
+        made: dict[str, tables.Captioned | None] = {**tables.characteristics(study, self.model)}
+        made |= {
+            "cohort": tables.cohort(study),
+            "by-task": tables.by_task(study, results, main, in_each, tables.MOST_TASKS),
+        }
+        if self.new_site_results is not None:
+            as_new = "Each site as if it were new, scored by the overall rule of other sites, with 95% intervals."
+            made["new-sites"] = tables.by_task(study, self.new_site_results, main, as_new)
+        if study.classes:
+            at_threshold = {key: name for key, name in study.outcome.metrics.items() if key not in main}
+            caption = f"Held-out classification by FMLADA in each {noun}, at the threshold, with 95% intervals."
+            made["classification"] = tables.by_task(study, results, at_threshold, caption)
+        made |= {
+            "subgroups": tables.subgroups(study, ours, groups, self.threshold) if groups else None,
+            "performance": tables.performance(study, results, methods),
+            "calibration": tables.calibration(study, results, methods) if study.classes else None,
+            "differences": tables.differences(study, results),
+            "equation": tables.equation(study, self.equation),
+            "effects": effects.effects(study, self.model, self.equation) if self.equation.measurements else None,
+            "selection": effects.selection(study, self.model, ours),
+        }
+        return {name: table for name, table in made.items() if table}
 
     def _facts(self) -> dict[str, Any]:
         study = self.origin.study
-        metric, metric_name = study.outcome.score_key, study.outcome.score_name
-        gains = {key: wording.entry(self.results, OURS, f"{metric}_minus_{key}") for key in REFERENCES}
+        gains = {key: wording.entry(self.results, OURS, f"{study.outcome.score_key}_minus_{key}") for key in METHODS}
         return {
+            "report": self,
+            "study": study,
+            "model": self.model,
             "ours": self.ours,
-            "outcome": self.model.encoding.outcome,
-            "kept": int(self.model.G.any(axis=1).sum()),
-            "subjects": study.subject_count,
+            "settings": self.model.settings,
+            "site": tables.site_noun(study),
+            "key": study.outcome.score_key,
+            "metric": study.outcome.score_name,
             "records": len(tables.one_row_a_record(study).y),
             "smaller_classes": study.class_counts().min(axis=1).tolist() if study.classes else [],
-            "metric": metric_name,
-            "result": wording.entry(self.results, OURS, metric),
-            "chance": study.outcome.chance,
-            "caveats": wording.caveats(study, self.results, OURS),
-            "gains": {METHODS[key].name.lower(): gain for key, gain in gains.items() if not np.isnan(gain[0])},
-            "others": [METHODS[key].name for key in self.held_out if key != OURS],
-            "outer_folds": self.held_out[OURS].fold.max() + 1,
-            "inner_folds": FOLDS,
+            "gains": {key: gain for key, gain in gains.items() if not np.isnan(gain[0])},
+            "names": {key: METHODS[key].name for key in self.held_out if key != OURS},
+            "tables": {name: table.excerpt(name) for name, table in self.tables.items()},
             "draws": DRAWS,
+            "explained": EXPLAINED,
             "software": software(),
             "libraries": [f"{name} {version(name)}" for name in ("numpy", "scipy", "numba", "pandas")],
+            "wording": wording,
+            "findings": findings,
         }
 
     def html(self) -> str:
         study = self.origin.study
-        return _TEMPLATES.get_template("report.html").render(
-            self._facts(),
-            report=self,
-            study=study,
-            settings=self.model.settings,
-            wording=wording,
-            charts=charts.performance(study, self.results, self.held_out, self.threshold),
-            weights=charts.weights(study, self.model),
-            plotly=get_plotlyjs(),
-        )
+        figures = charts.performance(study, self.results, self.held_out, self.threshold)
+        figures["weights"] = charts.weights(study, self.model)
+        return TEMPLATES.get_template("report.html").render(self._facts(), charts=figures, plotly=get_plotlyjs())
 
     def zip(self) -> bytes:
         study = self.origin.study
         files = {
             "report.html": self.html().encode(),
+            "calculator.html": calculator_html(self.model, study=study).encode(),
+            "tables.html": TEMPLATES.get_template("tables.html").render(self._facts()).encode(),
             NAME_IN_REPORT: to_json(self.model),
             "results.csv": to_csv(self.results),
+            "equation.csv": to_csv(self.equation.table()),
             "weights.csv": to_csv(tables.weights(study, self.model.G)),
             "reproduce.sh": f"{_SCRIPT_START.read_text()}{self.command}\n".encode(),
         }
-        for name, (table, caption) in self.tables.items():
+        if self.new_site_results is not None:
+            files["results-new-sites.csv"] = to_csv(self.new_site_results)
+        if self.predictions:
+            runs = {**self.held_out, **({f"{OURS}_new_site": self.as_new_sites} if self.as_new_sites else {})}
+            files["predictions.csv"] = to_csv(tables.predictions(study, runs, self.origin.table_rows))
+            files["PATIENT-ROWS.txt"] = _ABOUT_PATIENTS
+        for name, whole in self.tables.items():
+            table, caption, _ = whole.excerpt(name, all_rows=True)
             caption = f"Simulated data. {caption}" if self.model.simulated else caption
-            files |= {f"tables/{name}.csv": to_csv(table), f"tables/{name}.tex": to_latex(table, caption)}
+            files |= {f"tables/{name}.csv": to_csv(whole.table), f"tables/{name}.tex": to_latex(table, caption)}
         if self.model.simulated:
             files["SIMULATED.txt"] = b"Everything here comes from simulated data. None of it is a finding.\n"
         packed = BytesIO()

@@ -1,81 +1,153 @@
-"""The report's figures: those of the dashboard, with captions for print."""
+"""The report's figures, with captions, at the widths that journals print."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
+from fmlada._utils.typing import Floats, Ints
+from fmlada.alignment import FEWEST_PEOPLE
 from fmlada.baselines import OURS, REFERENCES
 from fmlada.comparison.summary import MEAN
+from fmlada.comparison.wording import entries
 from fmlada.data.study import Study
-from fmlada.figures import comparison
-from fmlada.figures.style import TEAL, Figure, axis, figure, line
+from fmlada.export.tables import FEW_TASKS, MOST_TASKS, in_order, site_noun
+from fmlada.figures import comparison, risks
+from fmlada.figures.style import Figure, axis, labels
 from fmlada.figures.weights import MOST_NAMED_ROWS, round_limit, weights_figure
 from fmlada.metrics.curves import roc_curves
-from fmlada.metrics.scores import mean_of_defined
+from fmlada.metrics.risks import FEWEST_IN_BAND, calibration_bands, net_benefit
 from fmlada.model import Model
 from fmlada.model_selection.nested import HeldOut, confusion
 
-_GROUP_SIZE = 20  # The fewest subjects for each point of the calibration plot.
+ONE_COLUMN, TWO_COLUMNS = 321, 661  # 85 mm and 175 mm, in CSS pixels.
+_MOST_PANELS = 20
 
 
 class Chart(NamedTuple):
     figure: Figure
     caption: str
     height: int  # In pixels.
-    width: int = 760
+    width: int = TWO_COLUMNS
 
 
-def _calibration(study: Study, held_out: HeldOut) -> Figure:
-    count = min(study.subject_count // _GROUP_SIZE, 10)
-    groups = np.array_split(np.argsort(held_out.scores, kind="stable"), count)
-    predicted, observed = ([each[rows].mean() for rows in groups] for each in (expit(held_out.scores), study.y > 0))
-    points = {"type": "scatter", "x": predicted, "y": observed, "mode": "lines+markers", "hoverinfo": "x+y"}
-    return figure(
-        [points | {"marker": {"color": TEAL, "size": 8}, "cliponaxis": False}],
-        xaxis=axis("mean predicted probability", range=[0, 1]),
-        yaxis=axis("share of positive rows", range=[0, 1]),
-        shapes=[line("x", 0) | {"x1": 1}],
+def _largest(study: Study, shown: int) -> str:
+    return (
+        f" The {shown} largest of {len(study.tasks):,} {site_noun(study)}s are shown."
+        if shown < len(study.tasks)
+        else ""
     )
+
+
+def _shown(study: Study, most: int) -> Ints:
+    """A tiny site's figures would tell of its people's outcomes."""
+    order = in_order(study)
+    return order[study.people_per_task()[order] >= FEWEST_PEOPLE][:most]
+
+
+def _panels(study: Study) -> tuple[dict[str, Ints], str]:
+    """The rows of each panel under its title, and a sentence on those that are left out."""
+    people, rows, names = study.people_per_task(), study.task_rows(), labels(study.tasks, 17)
+    large = [m for m in in_order(study) if people[m] >= 2 * FEWEST_IN_BAND]
+    mixes = len(study.tasks) > 1 and not study.stages and study.subject_count >= 2 * FEWEST_IN_BAND
+    large = large[: _MOST_PANELS - mixes]
+    together = {f"<b>All together</b> ({study.subject_count:,})": np.arange(len(study.y))} if mixes else {}
+    return together | {f"{names[m]} ({people[m]:,})": rows[m] for m in large}, _largest(study, len(large))
+
+
+def policies(study: Study, held_out: HeldOut, rows: Ints) -> dict[str, Floats]:
+    """The net benefit of the model and of doing without it. Over several sites, knowing only the site has some."""
+    scores = {"The model": held_out.scores, "Treat all": np.full(len(study.y), np.inf)}
+    if np.ptp(study.task[rows]):
+        scores[f"By the {site_noun(study)}'s prevalence alone"] = held_out.base_odds[held_out.fold, study.task]
+    return {name: net_benefit(each[rows], study.y[rows] > 0) for name, each in scores.items()}
+
+
+def _of_risks(study: Study, held_out: HeldOut) -> dict[str, Chart]:
+    (panels, left_out), noun = _panels(study), site_noun(study)
+    if not panels:
+        return {}
+    bands = {}
+    for title, rows in panels.items():
+        subject = study.subject[rows]
+        most = int(np.clip(len(np.unique(subject)) // 40, 4, 10))
+        bands[title] = calibration_bands(held_out.scores[rows], study.y[rows] > 0, subject, most)
+    benefits = {title: policies(study, held_out, rows) for title, rows in panels.items()}
+    height, width = risks.grid_shape(len(panels))[1], TWO_COLUMNS if len(panels) > 1 else ONE_COLUMN
+    mixed = f" The first panel mixes {noun}s, which can flatter." if "All together" in next(iter(panels)) else ""
+    of_calibration = (
+        "Calibration curves of FMLADA's held-out risks, in groups of equal size, with 95% Wilson intervals. In "
+        f"brackets: subjects.{mixed}{left_out}"
+    )
+    of_decisions = (
+        "Decision curves of FMLADA's held-out risks. At each threshold, the highest line is the best policy. They "
+        f"have no intervals, so small gaps may be chance.{left_out}"
+    )
+    return {
+        "calibration": Chart(risks.calibration_figure(bands), of_calibration, height, width),
+        "decisions": Chart(risks.decision_figure(benefits), of_decisions, height + 26, width),
+    }
+
+
+def _sites(study: Study, results: pd.DataFrame) -> Chart:
+    outcome, shown, noun = study.outcome, _shown(study, MOST_TASKS), site_noun(study)
+    names, metrics = [*labels(study.tasks, 22, shown), f"<b>Over {noun}s</b>"], {}
+    has_prediction = (results.metric == f"{outcome.score_key}_prediction").any()
+    for key, title in ({outcome.score_key: outcome.score_name} | outcome.calibration).items():
+        found = entries(results, OURS, key)
+        rows = [found[task] for task in (*(study.tasks[m] for m in shown), MEAN)]
+        rows += [entries(results, OURS, f"{key}_prediction")[MEAN]] if has_prediction else []
+        if key != "brier":
+            reference = outcome.chance if key == outcome.score_key else 1.0
+            metrics[title] = pd.DataFrame(rows), reference, key == "observed_expected"
+    names += ["Prediction interval"] if has_prediction else []
+    caption = f"FMLADA's held-out performance in each {noun}, with 95% intervals, some of which may run off the axis."
+    figure = risks.sites_figure(names, metrics, len(shown))
+    return Chart(figure, caption + _largest(study, len(shown)), 70 + 19 * len(names))
+
+
+def _differences(study: Study, results: pd.DataFrame) -> Chart:
+    metric, name, shown = study.outcome.score_key, study.outcome.score_name, np.sort(_shown(study, FEW_TASKS))
+    caption = f"Does joining help each {site_noun(study)}? Paired differences in {name}, with 95% intervals."
+    if study.classes:
+        caption += " In brackets: subjects in the smaller class."
+    some = study.only(shown)
+    forest = comparison.forest_figure(some, results[results.task.isin([*some.tasks, MEAN])], OURS, metric, name)
+    return Chart(forest, caption + _largest(study, len(shown)), 130 + 20 * len(shown))
 
 
 def performance(
     study: Study, results: pd.DataFrame, held_out: Mapping[str, HeldOut], threshold: str
 ) -> dict[str, Chart]:
-    metric, name = study.outcome.score_key, study.outcome.score_name
-    methods = comparison.metric_figure(results, metric, MEAN, list(held_out), named=True)
-    methods["layout"]["xaxis"] = axis(f"mean within-task {name}")
-    charts = {"methods": Chart(methods, f"Each method's held-out {name}, with 95% intervals.", 70 + 30 * len(held_out))}
-    if any(key in held_out for key in REFERENCES):
-        caption = f"Does FMLADA help each task? Paired differences in {name}, with 95% intervals."
-        if study.classes:
-            caption += " In brackets: subjects in the smaller class."
-        forest = comparison.forest_figure(study, results, OURS, metric, name)
-        charts["differences"] = Chart(forest, caption, 130 + 30 * len(study.tasks))
+    metric, name, noun = study.outcome.score_key, study.outcome.score_name, site_noun(study)
+    several = len(_shown(study, MOST_TASKS)) > 1
+    charts = {"sites": _sites(study, results)} if several else {}
+    if len(held_out) > 1:
+        methods = comparison.metric_figure(results, metric, MEAN, list(held_out), named=True)
+        methods["layout"]["xaxis"] = axis(f"mean {name} within {noun}s")
+        charts["methods"] = Chart(
+            methods, f"Each method's held-out {name}, with 95% intervals.", 70 + 26 * len(held_out)
+        )
+    if several and any(key in held_out for key in REFERENCES):
+        charts["differences"] = _differences(study, results)
     if study.classes:
         curves = {
-            key: mean_of_defined(roc_curves(study.y, scores.scores, study.task_rows()))
+            key: study.mean_over_tasks(roc_curves(study.y, scores.scores, study.task_rows()))
             for key, scores in held_out.items()
         }
         caption = (
-            "ROC curves of held-out scores, averaged over tasks. They put the folds together, while the AUC compares "
-            "rows within a fold, so the areas differ a little."
+            f"ROC curves of held-out scores, averaged over {noun}s. They put the folds together, while the AUC "
+            "compares rows within a fold, so the areas differ a little."
         )
         if set(held_out) - {OURS, *REFERENCES}:
             caption += " Grey: the other methods."
-        charts["roc"] = Chart(comparison.roc_figure(curves), caption, 420, 440)
-        if study.subject_count >= 3 * _GROUP_SIZE:
-            caption = (
-                "Calibration of FMLADA's held-out probabilities, in groups of equal size, with all tasks together. "
-                "Calibration within one task may be worse."
-            )
-            charts["calibration"] = Chart(_calibration(study, held_out[OURS]), caption, 420, 440)
+        charts["roc"] = Chart(comparison.roc_figure(curves), caption, 310, ONE_COLUMN)
+        charts |= _of_risks(study, held_out[OURS])
     if study.stages:
         grid = comparison.confusion_figure(study.stages.names, confusion(study, held_out[OURS], threshold))
         caption = "Held-out records by true and predicted stage. Every task of FMLADA scored every record."
-        charts["stages"] = Chart(grid, caption, 400, 560)
+        charts["stages"] = Chart(grid, caption, 400)
     return charts
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from fmlada._utils.typing import Bools, Floats, Ints
-from fmlada.intake.encoding import Input
+from fmlada.data.study import rows_of_each
+from fmlada.intake.encoding import Encoding, Input
 from fmlada.model import Model
 from fmlada.model.model import NEW_SITE
 
@@ -39,9 +40,12 @@ def levels_of(source: Input) -> tuple[list[str], Floats]:
     return levels, np.array([[name == shown for shown in source.shown] for name in levels], dtype=float)
 
 
-def features_of_inputs(inputs: tuple[Input, ...]) -> list[Ints]:
-    ends = np.cumsum([len(each.features) for each in inputs])
-    return np.split(np.arange(ends[-1]), ends[:-1])
+def inputs_with_features(encoding: Encoding) -> list[tuple[Input, Ints]]:
+    return list(zip(encoding.inputs, rows_of_each(encoding.measurement_of, len(encoding.inputs)), strict=True))
+
+
+def is_flag(values: Floats) -> bool:
+    return bool(np.all((values == 0) | (values == 1) | np.isnan(values)))
 
 
 def with_overall_rule(model: Model) -> Model:
@@ -64,22 +68,24 @@ class Equation:
         # A feature that a task never measured always takes its fill there, so it belongs to the intercept.
         intercept = every.intercept + np.sum(slopes * (np.where(used, 0, alignment.fill) - alignment.centre), axis=1)
         slopes, measurements = np.where(used, slopes, 0.0), []
-        for source, features in zip(model.encoding.inputs, features_of_inputs(model.encoding.inputs), strict=True):
+        for source, features in inputs_with_features(model.encoding):
             if not used[:, features].any():
                 continue
             coef, (levels, codes) = slopes[:, features], levels_of(source)
             if_missing = np.sum(coef * alignment.fill[:, features], axis=1)
             if levels:
                 reference = coef @ codes[0]
-                coef, if_missing, intercept = (
-                    coef @ (codes[1:] - codes[0]).T,
-                    if_missing - reference,
-                    intercept + reference,
-                )
+                if_missing, intercept = if_missing - reference, intercept + reference
+                coef = coef @ (codes[1:] - codes[0]).T
             floor = 0.0 if alignment.log_floor is None else float(alignment.log_floor[features[0]])
             is_used = used[:, features].any(axis=1)
             measurements.append(Measurement(source.column, tuple(levels), floor, features, coef, if_missing, is_used))
         return cls((*model.tasks, OVERALL) if has_overall else model.tasks, intercept, measurements, has_overall)
+
+    @property
+    def main_rules(self) -> list[int]:
+        """The overall rule stands for them all, where there is one."""
+        return [len(self.rules) - 1] if self.has_overall else list(range(len(self.rules)))
 
     def table(self) -> pd.DataFrame:
         """A row for each term, and for each measurement when it is missing; a column for each rule."""

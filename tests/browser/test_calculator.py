@@ -15,7 +15,7 @@ EQUATION = runpy.run_path(str(Path(__file__).parents[1] / "test_equation.py"))
 def test_the_calculator_agrees_with_predict_and_refuses_what_it_refuses(browser, tmp_path):
     rows = EQUATION["patients"]()
     model, new = EQUATION["fitted"](rows), rows.head(12).copy()
-    new.loc[0, "age"], new.loc[1:3, "site"], new.loc[4, "crp"] = 640, "Another hospital", 0.1
+    new.loc[0, "age"], new.loc[1:3, "site"], new.loc[4, "crp"] = 640, "Another site", 0.1
     expected = export.predict(model, new, new_site=True).scores
     (tmp_path / "calculator.html").write_text(calculator_html(model), encoding="utf-8")
     with browser.browser.new_page(viewport=LAPTOP, offline=True) as page:

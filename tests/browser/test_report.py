@@ -3,11 +3,15 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pandas as pd
+import pytest
 from driver import FIRST_START_MS, LAPTOP, choose, go_to
 from playwright.sync_api import expect
 from test_data import pick
 
 from fmlada import export, intake
+from fmlada.export.formats import to_csv
+from fmlada.model.file import to_json
+from fmlada.model_selection.grid import TunedFMLADA
 
 MODEL, ROWS, SCORES = (
     Path(__file__).parents[1] / f"fixtures/model_v1{end}" for end in (".json", "_rows.csv", "_scores.csv")
@@ -35,11 +39,21 @@ def test_an_upload_becomes_a_report_that_opens_offline(visit, browser, tmp_path)
     go_to(page, "Report")
     page.get_by_text("Sparsest", exact=True).click()
     expect(page.get_by_role("radio", name="Sparsest")).to_be_checked()
+    pick(page, "Always keep", "age")
+    page.keyboard.press("Escape")
+    pick(page, "Subgroups to report", "sex")
+    page.keyboard.press("Escape")
+    page.get_by_text("Include predictions.csv").click()
+    expect(page.get_by_role("checkbox", name="Include predictions.csv")).not_to_be_checked()
     page.get_by_role("button", name="Prepare the report").click()
     ZipFile(download(page, "Download the report")).extractall(tmp_path)
     assert download(page, "Download the model alone").read_bytes() == (tmp_path / "model.json").read_bytes()
-    in_python = export.fit(export.Origin.of_intake(intake.load([ROWS], outcome="label")), select="sparsest")
-    assert json.loads((tmp_path / "model.json").read_bytes())["coef"] == in_python.model.G.T.tolist()
+    assert not (tmp_path / "predictions.csv").exists()
+    assert "sex = male" in (tmp_path / "tables/subgroups.csv").read_text(encoding="utf-8")
+    in_python = export.fit(
+        export.Origin.of_intake(intake.load([ROWS], outcome="label")), TunedFMLADA("sparsest", force=("age",))
+    )
+    assert json.loads((tmp_path / "model.json").read_bytes())["coef"] == in_python.G.T.tolist()
 
     with browser.browser.new_page(viewport=LAPTOP, offline=True) as report:
         heard = []
@@ -47,10 +61,10 @@ def test_an_upload_becomes_a_report_that_opens_offline(visit, browser, tmp_path)
         report.on("console", lambda message: heard.append(message.text))
         report.on("pageerror", lambda error: heard.append(error))
         report.goto((tmp_path / "report.html").as_uri())
-        expect(report.locator(".js-plotly-plot")).to_have_count(5)
+        expect(report.locator(".js-plotly-plot")).to_have_count(7)
         assert set(ODD) <= set(report.locator("#weights text").all_text_contents())
         assert heard == [report.url]
-        assert "Each task alone" in download(report, "Save as SVG").read_text(encoding="utf-8")
+        assert "Calibration slope" in download(report, "Save as SVG").read_text(encoding="utf-8")
 
 
 def test_a_model_file_scores_new_rows(visit):
@@ -89,7 +103,7 @@ def test_new_rows_are_matched_by_hand_and_outlast_a_change_of_page(visit, tmp_pa
     expect(page.get_by_role("alert")).to_contain_text("“age” is 999")
 
     go_to(page, "About")
-    expect(page.get_by_text("Score new rows", exact=True)).to_be_hidden()
+    expect(page.get_by_text("Use a model", exact=True)).to_be_hidden()
     go_to(page, "Report")
     assert set(pd.read_csv(download(page, "Download the scores"), dtype=str).task) == {"0050"}
     page.get_by_role("button", name="nowhere.csv").click()
@@ -99,3 +113,28 @@ def test_new_rows_are_matched_by_hand_and_outlast_a_change_of_page(visit, tmp_pa
     scores, expected = pd.read_csv(download(page, "Download the scores")), pd.read_csv(SCORES)
     assert scores.task.equals(expected.task)
     pd.testing.assert_series_equal(scores.score, expected.score.mask(expected.index == 0))
+
+
+def test_a_new_hospital_is_scored_validated_and_added(visit, tmp_path):
+    rows = pd.read_csv(ROWS, dtype=str)
+    model = TunedFMLADA(p=1.0, sharing=0.5).final_model(intake.load([rows[:60]], outcome="label", task="site").study)
+    model.save(tmp_path / "model.json")
+    rows[60:].assign(site="Leeds").to_csv(leeds := tmp_path / "leeds.csv", index=False)
+    page = visit("report", until=None)
+    page.get_by_text("A model file", exact=True).click(timeout=FIRST_START_MS)
+    upload(page, "model_file", tmp_path / "model.json")
+    expect(page.get_by_text("Predicts “label”")).to_be_visible()
+    upload(page, "new_rows", leeds)
+    expect(page.get_by_role("alert")).to_contain_text("unknown task, “Leeds”")
+    page.get_by_text("They are from a site that was not in the study").click()
+    scores = pd.read_csv(download(page, "Download the scores"))
+    assert list(scores.score) == pytest.approx(list(export.predict(model, leeds, new_site=True).scores.score))
+
+    page.get_by_text("Validate", exact=True).click()
+    assert download(page, "Download the results").read_bytes() == to_csv(
+        export.validate(model, leeds, new_site=True).results
+    )
+    page.get_by_text("Add a site", exact=True).click()
+    page.get_by_label("The new site's name").fill("Leeds")
+    page.keyboard.press("Enter")
+    assert download(page, "Download the new model").read_bytes() == to_json(export.update(model, leeds, "Leeds"))

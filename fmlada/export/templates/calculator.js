@@ -1,4 +1,5 @@
 const model = JSON.parse(document.getElementById("model").textContent);
+const RARE = 4; // Standard deviations from the average.
 const byId = (id) => document.getElementById(id);
 const expit = (score) => 1 / (1 + Math.exp(-score));
 const rounded = (value, digits = 3) => String(Number(value.toPrecision(digits)));
@@ -10,10 +11,9 @@ function add(parent, tag, properties = {}) {
 function makeRow(measurement, index) {
   const row = add(byId("measurements"), "div", { className: "row" });
   add(row, "label", { textContent: measurement.column, htmlFor: `value${index}` });
-  const field = add(row, measurement.categories.length ? "select" : "input", { id: `value${index}`, autocomplete: "off" });
-  if (measurement.categories.length) {
-    field.append(new Option("Not known", ""), ...measurement.categories.map((name, level) => new Option(name, level)));
-  }
+  const choices = measurement.isFlag ? ["No (0)", "Yes (1)"] : measurement.categories;
+  const field = add(row, choices.length ? "select" : "input", { id: `value${index}`, autocomplete: "off" });
+  if (choices.length) field.append(new Option("Not known", ""), ...choices.map((name, level) => new Option(name, level)));
   const effect = add(row, "div", { className: "effect" });
   const bar = add(add(effect, "div", { className: "track" }), "i");
   return { measurement, field, bar, words: add(effect, "span"), fault: add(row, "div", { className: "fault" }) };
@@ -22,9 +22,10 @@ function makeRow(measurement, index) {
 // What one typed value adds to the score, or why it is refused.
 function read(measurement, text, rule) {
   const missing = { term: measurement.ifMissing[rule], known: false };
-  if (!text || !measurement.used[rule] || measurement.missingCodes.includes(text)) return missing;
+  if (!text || !measurement.used[rule]) return missing;
   const coef = measurement.coef[rule];
   if (measurement.categories.length) return { term: [0, ...coef][text], known: true };
+  if (measurement.missingCodes.includes(text)) return missing;
   if (/^[+-]?[1-9]\d{0,2},\d{3}$/.test(text)) return { ...missing, fault: "That comma could mean two things. Use a decimal point, or no mark." };
   const spelled = text.replace(",", ".").replace("−", "-");
   if (!/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(spelled)) return { ...missing, fault: "Type a number, without its unit." };
@@ -32,7 +33,9 @@ function read(measurement, text, rule) {
   if (value < measurement.low[rule] || value > measurement.high[rule]) {
     return { ...missing, fault: `${text} is far outside what the study saw. Check the value and its unit.` };
   }
-  return { term: coef[0] * (measurement.logFloor ? Math.log(Math.max(value, measurement.logFloor)) : value), known: true };
+  const scaled = (raw) => (measurement.logFloor ? Math.log(Math.max(raw, measurement.logFloor)) : raw);
+  const isRare = !measurement.isFlag && Math.abs(scaled(value) - scaled(measurement.typical[rule])) > RARE * measurement.spread[rule];
+  return { term: coef[0] * scaled(value), known: true, caution: isRare ? "Few in the study, if any, had such a value. Check it." : "" };
 }
 
 function showRow({ measurement, field, bar, words, fault }, reading, rule, longest) {
@@ -41,7 +44,7 @@ function showRow({ measurement, field, bar, words, fault }, reading, rule, longe
   field.disabled = !measurement.used[rule];
   field.placeholder = field.disabled ? "" : `average ${rounded(measurement.typical[rule], 4)}`;
   field.setAttribute("aria-invalid", Boolean(reading.fault));
-  fault.textContent = reading.fault ?? "";
+  fault.textContent = reading.fault ?? reading.caution ?? "";
   bar.style.cssText = `width: ${width}%; left: ${effect < 0 ? 50 - width : 50}%; background: var(--${effect < 0 ? "down" : "up"})`;
   const size = model.isRisk ? `odds × ${rounded(Math.exp(effect), 2)}` : `${effect > 0 ? "+" : ""}${rounded(effect)}`;
   words.textContent = field.disabled ? "not used here" : reading.known ? size : "";

@@ -5,19 +5,21 @@ from typing import Any
 
 import streamlit as st
 
-from fmlada._utils.text import counted
+from fmlada._utils.text import counted, with_interval
 from fmlada.baselines import METHODS, OURS, methods_for
 from fmlada.comparison.summary import MEAN
+from fmlada.comparison.wording import entry
 from fmlada.data.study import Study
 from fmlada.export import Origin, Report
 from fmlada.export.bundle import USUAL_METHODS
+from fmlada.export.subgroups import subgroup_columns, subgroups_of
 from fmlada.model import Model
 from fmlada.model.file import to_json
-from fmlada.model_selection.grid import RECOMMENDED, TunedFMLADA
-from fmlada.model_selection.nested import OUTER_FOLDS, nested
-from fmlada.model_selection.search import FITS
+from fmlada.model_selection.grid import RECOMMENDED, GridSearch, TunedFMLADA
+from fmlada.panel import Panel
 from fmlada.ui.compare import charts as compare
 from fmlada.ui.core import job_specs, jobs, options, state
+from fmlada.ui.core.cache import per_study
 from fmlada.ui.core.waiting import wait_for
 
 _SELECTIONS = {"projected": "Sparse", "average": "Average", "best": "Best", "sparsest": "Sparsest"}
@@ -45,28 +47,49 @@ def _buttons(field: str, label: str, names: Mapping[str, str], help: str) -> str
     )
 
 
+def _own(study: Study, name: str) -> dict[str, Any]:
+    """For a control whose choice means nothing in another study."""
+    return {"key": f"report_{name}_{id(study)}", "persist_state": "session"}
+
+
 def model_picker(study: Study) -> TunedFMLADA:
     """These controls are the page's own, so it starts from the procedure of Compare, whatever Explore is set to."""
     select = _buttons(
         "select",
         "Model",
         _SELECTIONS,
-        "Average: of the good settings. It predicts best, and keeps every feature. Best: the one best setting. "
-        "Sparsest: the fewest features within a standard error of it.",
+        "Sparse: the fewest measurements that predict like the average. Average: of the good settings; it keeps "
+        "everything. Best: the one best setting. Sparsest: the fewest features within a standard error of it.",
+    )
+    force = st.multiselect(
+        "Always keep",
+        study.measurements,
+        placeholder="Such as age and sex",
+        help="These are never dropped. The report says what the other measurements add to them.",
+        **_own(study, "force"),
+    )
+    most = st.number_input(
+        "Most measurements",
+        min_value=1,
+        value=None,
+        placeholder="No limit",
+        help="It counts those that are always kept. A categorical column is one measurement.",
+        **_own(study, "most"),
     )
     menus = [options.ALIGN, options.LOSS] if study.classes else [options.ALIGN]
     chosen: dict[str, Any] = {menu.key: _buttons(menu.key, menu.label, menu.names, menu.help) for menu in menus}
-    return TunedFMLADA(select, **chosen)
+    Panel.of(study, force, most)  # It refuses a limit that the forced ones exceed.
+    return TunedFMLADA(select, force=tuple(force), max_features=most, **chosen)
 
 
 def methods_picker(study: Study) -> list[str]:
     """Whatever the Compare page has finished is included from the start."""
-    others = [key for key in methods_for(study) if key != OURS]
-    ready = [key for key in others if key in USUAL_METHODS or key in jobs.results(study)]
+    others, seed = [key for key in methods_for(study) if key != OURS], state.choices()[options.SEED]
+    finished = jobs.results(study)
     chosen = st.multiselect(
         "Compare FMLADA with",
         others,
-        ready,
+        [key for key in others if key in USUAL_METHODS or job_specs.held_out(key, seed=seed).key in finished],
         format_func=lambda key: METHODS[key].name,
         key=f"compared_{id(study)}",
         placeholder="Nothing",
@@ -75,41 +98,60 @@ def methods_picker(study: Study) -> list[str]:
     return methods_for(study, [OURS, *chosen])
 
 
-def _held_out(method: str, ours: TunedFMLADA) -> jobs.JobSpec:
-    if method != OURS or ours == RECOMMENDED:
-        return job_specs.held_out(method)  # Shared with the Compare page.
-    return jobs.JobSpec(
-        ours,
-        METHODS[OURS].name,
-        OUTER_FOLDS * FITS,
-        lambda study, tick: nested(study, ours, tick),
+def contents_picker(origin: Origin) -> dict[str, Any]:
+    """The fields of a `Report` that need no more fitting."""
+    subgroups = st.multiselect(
+        "Subgroups to report",
+        subgroup_columns(origin),
+        placeholder="Such as sex",
+        accept_new_options=True,
+        help="A column of numbers is cut at its median. To choose the cuts, type them after it, as in `age:65,80`.",
+        **_own(origin.study, "subgroups"),
     )
+    predictions = st.checkbox(
+        "Include predictions.csv, which holds **rows about patients**",
+        True,
+        help="Every held-out prediction with its outcome, so that the work can go on in R.",
+        key="report_predictions",
+        persist_state="session",
+    )
+    subgroups_of(origin, subgroups)  # It refuses a wrong name.
+    return {"subgroups": tuple(subgroups), "predictions": predictions}
 
 
 def prepare(origin: Origin, methods: list[str], ours: TunedFMLADA) -> tuple[Model | None, Report | None]:
     """The model is fitted first, so it can be used while the evaluation runs."""
-    study, threshold, grid = origin.study, state.choices()[options.THRESHOLD], ours.grid
-    wanted = {method: _held_out(method, ours) for method in methods}
-    done = jobs.run("report", study, [job_specs.tuning(grid), *wanted.values()], "Prepare the report")
-    model = done[grid].final_model(study, ours.select) if grid in done else None
-    if model is None or any(piece.key not in done for piece in wanted.values()):
+    study, grid = origin.study, ours.grid
+    threshold, seed = state.choices()[options.THRESHOLD], state.choices()[options.SEED]
+    methods = methods_for(study, methods, ours)
+    as_new = job_specs.as_new_sites(study, OURS, ours, seed)
+    pieces = [job_specs.tuning(grid), *job_specs.evaluation(methods, ours, seed)]
+    pieces += [as_new] if study.tasks_are_sites else []
+    done = jobs.run("report", study, pieces, "Prepare the report")
+    model = _final_model(study, done[grid], ours.select) if grid in done else None
+    if model is None or len(done) < len(pieces):
         return model, None
-    held_out = {method: done[piece.key] for method, piece in wanted.items()}
+    held_out = job_specs.evaluated(done, methods, ours, seed)
     results = wait_for(compare.table_of, study, held_out, threshold)
-    return model, Report(origin, model, held_out, results, threshold, ours)
+    return model, Report(origin, model, held_out, results, threshold, ours, seed, done.get(as_new.key))
+
+
+@per_study(2)
+def _final_model(study: Study, search: GridSearch, select: str) -> Model:
+    return search.final_model(study, select)
 
 
 def downloads(model: Model | None, report: Report | None) -> None:
     if report:
         st.markdown(compare.headline(report.origin.study, report.results, OURS, MEAN))
-        if changed := report.ours.changed:
-            choices = ", ".join(f"{name} {value}" for name, value in changed.items())
-            st.caption(
-                f"This is for your choices in the sidebar ({choices}), so it differs from the figure on Compare."
-            )
+        if report.ours.force:
+            study = report.origin.study
+            gain = with_interval(*entry(report.results, OURS, f"{study.outcome.score_key}_minus_forced"), signed=True)
+            st.markdown(f"To the {study.outcome.score_name} of those always kept, the others add {gain}.")
+        if report.ours.changed:
+            st.caption("This is for your choice of model in the sidebar, so it differs from the figure on Compare.")
     if model:
-        G = model.G
-        st.caption(f"The model uses {G.any(axis=1).sum():,} of {counted(len(G), 'feature')}.")
+        st.caption(f"The model uses {len(model.kept):,} of {counted(len(model.encoding.inputs), 'measurement')}.")
     with st.container(horizontal=True):
         if report:
             st.download_button(

@@ -1,4 +1,4 @@
-"""The Report page's second part: score new rows. Only the visitor's session holds their files."""
+"""The Report page's second part: use a model on new rows. Only the visitor's session holds their files."""
 
 from dataclasses import dataclass, field
 from functools import partial
@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from fmlada._utils.text import counted, number
+from fmlada.data.study import Study
 from fmlada.export.formats import to_csv
 from fmlada.intake import QuestionError, Table, read_files
 from fmlada.intake.tables.corrections import Corrections
@@ -19,9 +20,17 @@ from fmlada.ui.core import options, state
 from fmlada.ui.data import corrections as upload_corrections
 from fmlada.ui.data.files import holder, reading, showing
 from fmlada.ui.data.summary import notice, stop
+from fmlada.ui.report import cohorts
 
 _PREVIEW_ROWS = 5
 _NOT_MEASURED = ""
+_MOST_CLASSES = 30
+SCORE, VALIDATE, ADD_SITE = "Score new rows", "Validate", "Add a site"
+_PURPOSES = {
+    SCORE: "A score for each row. The outcome is not needed.",
+    VALIDATE: "Discrimination and calibration in people whose outcome is known, and whom the model has never seen.",
+    ADD_SITE: "A new model file with a rule for one more hospital, from that hospital's labelled rows alone.",
+}
 
 
 @dataclass
@@ -57,7 +66,7 @@ class Batch:
 
 def _model(batch: Batch, own: Model | None) -> Model | None:
     ways = ["This study's model", "A model file"]
-    way = st.segmented_control("Score with", ways, default=ways[0], required=True, key="way", persist_state="session")
+    way = st.segmented_control("Model to use", ways, default=ways[0], required=True, key="way", persist_state="session")
     if way == ways[0]:
         if own is None:
             st.caption("Prepare the report first. That fits this study's model.")
@@ -67,6 +76,8 @@ def _model(batch: Batch, own: Model | None) -> Model | None:
         try:
             batch.opened = batch.opened or from_json(data, name)
             st.text(batch.opened.description)
+            if not (batch.opened.overall or batch.opened.stages):
+                st.caption("This model has no overall rule, so it serves its own sites only. Fit it again to add one.")
         except ValueError as error:
             stop(error)
     return batch.opened
@@ -105,20 +116,60 @@ def _matching(batch: Batch, model: Model, table: Table | None) -> None:
         )
 
 
-def _scores(batch: Batch, model: Model, table: Table) -> Scored:
-    encoding, (left, right) = model.encoding, st.columns(2)
-    column = encoding.task_column_in(table)
-    # The column wins, so the menu is only for rows that name no task which the model knows.
-    decided = bool(column and (table[column].ids.index_in(encoding.tasks) >= 0).any())
+def _rule(batch: Batch, model: Model, table: Table) -> tuple[str | None, bool]:
+    """For rows that name no task which the model knows: the task to take, or whether they are from a new site."""
+    encoding, column = model.encoding, model.encoding.task_column_in(table)
+    new_site = not model.stages and st.checkbox(
+        "They are from a site that was not in the study",
+        help="The overall rule then scores every row that names no site which the model knows.",
+        **batch.bound("new_site", batch.given.get("new_site", False)),
+    )
+    if new_site:
+        return None, True
+    decided = bool(column and (table[column].ids.index_in(encoding.tasks) >= 0).any())  # The column wins.
     task = batch.given.get("task") if batch.given.get("task") in encoding.tasks and not decided else None
     unchosen = {None: "Every task", SOURCE: "By the file's name"}.get(encoding.task_column, "Choose")
     where = f"From “{column}”" if decided else unchosen
-    left.selectbox(
+    st.selectbox(
         "Task of these rows", encoding.tasks, None, placeholder=where, disabled=decided, **batch.bound("task", task)
     )
-    keep = [name for name in batch.given.get("keep", id_columns(encoding, table)) if name in table.columns]
-    right.multiselect("Columns to copy", list(table.columns), placeholder="Such as an id", **batch.bound("keep", keep))
-    return score_table(model, table, task, state.choices()[options.THRESHOLD], keep)
+    return task, False
+
+
+def _scores(batch: Batch, model: Model, table: Table) -> Scored:
+    task, new_site = _rule(batch, model, table)
+    keep = [name for name in batch.given.get("keep", id_columns(model.encoding, table)) if name in table.columns]
+    st.multiselect("Columns to copy", list(table.columns), placeholder="Such as an id", **batch.bound("keep", keep))
+    return score_table(model, table, task, state.choices()[options.THRESHOLD], keep, new_site)
+
+
+def _labels(batch: Batch, model: Model, table: Table) -> dict[str, Any]:
+    """How to read a labelled cohort, as `read_cohort` takes it."""
+    given, (left, right), columns = batch.given, st.columns(2), [name for name in table.columns if name != SOURCE]
+    outcome = given.get("outcome") if given.get("outcome") in columns else table.find(model.encoding.outcome or "")
+    left.selectbox("Outcome", columns, None, placeholder="Choose", **batch.bound("outcome", outcome))
+    if not outcome:
+        raise QuestionError("Say which column holds the outcome.", "outcome", "--label COL")
+    reading = {"outcome": outcome, "match": _match(batch, model), "corrections": given.get("corrections")}
+    if model.classes and table[outcome].spellings <= _MOST_CLASSES:
+        values = list(table[outcome].labels.names)
+        positive = [value for value in given.get("positive", ()) if value in values]
+        right.multiselect("Cases", values, placeholder="As in the study", **batch.bound("positive", positive))
+        reading |= {"positive": tuple(positive)} if positive else {}
+    return reading
+
+
+def _use(batch: Batch, job: str, model: Model, table: Table, fitted_to: Study | None) -> None:
+    if job == SCORE:
+        _offer(_scores(batch, model, table))
+    elif job == VALIDATE:
+        task, new_site = _rule(batch, model, table)
+        reading = _labels(batch, model, table) | {"task": task, "new_site": new_site}
+        cohorts.validate(model, batch.tables, reading, fitted_to)
+    else:
+        model.overall_rule()  # Before any question, say if this model cannot.
+        site = st.text_input("The new site's name", **batch.bound("site", batch.given.get("site", "")))
+        cohorts.add_site(model, batch.tables, _labels(batch, model, table), site.strip())
 
 
 def _offer(scored: Scored) -> None:
@@ -132,8 +183,12 @@ def _offer(scored: Scored) -> None:
     st.html(f"<div class='fm-list fm-scores'>{preview}</div>")
 
 
-def score_new_rows(own: Model | None) -> None:
+def use_a_model(study: Study, own: Model | None) -> None:
+    """`own` is the model of the study on screen, once it is fitted."""
     batch = st.session_state.setdefault("batch", Batch())
+    look: dict[str, Any] = {"label_visibility": "collapsed", "width": "stretch", "persist_state": "session"}
+    job = st.segmented_control("What to do", list(_PURPOSES), default=SCORE, required=True, key="job", **look)
+    st.caption(_PURPOSES[job])
     model = _model(batch, own)
     holder("New rows", "new_rows", batch.files, batch.set_files, accept_multiple_files=True)
     if not (model and batch.files):
@@ -144,7 +199,7 @@ def score_new_rows(own: Model | None) -> None:
         try:
             batch.tables = batch.tables or read_files(batch.files.items(), given.get("decimal"), given.get("encoding"))
             table = arrange(model.encoding, batch.tables, _match(batch, model), corrections)
-            _offer(_scores(batch, model, table))
+            _use(batch, job, model, table, study if model is own else None)
         except ValueError as error:
             stop(error)
             asks_for = error.role if isinstance(error, QuestionError) else None

@@ -1,0 +1,83 @@
+"""The sentences of the report's first page that have to be worked out."""
+
+import numpy as np
+import pandas as pd
+
+from fmlada._utils.text import counted, listed, number, with_interval
+from fmlada.baselines import OURS
+from fmlada.comparison.wording import entries, entry
+from fmlada.data.study import Study
+from fmlada.export.charts import policies
+from fmlada.export.tables import one_row_a_record, site_noun
+from fmlada.metrics.risks import THRESHOLD_RISKS
+from fmlada.model import Model
+from fmlada.model_selection.nested import HeldOut
+
+_LEAST_BENEFIT = 0.005  # Half a case in 100 people.
+_USUAL_EVENTS = 10  # For each parameter.
+
+
+def prediction_interval(results: pd.DataFrame, metric: str) -> str:
+    _, low, high = entry(results, OURS, f"{metric}_prediction")
+    return "" if np.isnan(low) else f"{number(low, 2)} to {number(high, 2)}"
+
+
+def on_calibration(study: Study, results: pd.DataFrame) -> str:
+    """A good pooled figure can hide a bad site, so those are named, the largest first."""
+    slopes, ratios = (entries(results, OURS, key) for key in ("calibration_slope", "observed_expected"))
+    slope, ratio = (
+        with_interval(*entry(results, OURS, key), places=2) for key in ("calibration_slope", "observed_expected")
+    )
+    said = f"The slope was {slope}, and observed / expected was {ratio}; 1 is ideal for both."
+    if len(study.tasks) == 1:
+        return said
+    tasks = [study.tasks[m] for m in np.argsort(-study.people_per_task(), kind="stable")]
+    judged = [task for task in tasks if not np.isnan(slopes[task][1])]
+    off = [task for task in judged if any(each[task][1] > 1 or each[task][2] < 1 for each in (slopes, ratios))]
+    among = f"of the {counted(len(judged), site_noun(study))} large enough to judge"
+    if not off:
+        return f"{said} None {among} was clearly miscalibrated, though wide intervals can hide it." if judged else said
+    return (
+        f"{said} In {len(off)} {among}, one of the two intervals misses 1: {listed(off, most=4)}. "
+        "Chance alone does that in up to one in ten."
+    )
+
+
+def on_usefulness(study: Study, held_out: HeldOut) -> str:
+    if study.stages:
+        return "Each task has its own decision curve below."
+    ours, *others = policies(study, held_out, np.arange(len(study.y))).values()
+    is_better = ours > np.max([*others, 0 * ours], axis=0) + _LEAST_BENEFIT
+    by_site = f", treating nobody, or going by the {site_noun(study)}'s prevalence" if len(others) > 1 else " or nobody"
+    if not is_better.any():
+        return f"At no threshold did the model have clearly more net benefit than treating everybody{by_site}."
+    starts, ends = np.flatnonzero(np.diff(is_better, prepend=False, append=False)).reshape(-1, 2).T
+    longest = np.argmax(ends - starts)
+    low, high = THRESHOLD_RISKS[[starts[longest], ends[longest] - 1]]
+    return (
+        f"At thresholds from {low:.0%} to {high:.0%}, the model had more net benefit, by at least 0.5 in 100, than "
+        f"treating everybody{by_site}."
+    )
+
+
+def on_sample_size(study: Study, model: Model) -> str:
+    """Events per parameter. Every candidate counts, since the outcome helped to choose among them."""
+    records, candidates = one_row_a_record(study), len(study.features)
+    if study.stages:
+        count, what = int(study.class_counts().min()), "subjects in the smallest class of any task"
+    elif study.classes:
+        count = min(len(np.unique(records.subject[rows])) for rows in (records.y > 0, records.y <= 0))
+        what = "subjects with the rarer outcome"
+    else:
+        count, what = study.subject_count, "subjects"
+    kept, unit = int(model.G.any(axis=1).sum()), "events" if study.classes else "subjects"
+    said = f"There are {count:,} {what} for {counted(candidates, 'candidate parameter')}: {count / candidates:.1f} "
+    said += f"{unit} per parameter" + (
+        f", or {count / kept:.1f} for each that was kept." if 0 < kept < candidates else "."
+    )
+    if len(study.tasks) > 1:
+        said += f" That leaves out each {site_noun(study)}'s own intercept and weights."
+    if count < _USUAL_EVENTS * candidates:
+        said += f" It is under the customary {_USUAL_EVENTS}. Despite the penalty, expect the chosen measurements and "
+        said += "individual predictions to change in another sample."
+    return said
