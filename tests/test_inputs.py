@@ -1,9 +1,12 @@
 """A choice must outlast late and interrupted runs."""
 
 import threading
+from io import BytesIO
 
+import pandas as pd
 from streamlit.testing.v1 import AppTest
 from test_corrections import files, patients
+from test_intake_evidence import CASE_MIX, TOWNS, strangers
 
 from fmlada.ui.data import draft as drafts
 
@@ -66,3 +69,23 @@ def test_a_reference_level_waits_while_it_cannot_apply():
     for categorical, features in [(["grade"], ["grade = 0", "grade = 1"]), ([], ["grade"])]:
         draft.give("categorical", categorical)
         assert [name for name in draft.preview().intake.study.features if "grade" in name] == features
+
+
+def test_a_possible_site_is_asked_about_until_the_task_is_chosen():
+    draft = drafts.Draft(dict(files(trial=strangers(y=CASE_MIX, origin=TOWNS))))
+    draft.give("positive", list(draft.preview().roles.positive))
+    assert draft.preview().asks_for == "task"
+    draft.give("task", None)
+    assert draft.preview().intake
+
+
+def test_a_lost_sheet_is_asked_about_until_the_sheets_are_chosen():
+    table, workbook = patients().drop(columns=["pain", "site"]), BytesIO()
+    with pd.ExcelWriter(workbook) as writer:
+        for name, rows in {"A": table[:60], "B": table[60:120], "C": table[120:].add_prefix("Spalte ")}.items():
+            rows.to_excel(writer, sheet_name=name, index=False)
+    draft = drafts.Draft({"trial.xlsx": workbook.getvalue()})
+    draft.give("outcome", "relapse")
+    assert "A sheet would be lost" in str(draft.preview().error)
+    draft.give("tables", ["A", "B"])
+    assert draft.preview().intake.rows_used == 120
