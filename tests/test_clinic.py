@@ -128,6 +128,10 @@ def test_a_gain_that_could_be_chance_is_no_yes():
     assert "Hungary" not in detail
 
 
+def test_a_gain_that_is_slight_at_best_is_a_no():
+    assert findings.joining(HEART, WORDS, table_with((0.001, -0.004, 0.005)))[0].startswith("No, hardly")
+
+
 def test_a_model_at_chance_has_no_findings():
     table = table_with((0, -0.1, 0.1), together=(0.55, 0.45, 0.65))
     assert "not clearly better than guessing" in findings.joining(HEART, WORDS, table)[0]

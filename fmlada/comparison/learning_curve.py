@@ -49,8 +49,8 @@ class LearningCurve(NamedTuple):
 def sites_with_curves(study: Study) -> list[int]:
     """The one with the most people behind its score comes first."""
     people = study.people_behind[study.outcome.score_key]
-    order = np.argsort(-people, kind="stable") if study.tasks_are_sites else []
-    return [int(site) for site in order if people[site] >= FEWEST_PEOPLE]
+    sites = [int(site) for site in np.argsort(-people, kind="stable") if people[site] >= FEWEST_PEOPLE]
+    return sites if study.tasks_are_sites else []
 
 
 def _sizes_for(study: Study, site: int) -> Ints:

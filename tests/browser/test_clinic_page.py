@@ -19,14 +19,17 @@ from playwright.sync_api import expect
 
 from fmlada.data.samples import load_sample
 from fmlada.ui.clinic.decisions import Risks
-from fmlada.ui.clinic.evidence import load
+from fmlada.ui.core.evidence import load
 
 LAST_DRAWN = {
     "who": ".st-key-chart_people .main-svg",
     "privacy": ".fm-cards",
     "joining": ".st-key-chart_joining .main-svg",
+    "partners": ".st-key-chart_partners .main-svg",
+    "newcomer": ".st-key-chart_newcomer .main-svg",
     "measurements": ".st-key-chart_measurements .main-svg",
     "hundred": ".st-key-chart_benefit .main-svg",
+    "patient": ".st-key-calculator iframe",
     "limits": "[data-testid=stDownloadButton]",
 }
 ICONS = f"{plot('hundred')}.data.slice(4).map(trace => trace.name.match(/\\d+/)[0]).join()"
@@ -51,7 +54,7 @@ def test_each_step_is_in_plain_words_on_one_screen(visit):
         wait_for(page, last)
         wait_for_rest(page)
         text = page.locator("body").inner_text()
-        assert f"Step {number} of 6" in text
+        assert f"Step {number} of 9" in text
         assert text.count("not a diagnostic device") == 1
         assert not re.search(r"[α-ω]|\b(AUC|tasks?|features?|folds?)\b", text)
         story = page.locator(".st-key-story").bounding_box()
@@ -72,6 +75,8 @@ def test_the_icons_follow_the_drag_and_end_up_on_a_one_page_handout(visit):
     expect(page).to_have_url(re.compile(f"prevalence={cases}"))
 
     page.keyboard.press("PageDown")  # A clicker, while the slider still has the focus.
+    expect(page.frame_locator(".st-key-calculator iframe").get_by_text("Another hospital")).to_be_attached()
+    press(page, "Next")
     with page.expect_download() as download:
         press(page, "Download the one-page handout")
     sheet, fetched = page.context.browser.new_page(), []
@@ -81,10 +86,21 @@ def test_the_icons_follow_the_drag_and_end_up_on_a_one_page_handout(visit):
     assert (printed_pages(sheet, "A4"), printed_pages(sheet, "Letter"), fetched) == (1, 1, [])
     sheet.close()
 
-    press(page, "Previous")
+    press(page, "Out of 100")
     choose(page, "Hospital", "Switzerland")
     press(page, "Reset the sliders")
     expect(slider(page, names[1])).to_have_value("93")
+
+
+def test_the_worth_of_partners_follows_the_drag(visit):
+    page = visit("clinic?scene=partners", until="partners")
+    title = page.locator(".st-key-chart_partners .fm-title")
+    expect(title).to_contain_text("With 10 patients and partners, we do as well as with about")
+    drag(page, "Our hospital has this many patients", 1)
+    expect(title).to_have_text("With 220 patients, it is not clear that partners help us.")
+    page.mouse.up()
+    choose(page, "Our hospital", "Long Beach")
+    expect(title).to_contain_text("With 150 patients")
 
 
 def test_an_upload_is_tested_live_and_a_numeric_outcome_is_turned_away(visit):
@@ -98,7 +114,7 @@ def test_an_upload_is_tested_live_and_a_numeric_outcome_is_turned_away(visit):
     press(page, "Does joining help?")
     wait_for_chart(page, "joining")
     expect(page.locator(".fm-answer")).to_contain_text("nobody to join")
-    press(page, "Next")
+    press(page, "What matters")
     expect(page.locator(".fm-answer")).to_contain_text("“<b>x</b>”")
 
     go_to(page, "Data")

@@ -135,6 +135,8 @@ def test_the_clicker_works_after_a_menu_and_after_printing(visit):
     choose(page, "Hospital", "Switzerland")
     expect(page).to_have_url(re.compile("group="))
     page.keyboard.press("PageDown")
+    expect(page).to_have_url(re.compile("scene=patient"))
+    page.keyboard.press("PageDown")
     printing = page.frame_locator(".st-key-handout iframe").get_by_role("button", name="Print")
     printing.evaluate("() => { window.print = () => {}; }")
     printing.click()
@@ -174,13 +176,13 @@ def test_an_opened_record_outlasts_another_section_and_can_be_closed(visit):
     expect(page.locator(".fm-panel")).to_have_count(0)
 
 
-def test_recommended_keeps_the_alignment_unless_the_papers_preset_chose_it(visit):
+def test_recommended_and_the_papers_preset_undo_each_other(visit):
     page = visit(f"tune?{TINY}&align=coral&lam_ratio=1", until="map")
     press(page, "Recommended")
-    expect(page).not_to_have_url(re.compile(r"lam_ratio=1\.0"))
-    assert "align=coral" in page.url
+    expect(page).to_have_url(re.compile("model=recommended"))
+    wait_for_chart(page, "by_task_auc")
     press(page, "As published")
-    expect(page).to_have_url(re.compile("align=none"))
+    expect(page).to_have_url(re.compile("(?!.*model=)\\?.*align=none"))
     press(page, "Recommended")
     expect(page).not_to_have_url(re.compile("align="))
 

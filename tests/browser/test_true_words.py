@@ -10,7 +10,7 @@ def chart(page, key):
 
 
 def test_clinic_marks_an_assumed_prevalence_and_does_not_judge_a_small_group(visit):
-    page = visit("clinic?scene=hundred&group=3", until="benefit")
+    page = visit("clinic?scene=hundred&group=4", until="benefit")
     expect(chart(page, "benefit")).to_contain_text("With only 8 of the rarer outcome, there are too few to tell.")
     expect(chart(page, "hundred")).to_contain_text("Of 100 patients, 93 would count")
     page = visit("clinic?scene=limits&group=2&prevalence=5", until=None)

@@ -79,7 +79,7 @@ class Risks:
             # One person's visits may all say the same, so they count as one (Kish's effective size).
             people = len(rows) ** 2 / np.sum(np.unique(self.subject[rows], return_counts=True)[1] ** 2)
             seen = self.case[rows].mean()
-            bands.append(Band(expit(self.log_odds[rows]).mean(), seen, *wilson(seen, people)))
+            bands.append(Band(expit(self.log_odds[rows]).mean(), seen, *wilson(np.asarray(seen), np.asarray(people))))
         return bands
 
 

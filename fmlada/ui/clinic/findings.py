@@ -32,6 +32,7 @@ APPROACHES_EXPLAINED = (
     "Pooled: the same weights for all."
 )
 FATES = ("found", "missed", "falsely flagged", "rightly cleared")  # In the order of `Hundred`.
+_SLIGHT = 0.01  # Of AUC. If even the top of its range is below this, a gain is not worth the name.
 _CLOSE = 1.5  # Calibration is close if its ranges lie within this factor of the ideal.
 
 
@@ -71,6 +72,8 @@ def joining(study: Study, words: Words, table: pd.DataFrame) -> tuple[str, str]:
         answer = f"With one {words.group} there is nobody to join. The model scores {points(table, 'fmlada')}."
         return answer + guessing, "Alone, together and pooled are then one method on the same records."
     opening = {"better": "Yes.", "worse": "No, it does harm.", "unclear": "It is unclear."}[change(table, "local")]
+    if change(table, "local") == "unclear" and entry(table, "fmlada", "auc_minus_local")[2] < _SLIGHT:
+        opening = "No, hardly at all."
     answer = f"{opening} The average score is {together:.1f} together and {alone:.1f} alone"
     answer += ", a gap that could be chance." if change(table, "local") == "unclear" else "."
     details = [f"The gap is {points(table, 'fmlada', 'auc_minus_local')} points."]

@@ -7,10 +7,12 @@ import streamlit as st
 from fmlada.baselines import METHODS, OURS, RIVALS, methods_for
 from fmlada.comparison.summary import MEAN
 from fmlada.comparison.wording import CALIBRATION
+from fmlada.data.samples import SAMPLES
 from fmlada.data.study import Study
 from fmlada.model_selection.nested import MOST_SITE_FOLDS, OUTER_FOLDS, SHUFFLES
 from fmlada.ui.compare import charts
 from fmlada.ui.core import controls, job_specs, jobs, live, options, state
+from fmlada.ui.core.evidence import evidence_for
 from fmlada.ui.core.waiting import wait_for
 from fmlada.ui.core.widgets import Chart
 
@@ -48,10 +50,15 @@ def methods(study: Study) -> None:
     wanted = possible if choices[options.METHODS_SHOWN] == "all" else (*job_specs.FAMILY, *RIVALS, method)
     shown = [key for key in possible if key in wanted]
 
+    is_stored = choices[options.DATA] in SAMPLES and seed == options.SEED.default
+    stored = evidence_for(choices).held_out if is_stored else {}
+    rest = [key for key in shown if key not in stored]
     with st.container():
-        work, under_way = job_specs.evaluation(shown, seed=seed), jobs.is_wanted("compare", study)
-        done = jobs.run("compare", study, work, "Run the comparison", at_once=under_way)
-    if not (held_out := job_specs.evaluated(done, shown, seed=seed)):
+        button = f"Run the comparison with {len(rest)} more methods" if stored else "Run the comparison"
+        work = job_specs.evaluation(rest, seed=seed)
+        done = jobs.run("compare", study, work, button, at_once=jobs.is_wanted("compare", study))
+    found = stored | job_specs.evaluated(done, rest, seed=seed)
+    if not (held_out := {key: found[key] for key in shown if key in found}):
         st.caption(
             f"{len(shown)} methods, each tuned {OUTER_FOLDS} times. FMLADA, alone and pooled come first, and results "
             "appear as they arrive."
@@ -59,7 +66,7 @@ def methods(study: Study) -> None:
         return
 
     table = wait_for(charts.table_of, study, held_out, threshold)
-    folds = charts.on_folds(held_out, job_specs.is_settled(done, shown, seed))
+    folds = charts.on_folds(held_out, is_stored or job_specs.is_settled(done, shown, seed))
     st.markdown(f"{charts.headline(study, table, method, task)} {folds}")
     _in_a_row(charts.metric_charts(study, table, task, shown))
     left, right = st.columns([3, 2])
@@ -93,12 +100,14 @@ def new_site(study: Study) -> None:
         )
     choices = state.choices()
     work = job_specs.as_new_sites(study, method, seed=choices[options.SEED])
+    held_out = evidence_for(choices).as_new if work.key == job_specs.as_new_sites(study).key else None
     with st.container():
-        done = jobs.run("new_site", study, [work], "Leave each site out", at_once=jobs.is_wanted("new_site", study))
-    if not done:
+        under_way = jobs.is_wanted("new_site", study)
+        held_out = held_out or jobs.run("new_site", study, [work], "Leave each site out", under_way).get(work.key)
+    if not held_out:
         st.caption("How would the model do at a site that was not in the study? Each site takes that part in turn.")
         return
-    table = wait_for(charts.table_of, study, {method: done[work.key]}, choices[options.THRESHOLD])
+    table = wait_for(charts.table_of, study, {method: held_out}, choices[options.THRESHOLD])
     st.markdown(charts.new_site_headline(study, table, method))
     metrics = [study.outcome.score_key, *(CALIBRATION if study.classes else ["rmse"])]
     _in_a_row([charts.task_chart(study, table, method, key, named=key == metrics[0]) for key in metrics])

@@ -63,6 +63,8 @@ def save(sample: str, evidence: Evidence) -> None:
     for key, first in (evidence.held_out | ({"as_new": evidence.as_new} if evidence.as_new else {})).items():
         for part in ("fold", "scores", "base_odds"):
             arrays[f"{key}_{part}"] = np.array([getattr(run, part) for run in (first, *first.repeats)])
+        if first.by_every_task is not None:
+            arrays[f"{key}_by_every_task"] = first.by_every_task
     for site, curve in evidence.curves.items():
         arrays |= {f"{part}_{site}": values for part, values in curve._asdict().items()}
     arrays["sites"] = np.array(list(evidence.curves))
@@ -77,7 +79,7 @@ def load(sample: str) -> Evidence:
     def held_out(key: str) -> HeldOut:
         runs = zip(arrays[f"{key}_fold"].astype(int), arrays[f"{key}_scores"], arrays[f"{key}_base_odds"], strict=True)
         first, *repeats = (HeldOut(*run, by_every_task=None) for run in runs)
-        return replace(first, repeats=tuple(repeats))
+        return replace(first, repeats=tuple(repeats), by_every_task=arrays.get(f"{key}_by_every_task"))
 
     curves = {
         site: LearningCurve(arrays[f"sizes_{site}"].astype(int), arrays[f"alone_{site}"], arrays[f"together_{site}"])

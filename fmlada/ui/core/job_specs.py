@@ -83,7 +83,7 @@ def evaluation(methods: Sequence[str], ours: TunedFMLADA = RECOMMENDED, seed: in
     """What `evaluate` does, in pieces. Those that say whether joining helps come first."""
     family = [held_out(key, ours, seed) for key in FAMILY if key in methods]
     others = [held_out(key, ours, seed) for key in methods if key not in FAMILY]
-    return [*family, _repeats(methods, ours, seed), *others]
+    return [*family, *([_repeats(methods, ours, seed)] if family else []), *others]
 
 
 def evaluated(
