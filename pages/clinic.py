@@ -39,7 +39,8 @@ with st.container(key="story"):
         hundred.show(study, parts)
     elif not complete:
         frame.say(
-            f"First the model must be tested on {words.people} it has never seen.", "This can take a few minutes."
+            f"First the model must be tested on {words.people} it has never seen.",
+            "This takes a few minutes, or much longer for a very large study.",
         )
     elif scene == "measurements":
         steps.measurements(study, words, evidence)

@@ -13,12 +13,12 @@ from fmlada.model_selection.grid import RECOMMENDED
 from fmlada.model_selection.nested import nested, site_folds
 from fmlada.ui.clinic.words import words_for
 from fmlada.ui.core.evidence import Evidence, save, weights_on_halves
-from fmlada.ui.core.job_specs import FAMILY
+from fmlada.ui.core.job_specs import JOINING
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or SAMPLES:
         study = load_sample(name)
-        held_out, _ = evaluate(study, FAMILY, "balanced")
+        held_out, _ = evaluate(study, JOINING, "balanced")
         with one_blas_thread():
             as_new = (
                 nested(study, RECOMMENDED, fold=site_folds(study), as_new_sites=True) if study.tasks_are_sites else None

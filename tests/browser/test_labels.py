@@ -3,27 +3,16 @@
 import re
 
 import numpy as np
-import pytest
-from driver import FIRST_START_MS, go_to, press, slider, wait_for, wait_for_chart, wait_for_rest
+from driver import FIRST_START_MS, go_to, press
 from legibility import LAPTOP, PHONE, PROJECTOR, SMALL, contrast, resize, survey, wait_for_charts
 from playwright.sync_api import expect
 
-from fmlada.data.samples import SAMPLES
+from fmlada.data.samples import SAMPLES, load_sample
 from fmlada.ui.learn.options import STEP
 
 
 def section(page, name):
     page.get_by_text(name, exact=True).click()
-
-
-def second_round(page, title):
-    go_to(page, title)
-    wait_for(page, ".st-key-chart_totals, .fm-warning > b")
-    wait_for_rest(page)
-    if (deal := page.get_by_role("button", name="Keep each person in one task")).count():
-        deal.click()
-    slider(page, "Round").press("ArrowRight")
-    expect(page.locator(".st-key-chart_sent")).to_contain_text("correlation")
 
 
 # A way through the pages: what to do, and the chart that is drawn last.
@@ -33,45 +22,58 @@ TOUR = (
     (go_to, "Alignment", "aligned_score"),
     (section, "The paper's rotation", "turned_score"),
     (section, "How alike the models are", "likeness"),
-    (second_round, "Federation", "totals"),
+    (go_to, "Federation", "scores"),
     (go_to, "Clinic", "people"),
     (press, "Does joining help?", "joining"),
+    (press, "What partners are worth", "partners"),
+    (press, "A newcomer", "newcomer"),
     (press, "What matters", "measurements"),
     (press, "Out of 100", "benefit"),
 )
+OF_SITES = ("partners", "newcomer")  # These charts need tasks that are sites.
 LESSONS = ("rows", "space", "threshold", "race", "shrinkage", "sharing_auc", "supports", "heart")
 BAD_NUMBER = re.compile(r"[-−]0(\.0+)?(?![.,]?\d)|\bnan\b", re.IGNORECASE)
 QUESTION = "In the last two weeks how often were you bothered by"
 
 
-def faults(page, screens=(LAPTOP, PHONE, PROJECTOR)):
-    """It starts at the last of the screens if the page has that size already, which saves a redraw."""
-    found = BAD_NUMBER.findall(page.locator(".stMain").inner_text())
-    for screen in screens[:: -1 if page.viewport_size == screens[-1] else 1]:
-        resize(page, screen)
-        found += [(screen["width"], *fault) for fault in survey(page) if fault[0] != "hidden"]
+def faults(*pages, screens=(LAPTOP, PHONE, PROJECTOR)):
+    """It starts at the last of the screens if the pages have that size already, which saves a redraw."""
+    found = [(page.url, bad) for page in pages for bad in BAD_NUMBER.findall(page.locator(".stMain").inner_text())]
+    for screen in screens[:: -1 if pages[0].viewport_size == screens[-1] else 1]:
+        for page in pages:
+            page.set_viewport_size(screen)
+        for page in pages:
+            resize(page, screen)
+            found += [(page.url, screen["width"], *fault) for fault in survey(page) if fault[0] != "hidden"]
     return found
+
+
+def step(pages, act, name, chart):
+    """The tabs go in step, so that the server works for one while another is drawn or measured."""
+    for page in pages:
+        act(page, name)
+    for page in pages:
+        wait_for_charts(page, chart)
+    return faults(*pages)
 
 
 def row_labels(page, chart):
     return page.locator(f".st-key-chart_{chart} .ytick text:visible").all_text_contents()
 
 
-@pytest.mark.parametrize("sample", SAMPLES)
-def test_every_page_of_a_sample(visit, sample):
-    page, found = visit(f"compare?data={sample}&method=pooled", until=None), []
-    wait_for(page, ".st-key-start_compare")
-    press(page, "Run the comparison")
-    wait_for_chart(page, "forest")
-    press(page, "Cancel")  # Every method has its row from the start.
-    wait_for_charts(page, "forest")
-    found += faults(page, [PHONE])
-    assert row_labels(page, "accuracy") == row_labels(page, "auc")  # Here they are not side by side.
-    found += faults(page, [LAPTOP, PROJECTOR])
+def test_every_page_of_every_sample(visit):
+    tabs = {sample: visit(f"compare?data={sample}", until=None) for sample in SAMPLES}
+    pages, of_sites = list(tabs.values()), [page for name, page in tabs.items() if load_sample(name).tasks_are_sites]
+    for page in pages:
+        wait_for_charts(page, "forest")  # Every method has its row from the start.
+    found = faults(*pages, screens=[PHONE])
+    for page in pages:
+        assert row_labels(page, "accuracy") == row_labels(page, "auc")  # Here they are not side by side.
+    found += faults(*pages, screens=[PROJECTOR, LAPTOP])
+    found += step(of_sites, section, "What are partners worth?", "partners")
+    found += step(of_sites, section, "At a new site", "by_task_calibration_slope")
     for act, name, chart in TOUR:
-        act(page, name)
-        wait_for_charts(page, chart)
-        found += faults(page)
+        found += step(of_sites if chart in OF_SITES else pages, act, name, chart)
     assert found == []
 
 
@@ -79,10 +81,8 @@ def test_the_pages_that_are_alike_for_every_sample(visit):
     page, found = visit("federation?topic=solvers", until="by_bytes"), []
     found += faults(page)
     lessons = [(press, name, chart) for name, chart in zip(STEP.names.values(), LESSONS, strict=True)]
-    for act, name, chart in [(section, "All federated methods", "race_time"), (go_to, "Learn", "rows"), *lessons[1:]]:
-        act(page, name)
-        wait_for_charts(page, chart)
-        found += faults(page)
+    for act, name, chart in [(section, "All methods", "race_time"), (go_to, "Learn", "rows"), *lessons[1:]]:
+        found += step([page], act, name, chart)
     assert found == []
 
 
@@ -91,7 +91,7 @@ def test_tune_in_the_dark_with_pins_and_little_width(visit):
     press(page, "Pin this run")
     wait_for_charts(page, "pin0")
     for screen in ({"width": 1280, "height": 800}, SMALL):
-        assert faults(page, [screen]) == []
+        assert faults(page, screens=[screen]) == []
         assert len(row_labels(page, "pin0")) == 36
         assert page.locator(".st-key-chart_map .textpoint text:visible").count() == 120
     assert contrast(page.locator(".st-key-chart_map .traceink path").first, "stroke", page.locator(".stApp")) > 4.5
@@ -112,11 +112,9 @@ def test_many_sites_with_long_names(visit):
     page.locator("input[type=file]").set_input_files(file, timeout=FIRST_START_MS)
     press(page, "Use this study")
     wait_for_charts(page, "auc")
-    for act, name, chart in TOUR:
-        act(page, name)
-        wait_for_charts(page, chart)
-        found += faults(page)
-        for named in ("weights", "stability", "measurements", "people", "likeness", "totals"):
+    for act, name, chart in (each for each in TOUR if each[2] != "partners"):  # These sites are too small for it.
+        found += step([page], act, name, chart)
+        for named in ("weights", "stability", "measurements", "people", "likeness", "scores"):
             assert len(set(names := row_labels(page, named))) == len(names)
     assert found == []
 

@@ -26,7 +26,7 @@ def is_complete(study: Study, evidence: Evidence) -> bool:
 def compute(study: Study) -> None:
     """Start the work, in the order of the steps, and show its progress in plain words."""
     as_new = job_specs.as_new_sites(study) if study.tasks_are_sites else None
-    pieces = [*job_specs.evaluation(job_specs.FAMILY), as_new, job_specs.tuning(RECOMMENDED.grid), ON_HALVES]
+    pieces = [*job_specs.evaluation(job_specs.JOINING), as_new, job_specs.tuning(RECOMMENDED.grid), ON_HALVES]
     named = [replace(piece, label=label) for piece, label in zip(pieces, _LABELS, strict=True) if piece]
     if len(jobs.run("clinic", study, named, "Test the model", at_once=True)) == len(named):
         st.rerun()  # It finished while the page was being drawn.

@@ -47,7 +47,7 @@ def methods(study: Study) -> None:
             "itself inside each training fold, so the sliders of the other pages play no part here. Intervals are "
             "from a bootstrap over subjects, and leave out the variance of refitting."
         )
-    wanted = possible if choices[options.METHODS_SHOWN] == "all" else (*job_specs.FAMILY, *RIVALS, method)
+    wanted = possible if choices[options.METHODS_SHOWN] == "all" else (*job_specs.JOINING, *RIVALS, method)
     shown = [key for key in possible if key in wanted]
 
     is_stored = choices[options.DATA] in SAMPLES and seed == options.SEED.default

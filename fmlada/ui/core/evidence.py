@@ -20,7 +20,7 @@ from fmlada.model_selection.search import FITS
 from fmlada.ui.core import job_specs, jobs, options
 from fmlada.ui.core.cache import per_study
 from fmlada.ui.core.choices import Choices
-from fmlada.ui.core.job_specs import FAMILY
+from fmlada.ui.core.job_specs import JOINING
 from fmlada.ui.core.progress import working_on
 from fmlada.ui.core.results import study_of
 
@@ -31,7 +31,7 @@ HALVES = 20
 class Evidence:
     """What is not finished is empty."""
 
-    held_out: dict[str, HeldOut]  # For all of `FAMILY` or none, as `evaluate` gives them.
+    held_out: dict[str, HeldOut]  # For all of `JOINING` or none, as `evaluate` gives them.
     halves: Floats | None = None  # From `weights_on_halves`.
     as_new: HeldOut | None = None  # Each site, scored by a model that never saw it.
     curves: dict[int, LearningCurve] = field(default_factory=dict)  # By site.
@@ -86,7 +86,7 @@ def load(sample: str) -> Evidence:
         for site in arrays["sites"].astype(int).tolist()
     }
     as_new = held_out("as_new") if "as_new_fold" in arrays else None
-    return Evidence({key: held_out(key) for key in FAMILY}, arrays["halves"], as_new, curves)
+    return Evidence({key: held_out(key) for key in JOINING}, arrays["halves"], as_new, curves)
 
 
 def evidence_for(choices: Choices) -> Evidence:
@@ -97,5 +97,5 @@ def evidence_for(choices: Choices) -> Evidence:
     if choices[options.DATA] in SAMPLES:
         stored = load(choices[options.DATA])
         return replace(stored, curves=curves | stored.curves)
-    held_out = job_specs.evaluated(done, FAMILY) if job_specs.is_settled(done, FAMILY, 0) else {}
+    held_out = job_specs.evaluated(done, JOINING) if job_specs.is_settled(done, JOINING, 0) else {}
     return Evidence(held_out, done.get(ON_HALVES.key), done.get(job_specs.as_new_sites(study).key), curves)

@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any
 
 from fmlada._utils.parallel import Tick, no_tick
-from fmlada.baselines import METHODS, OURS, REFERENCES, method_named
+from fmlada.baselines import FAMILY, METHODS, OURS, REFERENCES, method_named
 from fmlada.comparison.evaluate import REPEATS, is_borderline, with_repeats
 from fmlada.comparison.learning_curve import fits_for, learning_curve
 from fmlada.comparison.summary import resampled_scores
@@ -26,7 +26,7 @@ from fmlada.model_selection.nested import (
 from fmlada.model_selection.search import FITS
 from fmlada.ui.core.jobs import JobSpec, results
 
-FAMILY = (OURS, *REFERENCES)
+JOINING = (OURS, *REFERENCES)  # The methods that say whether joining helps.
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ def show_performance(study: Study) -> None:
         "features that predict like that average are kept. No one setting gives it. Move a slider to leave it."
     )
     if not (held_out := evidence_for(state.choices()).held_out):
-        work = job_specs.evaluation(job_specs.FAMILY)
+        work = job_specs.evaluation(job_specs.JOINING)
         if len(jobs.run("recommended", study, work, "Test this model", at_once=True)) == len(work):
             st.rerun()
         return
