@@ -23,8 +23,8 @@ if __name__ == "__main__":
             as_new = (
                 nested(study, RECOMMENDED, fold=site_folds(study), as_new_sites=True) if study.tasks_are_sites else None
             )
-            # A curve takes some eighty fits. Unless the tasks are real hospitals, only the first is stored.
-            sites = sites_with_curves(study)[: None if words_for(name, study).places else 1]
+            # A curve takes some eighty fits, so it is stored only where the tasks are real hospitals.
+            sites = sites_with_curves(study) if words_for(name, study).places else []
             curves = {site: learning_curve(study, site) for site in sites}
             save(name, Evidence(held_out, weights_on_halves(study), as_new, curves))
         print(f"Wrote {name}.npz", flush=True)

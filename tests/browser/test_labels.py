@@ -25,12 +25,10 @@ TOUR = (
     (go_to, "Federation", "scores"),
     (go_to, "Clinic", "people"),
     (press, "Does joining help?", "joining"),
-    (press, "What partners are worth", "partners"),
     (press, "A newcomer", "newcomer"),
     (press, "What matters", "measurements"),
     (press, "Out of 100", "benefit"),
 )
-OF_SITES = ("partners", "newcomer")  # These charts need tasks that are sites.
 LESSONS = ("rows", "space", "threshold", "race", "shrinkage", "sharing_auc", "supports", "heart")
 BAD_NUMBER = re.compile(r"[-−]0(\.0+)?(?![.,]?\d)|\bnan\b", re.IGNORECASE)
 QUESTION = "In the last two weeks how often were you bothered by"
@@ -70,10 +68,11 @@ def test_every_page_of_every_sample(visit):
     for page in pages:
         assert row_labels(page, "accuracy") == row_labels(page, "auc")  # Here they are not side by side.
     found += faults(*pages, screens=[PROJECTOR, LAPTOP])
-    found += step(of_sites, section, "What are partners worth?", "partners")
+    found += step([tabs["heart"]], section, "What are partners worth?", "partners")  # Its curves are stored.
     found += step(of_sites, section, "At a new site", "by_task_calibration_slope")
     for act, name, chart in TOUR:
-        found += step(of_sites if chart in OF_SITES else pages, act, name, chart)
+        found += step(of_sites if chart == "newcomer" else pages, act, name, chart)
+    found += step([tabs["heart"]], press, "What partners are worth", "partners")
     assert found == []
 
 
@@ -112,7 +111,7 @@ def test_many_sites_with_long_names(visit):
     page.locator("input[type=file]").set_input_files(file, timeout=FIRST_START_MS)
     press(page, "Use this study")
     wait_for_charts(page, "auc")
-    for act, name, chart in (each for each in TOUR if each[2] != "partners"):  # These sites are too small for it.
+    for act, name, chart in TOUR:
         found += step([page], act, name, chart)
         for named in ("weights", "stability", "measurements", "people", "likeness", "scores"):
             assert len(set(names := row_labels(page, named))) == len(names)

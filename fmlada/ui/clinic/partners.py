@@ -40,6 +40,6 @@ def show(study: Study, words: Words, parts: dict[str, Widget]) -> None:
     else:
         if not parts:
             say(f"First the model must be built again from fewer {words.people}.", "This can take a few minutes.")
-        site_picker(study, f"Our {words.group}", bool(parts), at_once=True)
+        site_picker(study, f"Our {words.group}", bool(parts))
         for part in parts.values():
             live.show(part)

@@ -40,13 +40,14 @@ def position(choices: Choices) -> Position | None:
     return Position(site, curve, min(choices[options.PATIENTS], int(curve.sizes[-1])))
 
 
-def site_picker(study: Study, label: str, drawn: bool, at_once: bool = False) -> None:
+def site_picker(study: Study, label: str, drawn: bool) -> None:
     """And the work on that site's curve, unless it is `drawn`."""
     site, names = _site(state.choices()), shortened(study.tasks, 32)
     assert site is not None
     with st.sidebar:
         controls.task_menu(options.SITE, label, {m + 1: names[m] for m in sorted(sites_with_curves(study))}, site + 1)
-    if not drawn and jobs.run("curve", study, [job_specs.curve(study, site)], "Work out the curves", at_once):
+    work, under_way = job_specs.curve(study, site), jobs.is_wanted("curve", study)
+    if not drawn and jobs.run("curve", study, [work], "Work out the curves", at_once=under_way):
         st.rerun()  # The parts that follow the slider were made before it finished.
 
 
