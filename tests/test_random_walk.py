@@ -88,7 +88,7 @@ class Visitor:
 
     def use_widget(self):
         widgets = [*self.app.button, *self.app.button_group, *self.app.selectbox]
-        if not (widgets := [one for one in widgets if not one.disabled and one.key != "menu_data"]):
+        if not (widgets := [one for one in widgets if not one.disabled and one.label != "Data set"]):
             return None
         widget = self.rng.choice(widgets)
         if widget.type == "button":
@@ -96,7 +96,7 @@ class Visitor:
         elif widget.type == "selectbox":
             widget.select_index(self.rng.randrange(len(widget.options)))
         elif (widget.key or "").startswith("menu_"):
-            widget.set_value(self.rng.choice(list(OPTIONS[widget.key.removeprefix("menu_")].names)))
+            widget.set_value(self.rng.choice(list(OPTIONS[widget.key.removeprefix("menu_").rpartition("-")[0]].names)))
         return widget.label
 
     def act(self):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from html import escape
 from typing import Any
 
@@ -10,7 +11,7 @@ import streamlit as st
 from fmlada._utils.text import counted
 from fmlada.data.study import About, Study
 from fmlada.fitting import AS_PUBLISHED, Settings
-from fmlada.ui.core import jobs, live, options, results, state
+from fmlada.ui.core import inputs, jobs, live, options, results, state
 from fmlada.ui.core.choices import Choices
 from fmlada.ui.core.options import Dial, Menu
 from fmlada.ui.core.widgets import Slider, Widget
@@ -18,25 +19,12 @@ from fmlada.ui.core.widgets import Slider, Widget
 
 def menu(option: Menu, in_force: str | None = None, as_buttons: bool = False, disabled: bool = False) -> None:
     """`in_force` is shown in place of a choice that cannot apply here."""
-    key = f"menu_{option.key}"
-    st.session_state[key] = in_force or state.choices()[option]
-    widget: dict[str, Any] = {
-        "key": key,
-        "disabled": disabled,
-        "help": option.help,
-        "on_change": lambda: state.put(option, st.session_state[key]),
-    }
+    bound = f"menu_{option.key}", option.names, in_force or state.choices()[option], partial(state.put, option)
+    look: dict[str, Any] = {"format_func": option.names.__getitem__, "disabled": disabled, "help": option.help}
     if as_buttons:
-        st.segmented_control(
-            option.label,
-            list(option.names),
-            format_func=option.names.__getitem__,
-            required=True,
-            width="stretch",
-            **widget,
-        )
+        st.segmented_control(option.label, required=True, width="stretch", **look, **inputs.segment_of(*bound))
     else:
-        st.selectbox(option.label, list(option.names), format_func=option.names.__getitem__, **widget)
+        st.selectbox(option.label, **look, **inputs.one_of(*bound))
 
 
 def data_menu() -> Study:
@@ -51,29 +39,14 @@ def data_menu() -> Study:
 
 def task_menu(option: Dial, label: str, names: Mapping[int, str], in_force: int) -> None:
     """Tasks go by number, since an upload's names must stay out of the URL."""
-    key = f"menu_{option.key}"
-    st.session_state[key] = in_force
-    st.selectbox(
-        label,
-        list(names),
-        format_func=names.__getitem__,
-        key=key,
-        help=option.help,
-        on_change=lambda: state.put(option, st.session_state[key]),
-    )
+    chosen = inputs.one_of(f"menu_{option.key}", names, in_force, partial(state.put, option))
+    st.selectbox(label, format_func=names.__getitem__, help=option.help, **chosen)
 
 
 def seed_picker() -> None:
-    option, key = options.SEED, "menu_seed"
-    st.session_state[key] = state.choices()[option]
-    st.number_input(
-        option.label,
-        int(option.low),
-        int(option.high),
-        key=key,
-        help=option.help,
-        on_change=lambda: state.put(option, st.session_state[key]),
-    )
+    option = options.SEED
+    chosen = inputs.entry("menu_seed", state.choices()[option], partial(state.put, option))
+    st.number_input(option.label, int(option.low), int(option.high), help=option.help, **chosen)
 
 
 def badge(about: About) -> str:
