@@ -52,7 +52,9 @@ def validate(model: Model, tables: Sequence[Table], reading: dict[str, Any], fit
     rows = ([name, *cells] for name, cells in table.iterrows())
     st.html(f"<div class='fm-list fm-scores'>{markup.table(['', *table.columns], rows)}</div>")
     said = (between_sites(study, results, OURS), caveats(study, results, OURS))
-    st.html(markup.tag("small", "With 95% intervals. They hold only if the model never saw these people. ", *said))
+    st.html(
+        markup.tag("small", "With 95% intervals. They hold only if the model never saw these people. ", " ".join(said))
+    )
     st.download_button(
         "Download the results", lambda: to_csv(results), "validation.csv", "text/csv", type="primary", on_click="ignore"
     )

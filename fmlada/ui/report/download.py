@@ -1,6 +1,5 @@
 """The Report page's first part: run what is missing, then offer the download."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
@@ -22,7 +21,7 @@ from fmlada.ui.core import job_specs, jobs, options, state
 from fmlada.ui.core.cache import per_study
 from fmlada.ui.core.waiting import wait_for
 
-_SELECTIONS = {"projected": "Sparse", "average": "Average", "best": "Best", "sparsest": "Sparsest"}
+_SELECTIONS = {"projected": "Sparse (recommended)", "average": "Average", "best": "Best", "sparsest": "Sparsest"}
 
 
 def origin_of(study: Study) -> Origin:
@@ -33,17 +32,17 @@ def origin_of(study: Study) -> Origin:
     return Origin.of_sample(name, study, {dial.key: choices[dial] for dial in options.SIMULATION if name == "dials"})
 
 
-def _buttons(field: str, label: str, names: Mapping[str, str], help: str) -> str:
+def _buttons(menu: options.Menu) -> str:
     return st.segmented_control(
-        label,
-        list(names),
-        format_func=names.__getitem__,
-        default=getattr(RECOMMENDED, field),
+        menu.label,
+        list(menu.names),
+        format_func=menu.names.__getitem__,
+        default=getattr(RECOMMENDED, menu.key),
         required=True,
         width="stretch",
-        key=f"report_{field}",
+        key=f"report_{menu.key}",
         persist_state="session",
-        help=help,
+        help=menu.help,
     )
 
 
@@ -54,11 +53,13 @@ def _own(study: Study, name: str) -> dict[str, Any]:
 
 def model_picker(study: Study) -> TunedFMLADA:
     """These controls are the page's own, so it starts from the procedure of Compare, whatever Explore is set to."""
-    select = _buttons(
-        "select",
+    select = st.selectbox(
         "Model",
-        _SELECTIONS,
-        "Sparse: the fewest measurements that predict like the average. Average: of the good settings; it keeps "
+        list(_SELECTIONS),
+        format_func=_SELECTIONS.__getitem__,
+        key="report_select",
+        persist_state="session",
+        help="Sparse: the fewest measurements that predict like the average. Average: of the good settings; it keeps "
         "everything. Best: the one best setting. Sparsest: the fewest features within a standard error of it.",
     )
     force = st.multiselect(
@@ -77,7 +78,7 @@ def model_picker(study: Study) -> TunedFMLADA:
         **_own(study, "most"),
     )
     menus = [options.ALIGN, options.LOSS] if study.classes else [options.ALIGN]
-    chosen: dict[str, Any] = {menu.key: _buttons(menu.key, menu.label, menu.names, menu.help) for menu in menus}
+    chosen: dict[str, Any] = {menu.key: _buttons(menu) for menu in menus}
     Panel.of(study, force, most)  # It refuses a limit that the forced ones exceed.
     return TunedFMLADA(select, force=tuple(force), max_features=most, **chosen)
 

@@ -1,5 +1,6 @@
 """The Report page's second part: use a model on new rows. Only the visitor's session holds their files."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -16,9 +17,9 @@ from fmlada.model import Model
 from fmlada.model.file import from_json
 from fmlada.model.new_rows import arrange, id_columns, task_heading, used_inputs
 from fmlada.model.scoring import Scored, score_table
-from fmlada.ui.core import options, state
+from fmlada.ui.core import inputs, options, state
 from fmlada.ui.data import corrections as upload_corrections
-from fmlada.ui.data.files import holder, reading, showing
+from fmlada.ui.data.files import holder, reading
 from fmlada.ui.data.summary import notice, stop
 from fmlada.ui.report import cohorts
 
@@ -60,8 +61,9 @@ class Batch:
         match = self.given.get("match", {}) | {ours: theirs}
         self.give("match", {name: column for name, column in match.items() if column is not None})
 
-    def bound(self, name: str, value: Any) -> dict[str, Any]:
-        return showing(f"new_{name}", value, partial(self.give, name))
+    def bound(self, kind: Callable[..., dict[str, Any]], name: str, *shown: Any) -> dict[str, Any]:
+        """The arguments of a widget of this `kind` of `inputs`."""
+        return kind(f"new_{name}", *shown, partial(self.give, name))
 
 
 def _model(batch: Batch, own: Model | None) -> Model | None:
@@ -107,12 +109,12 @@ def _matching(batch: Batch, model: Model, table: Table | None) -> None:
         left.text(ours)
         right.selectbox(
             f"Your column for number {index + 1}",
-            [*headings, _NOT_MEASURED],
-            None,
             format_func=lambda name: name or "Not measured",
             placeholder="Your column",
             label_visibility="collapsed",
-            **showing(f"match_{index}", match.get(ours), partial(batch.give_match, ours)),
+            **inputs.one_or_none(
+                f"match_{index}", [*headings, _NOT_MEASURED], match.get(ours), partial(batch.give_match, ours)
+            ),
         )
 
 
@@ -122,7 +124,7 @@ def _rule(batch: Batch, model: Model, table: Table) -> tuple[str | None, bool]:
     new_site = not model.stages and st.checkbox(
         "They are from a site that was not in the study",
         help="The overall rule then scores every row that names no site which the model knows.",
-        **batch.bound("new_site", batch.given.get("new_site", False)),
+        **batch.bound(inputs.entry, "new_site", batch.given.get("new_site", False)),
     )
     if new_site:
         return None, True
@@ -131,7 +133,10 @@ def _rule(batch: Batch, model: Model, table: Table) -> tuple[str | None, bool]:
     unchosen = {None: "Every task", SOURCE: "By the file's name"}.get(encoding.task_column, "Choose")
     where = f"From “{column}”" if decided else unchosen
     st.selectbox(
-        "Task of these rows", encoding.tasks, None, placeholder=where, disabled=decided, **batch.bound("task", task)
+        "Task of these rows",
+        placeholder=where,
+        disabled=decided,
+        **batch.bound(inputs.one_or_none, "task", encoding.tasks, task),
     )
     return task, False
 
@@ -139,7 +144,9 @@ def _rule(batch: Batch, model: Model, table: Table) -> tuple[str | None, bool]:
 def _scores(batch: Batch, model: Model, table: Table) -> Scored:
     task, new_site = _rule(batch, model, table)
     keep = [name for name in batch.given.get("keep", id_columns(model.encoding, table)) if name in table.columns]
-    st.multiselect("Columns to copy", list(table.columns), placeholder="Such as an id", **batch.bound("keep", keep))
+    st.multiselect(
+        "Columns to copy", placeholder="Such as an id", **batch.bound(inputs.some_of, "keep", table.columns, keep)
+    )
     return score_table(model, table, task, state.choices()[options.THRESHOLD], keep, new_site)
 
 
@@ -147,14 +154,16 @@ def _labels(batch: Batch, model: Model, table: Table) -> dict[str, Any]:
     """How to read a labelled cohort, as `read_cohort` takes it."""
     given, (left, right), columns = batch.given, st.columns(2), [name for name in table.columns if name != SOURCE]
     outcome = given.get("outcome") if given.get("outcome") in columns else table.find(model.encoding.outcome or "")
-    left.selectbox("Outcome", columns, None, placeholder="Choose", **batch.bound("outcome", outcome))
+    left.selectbox("Outcome", placeholder="Choose", **batch.bound(inputs.one_of, "outcome", columns, outcome))
     if not outcome:
         raise QuestionError("Say which column holds the outcome.", "outcome", "--label COL")
     reading = {"outcome": outcome, "match": _match(batch, model), "corrections": given.get("corrections")}
     if model.classes and table[outcome].spellings <= _MOST_CLASSES:
         values = list(table[outcome].labels.names)
         positive = [value for value in given.get("positive", ()) if value in values]
-        right.multiselect("Cases", values, placeholder="As in the study", **batch.bound("positive", positive))
+        right.multiselect(
+            "Cases", placeholder="As in the study", **batch.bound(inputs.some_of, "positive", values, positive)
+        )
         reading |= {"positive": tuple(positive)} if positive else {}
     return reading
 
@@ -168,7 +177,7 @@ def _use(batch: Batch, job: str, model: Model, table: Table, fitted_to: Study | 
         cohorts.validate(model, batch.tables, reading, fitted_to)
     else:
         model.overall_rule()  # Before any question, say if this model cannot.
-        site = st.text_input("The new site's name", **batch.bound("site", batch.given.get("site", "")))
+        site = st.text_input("The new site's name", **batch.bound(inputs.entry, "site", batch.given.get("site", "")))
         cohorts.add_site(model, batch.tables, _labels(batch, model, table), site.strip())
 
 
