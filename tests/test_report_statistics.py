@@ -79,6 +79,14 @@ def test_the_table_of_odds_ratios_is_in_the_units_that_it_names():
         assert table.loc[term].iloc[-1] == "{:.2f} ({:.2f} to {:.2f})".format(*ends)
 
 
+def test_too_few_events_get_no_refit():
+    rows = patients(40)
+    model = fitted(rows)
+    table, caption, _ = effects(study_of(rows), model, Equation.of(model))
+    assert list(table.columns) == ["Term", "Odds ratio", "Range over sites"]
+    assert "leave out all uncertainty" in caption
+
+
 def test_calibration_bands_are_those_of_scikit_learn_and_count_people():
     bands = calibration_bands(SCORES, IS_CASE, np.arange(400))
     seen, predicted = calibration_curve(IS_CASE, expit(SCORES), n_bins=10, strategy="quantile")

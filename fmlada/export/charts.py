@@ -71,7 +71,7 @@ def _of_risks(study: Study, held_out: HeldOut) -> dict[str, Chart]:
     bands = {}
     for title, rows in panels.items():
         subject = study.subject[rows]
-        most = int(np.clip(len(np.unique(subject)) // 40, 4, 10))
+        most = int(np.clip(len(np.unique(subject)) // 25, 4, 10))
         bands[title] = calibration_bands(held_out.scores[rows], study.y[rows] > 0, subject, most)
     benefits = {title: policies(study, held_out, rows) for title, rows in panels.items()}
     height, width = risks.grid_shape(len(panels))[1], TWO_COLUMNS if len(panels) > 1 else ONE_COLUMN
@@ -157,7 +157,7 @@ def weights(study: Study, model: Model) -> Chart:
     caption = f"The final model's weights, in {unit} per standard deviation. Orange raises the score; blue lowers it."
     if (model.G == 0).any():
         caption += " A blank is exactly zero."
-    if len(study.features) > MOST_NAMED_ROWS:
+    if model.G.any(axis=1).sum() > MOST_NAMED_ROWS:
         caption += f" The {MOST_NAMED_ROWS} largest rows are named."
     heatmap = weights_figure(study, model.G, model.alignment.measured, limit)
     return Chart(heatmap, caption, 130 + 19 * min(len(study.features), MOST_NAMED_ROWS))

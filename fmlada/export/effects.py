@@ -15,7 +15,9 @@ from fmlada.metrics.regression import regression
 from fmlada.model import Model
 from fmlada.model_selection.nested import HeldOut
 
+_REFIT = "Ordinary refit (95% interval)"
 _MOST_REFITTED_TERMS = 200
+_FEWEST_PER_TERM = 5  # Events. With fewer, an unpenalised fit gives absurd odds ratios.
 
 
 def _contrasts(study: Study, each: Measurement) -> list[tuple[str, float]]:
@@ -31,11 +33,31 @@ def _contrasts(study: Study, each: Measurement) -> list[tuple[str, float]]:
     return [(f"{each.column}, per {step:g}", step)]
 
 
-def _refitted(study: Study, terms: Floats, rows: Bools) -> tuple[Floats, Floats]:
-    if not 0 < terms.shape[1] <= min(_MOST_REFITTED_TERMS, rows.sum() // 2):
-        return np.full(terms.shape[1], np.nan), np.full(terms.shape[1], np.nan)
-    y = study.y[rows] > 0 if study.classes else study.y[rows]
-    return regression(terms[rows], y.astype(float), study.task[rows], study.subject[rows], bool(study.classes))
+def _refitted(study: Study, terms: Floats, rows: Bools) -> Floats | None:
+    """(terms, 3): each weight with its interval. None if the rows are too few for so many terms."""
+    y, subject = (study.y[rows] > 0 if study.classes else study.y[rows]).astype(float), study.subject[rows]
+    events = min(len(np.unique(subject[part])) for part in ((y > 0, y == 0) if study.classes else (slice(None),)))
+    if terms.shape[1] > min(_MOST_REFITTED_TERMS, events / _FEWEST_PER_TERM):
+        return None
+    weights, errors = regression(terms[rows], y, study.task[rows], subject, bool(study.classes))
+    return weights[:, None] + Z * np.outer(errors, [0, -1, 1])
+
+
+def _caption(study: Study, name: str, equation: Equation, is_refitted: bool) -> str:
+    whose = "the final model's overall rule" if equation.has_overall else "the final model"
+    caption = f"{name}s in {whose}, each adjusted for the others. They are shrunk, and have no interval of their own. "
+    if not is_refitted:
+        return caption + (
+            f"They leave out all uncertainty, that of the selection too. An ordinary refit could give intervals, but "
+            f"needs {_FEWEST_PER_TERM} {'events' if study.classes else 'subjects'} for each term and at most "
+            f"{_MOST_REFITTED_TERMS} terms. For one, limit the number of measurements."
+        )
+    return caption + (
+        f"The refit is an unpenalised {'logistic' if study.classes else 'linear'} regression on the same terms, with "
+        f"an intercept for each {site_noun(study)}. Its intervals leave out that these rows chose the terms, and that "
+        "missing values were filled in. So they are too narrow, its effects tend to be too large, and they are no "
+        "test of significance."
+    )
 
 
 def effects(study: Study, model: Model, equation: Equation) -> Captioned:
@@ -51,24 +73,17 @@ def effects(study: Study, model: Model, equation: Equation) -> Captioned:
     places = 2 if study.classes else max(0, 2 - int(np.floor(np.log10(np.std(study.y)))))
     noun, parts = site_noun(study), []
     for rule in equation.main_rules:
-        weights, errors = _refitted(study, terms, (study.task == rule) | equation.has_overall)
-        ends = link(steps[:, None] * (weights[:, None] + Z * np.outer(errors, [0, -1, 1])))
         part = {"Task": equation.rules[rule]} if len(equation.main_rules) > 1 else {}
         columns = {"Term": [words for words, _ in contrasts], name: [f"{x:z.{places}f}" for x in link(coef[rule])]}
         if equation.has_overall:
             used = np.array([each.used[:-1] for each in measurements for _ in each.terms])
             own = (link(row[where]) for row, where in zip(coef[:-1].T, used, strict=True))
             columns[f"Range over {noun}s"] = [f"{x.min():z.{places}f} to {x.max():z.{places}f}" for x in own]
-        columns["Ordinary refit (95% interval)"] = [with_interval(*each, places=places) for each in ends]
+        if (ends := _refitted(study, terms, (study.task == rule) | equation.has_overall)) is not None:
+            columns[_REFIT] = [with_interval(*each, places=places) for each in link(steps[:, None] * ends)]
         parts.append(pd.DataFrame({**part, **columns}))
-    caption = (
-        f"{name}s in the final model{'’s overall rule' if equation.has_overall else ''}, each adjusted for the others. "
-        f"They are shrunk, and have no interval of their own. The refit is an unpenalised "
-        f"{'logistic' if study.classes else 'linear'} regression on the same terms, with an intercept for each {noun}. "
-        "Its intervals leave out that these rows chose the terms, and that missing values were filled in. So they are "
-        "too narrow, the refit's effects tend to be too large, and neither is a test of significance."
-    )
-    return Captioned(pd.concat(parts, ignore_index=True), caption, 200)
+    table = pd.concat(parts, ignore_index=True).fillna("too few events")
+    return Captioned(table, _caption(study, name, equation, _REFIT in table), _MOST_REFITTED_TERMS)
 
 
 def selection(study: Study, model: Model, held_out: HeldOut) -> Captioned | None:

@@ -89,10 +89,10 @@ class Equation:
 
     def table(self) -> pd.DataFrame:
         """A row for each term, and for each measurement when it is missing; a column for each rule."""
-        terms, rows = ["Intercept"], [self.intercept]
-        for each in self.measurements:
-            terms += [*each.terms, f"{each.column} is missing"]
-            rows += [*each.coef.T, each.if_missing]
+        terms = ["Intercept", *(term for each in self.measurements for term in each.terms)]
+        rows = [self.intercept, *(row for each in self.measurements for row in each.coef.T)]
+        terms += [f"{each.column} is missing" for each in self.measurements]
+        rows += [each.if_missing for each in self.measurements]
         table = pd.DataFrame(np.array(rows), columns=list(self.rules))
         table.insert(0, "Term", terms, allow_duplicates=True)
         return table

@@ -76,8 +76,8 @@ def on_sample_size(study: Study, model: Model) -> str:
         f", or {count / kept:.1f} for each that was kept." if 0 < kept < candidates else "."
     )
     if len(study.tasks) > 1:
-        said += f" That leaves out each {site_noun(study)}'s own intercept and weights."
+        said += f" Each {site_noun(study)}'s own intercept and weights are not counted."
     if count < _USUAL_EVENTS * candidates:
-        said += f" It is under the customary {_USUAL_EVENTS}. Despite the penalty, expect the chosen measurements and "
-        said += "individual predictions to change in another sample."
+        said += f" The custom is at least {_USUAL_EVENTS} for each candidate. Despite the penalty, expect the chosen "
+        said += "measurements and individual predictions to change in another sample."
     return said

@@ -88,7 +88,7 @@ def decision_figure(benefits: Mapping[str, Mapping[str, Floats]]) -> Figure:
 def sites_figure(names: Sequence[str], metrics: Mapping[str, tuple[pd.DataFrame, float, bool]], sites: int) -> Figure:
     """A panel for each metric: its value, low and high for each name, its reference, and whether its axis is log.
 
-    The names after the first `sites` are summaries.
+    The names after the first `sites` are summaries, of which the first is their mean.
     """
     traces, shapes, layout = [], [], dict[str, Any]()
     for n, (title, (rows, reference, is_log)) in enumerate(metrics.items()):
@@ -99,7 +99,7 @@ def sites_figure(names: Sequence[str], metrics: Mapping[str, tuple[pd.DataFrame,
                 points | {"xaxis": f"x{suffix}", "error_x": _bars(value[part], low[part], high[part], colour)}
             )
         # One tiny site's interval must not squeeze all the others, so an interval may run off the panel.
-        ends = np.nanquantile(np.concatenate([low, high, [reference]]), [0.05, 0.95])
+        ends = np.nanquantile(np.concatenate([low[: sites + 1], high[: sites + 1], [reference]]), [0.05, 0.95])
         reach = np.array([reference, *ends, *value[np.isfinite(low)]])
         reach = np.log10(reach.clip(0.1)) if is_log else reach
         shown = np.array([reach.min(), reach.max()]) + 0.08 * max(np.ptp(reach), 0.1) * np.array([-1, 1])
