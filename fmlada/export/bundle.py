@@ -95,8 +95,8 @@ class Report:
 
     @cached_property
     def new_site_results(self) -> pd.DataFrame | None:
-        study = self.origin.study
-        return self.as_new_sites and summarise(study, {OURS: bootstrap(study, self.as_new_sites, self.threshold)})
+        study, held_out = self.origin.study, self.as_new_sites
+        return summarise(study, {OURS: bootstrap(study, held_out, self.threshold)}) if held_out else None
 
     @cached_property
     def tables(self) -> dict[str, tables.Captioned]:
@@ -148,6 +148,7 @@ class Report:
             "gains": {key: gain for key, gain in gains.items() if not np.isnan(gain[0])},
             "names": {key: METHODS[key].name for key in self.held_out if key != OURS},
             "tables": {name: table.excerpt(name) for name, table in self.tables.items()},
+            "has_tau2": self.results.metric.str.endswith("_tau2").any(),
             "draws": DRAWS,
             "explained": EXPLAINED,
             "software": software(),

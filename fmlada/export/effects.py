@@ -80,7 +80,9 @@ def effects(study: Study, model: Model, equation: Equation) -> Captioned:
             own = (link(row[where]) for row, where in zip(coef[:-1].T, used, strict=True))
             columns[f"Range over {noun}s"] = [f"{x.min():z.{places}f} to {x.max():z.{places}f}" for x in own]
         if (ends := _refitted(study, terms, (study.task == rule) | equation.has_overall)) is not None:
-            columns[_REFIT] = [with_interval(*each, places=places) for each in link(steps[:, None] * ends)]
+            columns[_REFIT] = [
+                with_interval(x, low, high, places=places) for x, low, high in link(steps[:, None] * ends)
+            ]
         parts.append(pd.DataFrame({**part, **columns}))
     table = pd.concat(parts, ignore_index=True).fillna("too few events")
     return Captioned(table, _caption(study, name, equation, _REFIT in table), _MOST_REFITTED_TERMS)

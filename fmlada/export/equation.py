@@ -78,7 +78,7 @@ class Equation:
                 if_missing, intercept = if_missing - reference, intercept + reference
                 coef = coef @ (codes[1:] - codes[0]).T
             floor = 0.0 if alignment.log_floor is None else float(alignment.log_floor[features[0]])
-            is_used = used[:, features].any(axis=1)
+            is_used = np.asarray(used[:, features].any(axis=1))
             measurements.append(Measurement(source.column, tuple(levels), floor, features, coef, if_missing, is_used))
         return cls((*model.tasks, OVERALL) if has_overall else model.tasks, intercept, measurements, has_overall)
 

@@ -14,12 +14,17 @@ from fmlada.model import Model
 from fmlada.model_selection.nested import HeldOut
 
 _LEAST_BENEFIT = 0.005  # Half a case in 100 people.
+_WIDEST_RATIO = 10  # Between the ends of an interval that still says something.
 _USUAL_EVENTS = 10  # For each parameter.
 
 
-def prediction_interval(results: pd.DataFrame, metric: str) -> str:
-    _, low, high = entry(results, OURS, f"{metric}_prediction")
-    return "" if np.isnan(low) else f"{number(low, 2)} to {number(high, 2)}"
+def on_risks_at_a_new_site(results: pd.DataFrame) -> str:
+    _, low, high = entry(results, OURS, "observed_expected_prediction")
+    if np.isnan(low):
+        return ""
+    if high > _WIDEST_RATIO * low:
+        return "The sites are too few, or differ too much, to say how far off the risks may be at any one new site."
+    return f"At any one new site, expect observed / expected of {number(low, 2)} to {number(high, 2)}."
 
 
 def on_calibration(study: Study, results: pd.DataFrame) -> str:
@@ -56,7 +61,7 @@ def on_usefulness(study: Study, held_out: HeldOut) -> str:
     low, high = THRESHOLD_RISKS[[starts[longest], ends[longest] - 1]]
     return (
         f"At thresholds from {low:.0%} to {high:.0%}, the model had more net benefit, by at least 0.5 in 100, than "
-        f"treating everybody{by_site}."
+        f"treating everybody{by_site}. That range has no interval, and a short one may be chance."
     )
 
 
@@ -71,7 +76,8 @@ def on_sample_size(study: Study, model: Model) -> str:
     else:
         count, what = study.subject_count, "subjects"
     kept, unit = int(model.G.any(axis=1).sum()), "events" if study.classes else "subjects"
-    said = f"There are {count:,} {what} for {counted(candidates, 'candidate parameter')}: {count / candidates:.1f} "
+    each = number(count / candidates, 1 if count >= candidates else 2)
+    said = f"There are {count:,} {what} for {counted(candidates, 'candidate parameter')}: {each} "
     said += f"{unit} per parameter" + (
         f", or {count / kept:.1f} for each that was kept." if 0 < kept < candidates else "."
     )

@@ -1,7 +1,6 @@
 """The subgroups that a user names, and held-out performance within each."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -91,8 +90,8 @@ def results_within(study: Study, held_out: HeldOut, rows: Bools, threshold: str)
         return None
 
     def part(whole: HeldOut) -> HeldOut:
-        own = {"fold": whole.fold[rows], "scores": whole.scores[rows], "base_odds": whole.base_odds[:, tasks]}
-        return replace(whole, by_every_task=None, repeats=tuple(map(part, whole.repeats)), **own)
+        repeats = tuple(map(part, whole.repeats))
+        return HeldOut(whole.fold[rows], whole.scores[rows], whole.base_odds[:, tasks], None, repeats=repeats)
 
     some = some.only(tasks)
     return summarise(some, {OURS: bootstrap(some, part(held_out), threshold)})

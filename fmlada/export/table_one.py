@@ -55,7 +55,7 @@ def _medians(quartiles: Floats, is_small: Bools, spread: float) -> list[str]:
 
 def _inputs(study: Study, model: Model) -> list[tuple[Input, Ints]]:
     """Those that the model kept come first. A continuous outcome leads them, as a last column of X."""
-    kept = model.G.any(axis=1)
+    kept = np.asarray(model.G.any(axis=1))
     ordered = sorted(inputs_with_features(model.encoding), key=lambda pair: not kept[pair[1]].any())
     return ordered if study.classes else [(Input(study.outcome.name), np.array([len(kept)])), *ordered]
 

@@ -25,6 +25,8 @@ from fmlada.figures.style import (
 from fmlada.metrics.risks import THRESHOLD_RISKS, Bands
 
 _PERCENT = {"range": [0, 1], "tickvals": [0, 0.25, 0.5, 0.75, 1], "ticktext": ["0", "25", "50", "75", "100"]}
+# By the least span of the axis, in powers of ten.
+_RATIO_TICKS = {0.5: [0.1, 0.25, 0.5, 1, 2, 4, 10], 0.25: [0.5, 0.8, 1, 1.25, 2], 0: [0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.4]}
 _GAP = 44  # Pixels between panels, for ticks and a title.
 
 
@@ -103,9 +105,8 @@ def sites_figure(names: Sequence[str], metrics: Mapping[str, tuple[pd.DataFrame,
         reach = np.array([reference, *ends, *value[np.isfinite(low)]])
         reach = np.log10(reach.clip(0.1)) if is_log else reach
         shown = np.array([reach.min(), reach.max()]) + 0.08 * max(np.ptp(reach), 0.1) * np.array([-1, 1])
-        scale = {"type": "log", "tickvals": [0.1, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 2, 4, 10]} if is_log else {"nticks": 5}
-        if is_log and np.ptp(shown) > 0.5:
-            scale["tickvals"] = [0.1, 0.25, 0.5, 1, 2, 4, 10]
+        ticks = next(values for span, values in _RATIO_TICKS.items() if not np.ptp(shown) < span)
+        scale: dict[str, Any] = {"type": "log", "tickvals": ticks} if is_log else {"nticks": 5}
         domain = [(n + 0.04) / len(metrics), (n + 0.96) / len(metrics)]
         layout[f"xaxis{suffix}"] = axis(title, domain=domain, range=shown, showline=True, tickangle=0) | scale
         shapes.append(line("x", reference, xref=f"x{suffix}"))
