@@ -88,7 +88,7 @@ class Panel:
 
     def kept(self, G: Floats) -> Bools:
         """For each measurement, whether any task gives it a weight."""
-        return self.total(G.any(axis=1)) > 0
+        return self.total(np.asarray(G.any(axis=1))) > 0
 
     def rows(self, measurements: Ints) -> Ints:
         return np.flatnonzero(np.isin(self.measurement_of, measurements))

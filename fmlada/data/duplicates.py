@@ -201,7 +201,7 @@ def _may_have_repeats(X: Floats) -> bool:
     centre = _mean(some, axis=0)
     Z = X - centre
     Z /= _mean(np.abs(some - centre), axis=0) + 1e-30
-    scaled = Z.clip(-3, 3, out=Z).astype(np.float32)
+    scaled: Any = Z.clip(-3, 3, out=Z).astype(np.float32)
     scaled[np.isnan(scaled)] = 0.0
     gaps = _gaps(neighbours_of(scaled, spread(len(X), 60), _reach(len(X)))[1])
     return bool(np.minimum(gaps, _CLEAR_GAP).mean(axis=0).max() > _MEAN_GAP)

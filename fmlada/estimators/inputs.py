@@ -115,7 +115,7 @@ def forced_names(force: Any, study: Study) -> tuple[str, ...]:
     if force is None:
         return ()
     asked, names = [force] if np.isscalar(force) else force, set(study.measurements)
-    by_position = {at: name for at, name in enumerate(study.measurements) if str(at) not in names}
+    by_position: dict[Any, str] = {at: name for at, name in enumerate(study.measurements) if str(at) not in names}
     return tuple(by_position.get(each, str(each)) for each in asked)
 
 
