@@ -156,6 +156,11 @@ def test_a_changed_file_is_named_and_keeps_results_only_if_the_rows_are_the_same
     assert ("results are left out" in said(app)) == (not kept)
 
 
+def test_the_report_choices_for_one_study_follow_it(in_use):
+    app = opened(edited(save(in_use, "rows"), report={"report_most_study": 2, "visit": 0}))
+    assert app.session_state[f"report_most_{id(app.session_state['visit'].choices.upload)}"] == 2
+
+
 def test_the_stored_example_opens_without_the_results_of_older_software():
     app = opened(EXAMPLE.read_bytes())
     assert_as_left(app)

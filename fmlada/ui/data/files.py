@@ -35,12 +35,6 @@ def draft() -> Draft:
     return st.session_state.setdefault("draft", Draft())
 
 
-def showing(role: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
-    key = f"role_{role}"
-    st.session_state[key] = value
-    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
-
-
 def giving(role: str, to_role: Callable[[Any], Any] = lambda value: value) -> inputs.Give:
     """Hands a widget's changes to the draft."""
     now = draft()
