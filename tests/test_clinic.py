@@ -12,6 +12,8 @@ from sklearn.metrics import confusion_matrix
 from fmlada.comparison.summary import COLUMNS, MEAN, bootstrap, summarise
 from fmlada.comparison.wording import upward
 from fmlada.data.samples import load_sample
+from fmlada.federation.disclosure import describe
+from fmlada.federation.simulation import sent_by_default
 from fmlada.intake import load as load_file
 from fmlada.outcomes import outcome_of
 from fmlada.ui.clinic import findings, setting
@@ -68,15 +70,15 @@ def test_a_rarer_outcome_lowers_every_risk():
 
 def test_calibration_agrees_with_scikit_learn():
     seen, predicted = calibration_curve(SEEDED.case, expit(SEEDED.log_odds), n_bins=5, strategy="quantile")
-    assert np.array(SEEDED.calibration())[:, :2] == pytest.approx(np.column_stack([predicted, seen]))
+    assert np.transpose(SEEDED.calibration())[:, :2] == pytest.approx(np.column_stack([predicted, seen]))
 
 
 def test_a_band_counts_people_and_never_has_no_width():
     seven = np.repeat(np.arange(200), 7)
     visits = Risks(SEEDED.log_odds[seven], SEEDED.case[seven], seven, 67)
     assert np.array(visits.calibration()) == pytest.approx(np.array(SEEDED.calibration()))
-    band = replace(SEEDED, case=np.full(200, True)).calibration()[0]
-    assert (band.low, band.high) == pytest.approx(binomtest(40, 40).proportion_ci(method="wilson"))
+    band = replace(SEEDED, case=np.full(200, True)).calibration()
+    assert (band.low[0], band.high[0]) == pytest.approx(binomtest(40, 40).proportion_ci(method="wilson"))
 
 
 @pytest.mark.parametrize(
@@ -176,6 +178,14 @@ def test_the_words_suit_the_study():
     assert outcome_in(depression, 0) == "“Mild”"
     single = replace(HEART, task=0 * HEART.task, tasks=("All",))
     assert "nobody to join" in findings.joining(single, words_for("upload", single), table_with((0.05, 0.01, 0.1)))[0]
+
+
+def test_what_leaves_is_all_that_a_real_site_sends_and_all_of_it_is_noisy():
+    sent = describe(sent_by_default(HEART))
+    assert [said.lower().replace("measurement", "feature") for said in setting.what_leaves()] == [
+        item.meaning for item in sent
+    ]
+    assert all(item.noisy for item in sent)  # The cautions say so.
 
 
 def test_names_reach_the_handout_as_text():

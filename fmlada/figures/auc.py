@@ -27,7 +27,7 @@ def auc_figure(study: Study, auc: Floats) -> Figure:
     trace = {
         **{"type": "scatter", "x": auc, "y": list(tasks), "cliponaxis": False},
         "mode": "markers+text" if named else "markers",
-        "marker": {"size": 10} | task_markers(tasks),
+        "marker": {"size": 10 if named else 5} | task_markers(tasks),
         "texttemplate": "%{x:.2f}",
         "textposition": ["middle left" if value > (1 + chance) / 2 else "middle right" for value in auc],
         "customdata": names,

@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 
 from fmlada._utils.typing import Bools, Floats, Ints
 from fmlada.data.study import Study
-from fmlada.metrics.intervals import wilson
+from fmlada.metrics.risks import Bands, calibration_bands
 from fmlada.model_selection.nested import HeldOut
 
 _BANDS = 5
@@ -19,15 +19,6 @@ class Hundred(NamedTuple):
     missed: int
     false_alarms: int
     cleared: int
-
-
-class Band(NamedTuple):
-    """Rows of similar risk: what was predicted, and what was seen, with its 95% interval."""
-
-    predicted: float
-    seen: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,15 +63,8 @@ class Risks:
         cost = (1 - prevalence) * thresholds / (1 - thresholds)
         return prevalence * of_cases - cost * of_others, prevalence - cost
 
-    def calibration(self) -> list[Band]:
-        """Bands of equal size, from the lowest risk to the highest, with Wilson intervals."""
-        bands = []
-        for rows in np.array_split(np.argsort(self.log_odds, kind="stable"), min(_BANDS, len(self.case))):
-            # One person's visits may all say the same, so they count as one (Kish's effective size).
-            people = len(rows) ** 2 / np.sum(np.unique(self.subject[rows], return_counts=True)[1] ** 2)
-            seen = self.case[rows].mean()
-            bands.append(Band(expit(self.log_odds[rows]).mean(), seen, *wilson(np.asarray(seen), np.asarray(people))))
-        return bands
+    def calibration(self) -> Bands:
+        return calibration_bands(self.log_odds, self.case, self.subject, _BANDS)
 
 
 def tasks_with_both_outcomes(study: Study) -> list[int]:

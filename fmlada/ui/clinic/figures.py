@@ -34,7 +34,8 @@ from fmlada.figures.style import (
     plain,
     when_narrow,
 )
-from fmlada.ui.clinic.decisions import Band, Hundred, Risks
+from fmlada.metrics.risks import Bands
+from fmlada.ui.clinic.decisions import Hundred, Risks
 from fmlada.ui.clinic.findings import FATES
 from fmlada.ui.clinic.measurements import DOWN, UP, Measurement
 from fmlada.ui.clinic.words import APPROACHES, Words
@@ -239,8 +240,8 @@ def hundred_figure(counts: Hundred, human: bool) -> Figure:
     )
 
 
-def calibration_figure(bands: Sequence[Band]) -> Figure:
-    predicted, seen, low, high = 100 * np.transpose(bands)
+def calibration_figure(bands: Bands) -> Figure:
+    predicted, seen, low, high = 100 * np.array(bands)
     top = min(1.15 * max(high.max(), predicted.max()), 104)
     dots = {"type": "scatter", "mode": "markers", "x": predicted, "y": seen, "marker": {"color": TEAL, "size": 11}}
     dots |= {

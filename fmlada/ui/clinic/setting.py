@@ -1,9 +1,14 @@
 """Sentences about the study itself: who is in it, what would be shared, and what it cannot show."""
 
+from functools import cache
+
 import numpy as np
 
 from fmlada._utils.text import counted
+from fmlada.data.simulations import simulate
 from fmlada.data.study import Study
+from fmlada.federation.disclosure import describe
+from fmlada.federation.simulation import sent_by_default
 from fmlada.ui.clinic.words import FEW, Words, short_names, some_of
 
 
@@ -33,12 +38,12 @@ def what_stays(study: Study, words: Words) -> list[str]:
     ]
 
 
-def what_leaves(study: Study, words: Words) -> list[str]:
-    return [
-        f"How many {words.people} there are",
-        f"Averages and spreads of the {len(study.measurements):,} measurements",
-        "Sums that show how measurements and outcome go together",
-    ]
+@cache
+def what_leaves() -> list[str]:
+    """From the protocol's own messages. Their kinds are the same for any study, so a small one serves."""
+    items = describe(sent_by_default(simulate()))
+    said = [item.meaning.replace("feature", "measurement") + ("" if item.noisy else ", exactly") for item in items]
+    return [each[0].upper() + each[1:] for each in said]
 
 
 def what_returns(words: Words) -> list[str]:
@@ -46,10 +51,9 @@ def what_returns(words: Words) -> list[str]:
 
 
 PRIVACY_CAUTIONS = {
-    "In this demonstration, nothing is kept apart.": "The dashboard holds all the records on one computer. In a real "
-    "study, each site runs the program on its own.",
-    "Summaries can leak.": "They can give an individual away, above all in a small group or with a rare value. "
-    "No noise is added to hide anyone, so this is not the formal guarantee called differential privacy.",
+    "Random noise hides each person.": "By default a real site adds it to all that it sends. That costs accuracy.",
+    "In this demonstration, nothing is kept apart.": "All the records are on one computer, and no noise is added. So a "
+    "real collaboration may gain less than the next steps show.",
 }
 
 
@@ -74,5 +78,5 @@ def limits(study: Study, words: Words) -> dict[str, str]:
     return found | {
         "Optimistic ranges.": "They leave out how much the model itself would change with new data.",
         "Association, not cause.": "Changing a measurement need not change the outcome.",
-        "No privacy guarantee.": "Everything ran on one computer, and even shared summaries can leak.",
+        "No privacy here.": "It all ran on one computer. Real sites add noise, and may gain less from joining.",
     }

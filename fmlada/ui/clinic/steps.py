@@ -49,7 +49,7 @@ def privacy(study: Study, words: Words) -> None:
     say(setting.sharing(study, words))
     cards = {
         f"Stays at the {setting.holder(words)}": setting.what_stays(study, words),
-        "Leaves →": setting.what_leaves(study, words),
+        "Leaves, once →": setting.what_leaves(),
         "← Comes back": setting.what_returns(words),
     }
     drawn = "".join(tag("section", tag("h3", title), bullets(items)) for title, items in cards.items())
@@ -121,7 +121,7 @@ def measurements(study: Study, words: Words, evidence: Evidence) -> None:
 
 def patient(study: Study, words: Words) -> None:
     """What is typed stays in the browser."""
-    page = calculator_html(wait_for(recommended_model, study), embedded=True, site_noun=words.group)
+    page = calculator_html(wait_for(recommended_model, study), embedded=True, site_noun=words.group, study=study)
     with st.container(key="calculator"):
         st.iframe(page, height=560)
 

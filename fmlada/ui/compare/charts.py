@@ -95,13 +95,15 @@ def _rows_height(study: Study) -> str:
 
 def task_chart(study: Study, table: pd.DataFrame, method: str, metric: str, named: bool = True) -> Chart:
     mark = 1.0 if metric in CALIBRATION else study.outcome.chance if metric == study.outcome.score_key else None
-    predicted = "" if np.isnan(entry(table, method, f"{metric}_prediction")[1]) else " Shaded: another such site."
+    predicted = "" if np.isnan(entry(table, method, f"{metric}_prediction")[1]) else " Shaded: another site."
+    most = comparison.MOST_TASK_ROWS
+    largest = f": the {most} largest tasks" if len(study.tasks) > most else ""
     return Chart(
         f"by_task_{metric}",
         comparison.task_figure(study, table, method, metric, mark, named),
-        (study.outcome.metrics | study.outcome.calibration)[metric],
+        (study.outcome.metrics | study.outcome.calibration)[metric] + (largest if named else ""),
         f"{_MEANINGS[metric]}{_on_rows(study)}",
-        f"With 95% intervals.{predicted}" + (" Largest tasks." if len(study.tasks) > comparison.MOST_TASK_ROWS else ""),
+        f"95% intervals.{predicted}",
         _rows_height(study),
     )
 
