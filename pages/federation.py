@@ -3,15 +3,20 @@
 import streamlit as st
 
 from fmlada.ui.core import controls, shell, state
-from fmlada.ui.federation import methods, record, rounds, solvers
+from fmlada.ui.federation import leak, methods, privacy, record, rounds, solvers
 from fmlada.ui.federation.options import ROUND, TOPIC
 
-SIMULATION = "<span class='fm-badge fm-simulated'>simulated federation</span>All sites run on this computer."
+SIMULATION = "<span class='fm-badge fm-simulated'>simulated federation</span>In one process."
 FROM_FILE = "<span class='fm-badge fm-real'>not a simulation</span>Read from a file."
 RECORD = (
     "<div class='fm-study'><h2>The record of a run</h2>"
     "<p>What the coordinator wrote down as the sites answered. Nothing is run again, and the figures are shown as the "
     "file has them.</p></div>"
+)
+LEAK = (
+    "<div class='fm-study'><h2>Sending no rows is not enough</h2><span class='fm-badge fm-simulated'>simulated</span>"
+    "<p>Three invented clinics federate. The coordinator follows every rule, and keeps what it hears. How many of the "
+    "first clinic's patients can it write down afterwards?</p></div>"
 )
 
 
@@ -31,7 +36,11 @@ if topic == "record":
     st.html(RECORD)
     sections(topic, FROM_FILE)
     record.show()
+elif topic == "leak":
+    st.html(LEAK)
+    sections(topic, SIMULATION)
+    leak.show()
 else:
     study = controls.study_picker()
     sections(topic, SIMULATION)
-    {"rounds": rounds.show, "solvers": solvers.show, "methods": methods.show}[topic](study)
+    {"privacy": privacy.show, "rounds": rounds.show, "solvers": solvers.show, "methods": methods.show}[topic](study)

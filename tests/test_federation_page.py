@@ -6,22 +6,28 @@ from itertools import islice, repeat
 import numpy as np
 import pytest
 
+from fmlada._utils.parallel import no_tick
 from fmlada.baselines import fedavg
 from fmlada.data.samples import SAMPLES, load_sample
 from fmlada.data.simulations import simulate
+from fmlada.data.study import shuffled
+from fmlada.federation.disclosure import describe
+from fmlada.federation.simulation import simulate as run_protocol
 from fmlada.fitting import Settings, fit, prepare
+from fmlada.home import HOME
 from fmlada.model_selection.cross_validation import PreparedFolds
 from fmlada.model_selection.nested import outer_folds
 from fmlada.outcomes import Continuous
 from fmlada.ui.core import options
 from fmlada.ui.core.choices import Choices
 from fmlada.ui.core.widgets import Chart
-from fmlada.ui.federation import rounds, solvers
+from fmlada.ui.federation import ledger, privacy, record, rounds, solvers
 from fmlada.ui.federation.exchange import exchange
 from fmlada.ui.federation.method_race import ENTRANTS, ROUNDS, entrants_for, race
 from fmlada.ui.federation.solvers import arrival, gaps, solver_race
-from fmlada.ui.federation.traffic import CALM, NUMBER, SLOWNESS, Conditions, Trip, cost
+from fmlada.ui.federation.traffic import CALM, NUMBER, SLOWNESS, Conditions, Trip, cost, size
 
+OLD_RECORD = HOME / "tests" / "fixtures" / "record_v1.json"
 CONVEX = Settings(p=1.0)
 STORMY = Conditions(0.4, 0.3)
 
@@ -120,10 +126,58 @@ def test_a_continuous_outcome_is_raced_by_the_methods_that_take_one():
 
 
 @pytest.mark.parametrize("continuous", [False, True])
-@pytest.mark.parametrize("view", [rounds.view, solvers.view])
+@pytest.mark.parametrize("view", [privacy.view, rounds.view, solvers.view])
 def test_names_stay_text(continuous, view):
     study = replace(small(continuous), tasks=("<b>a</b>", "%{x}", "7"))
     for chart in charts(view, study, round=2).values():
         text = str(json.loads(chart.json))
         assert "<b>a" not in text
         assert "'%{x}'" not in text
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_every_sample_becomes_sites_and_loses_nobody(sample):
+    study = load_sample(sample)
+    sites = privacy.as_sites(study)
+    assert sites.tasks_are_sites
+    assert sites.subject_count == study.subject_count
+
+
+def test_the_noise_shrinks_smoothly_as_epsilon_grows():
+    low, middle, high = (charts(privacy.view, epsilon=each)["summary"].figure["data"][0]["z"] for each in (2, 8, 32))
+    assert np.nanstd(low - high) > 3 * np.nanstd(middle - high) > 0
+    assert np.corrcoef(np.ravel(low - high), np.ravel(middle - high))[0, 1] > 0.9
+    assert "no guarantee" in charts(privacy.view, opt_in="yes")["summary"].subtitle
+
+
+def test_the_private_scores_are_of_patients_that_the_run_never_saw():
+    study = shuffled(simulate(tasks=2, rows=60, features=40))
+    seen = study.score_per_task(run_protocol(study, 32.0).scores(study.X, study.task))
+    assert privacy.held_out(32.0).compute(study, no_tick).mean() < 0.65 < seen.mean()
+
+
+def test_the_ledger_of_either_version_names_what_was_sent_and_adds_up():
+    run = run_protocol(small())
+    new = record.opened(run.record.to_json())
+    for each in (new, record.opened(OLD_RECORD.read_bytes())):
+        *lines, total = ledger.rows(each)
+        assert total[2] == size(sum(sum(one.bytes_sent) for one in each.rounds))
+        assert len(lines) <= 6
+    said = " ".join(line[1] for line in ledger.rows(new))
+    assert all(item.meaning in said for item in describe(run.sent[new.sites[0]]))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda fields: {"sites": fields["sites"][:1] * len(fields["sites"])},
+        lambda fields: {"patients": [-1] * len(fields["sites"])},
+        lambda fields: {"remarks": ["\ud800"]},
+        lambda fields: {"remarks": [" " * record.MOST_BYTES]},
+        lambda fields: {"rounds": []},
+    ],
+)
+def test_a_damaged_record_is_refused(damage):
+    fields = json.loads(OLD_RECORD.read_text())
+    with pytest.raises(ValueError, match="record"):
+        record.opened(json.dumps(fields | damage(fields)).encode())

@@ -1,4 +1,5 @@
 import json
+import re
 
 from driver import changing, drag, plot, wait_for_chart
 from playwright.sync_api import expect
@@ -7,8 +8,21 @@ from fmlada.home import HOME
 
 
 def test_every_section_of_the_federation_page(visit):
-    page = visit("federation", until="model")
+    page = visit("federation", until="summary")
     expect(page.get_by_text("simulated federation")).to_be_in_viewport()
+    expect(page.locator(".st-key-chart_scores")).to_contain_text("no noise: 0.")
+    expect(page.get_by_role("cell", name="the number of cases")).to_be_attached()
+    with changing(page, f"JSON.stringify({plot('summary')}.data[0].z)"):
+        drag(page, "Privacy budget ε", 0, steps=1)
+    expect(page.locator(".st-key-chart_scores")).to_contain_text("ε = 0.25")
+    page.mouse.up()
+
+    page.get_by_role("radio", name="Why add noise?").click()
+    expect(page.locator(".st-key-chart_exchange")).to_contain_text(re.compile(r"[456]\d of 60 patients"))
+    expect(page.locator(".st-key-chart_private .fm-subtitle")).to_have_text(re.compile("^0 of 60 patients"))
+
+    page.get_by_role("radio", name="Round by round").click()
+    wait_for_chart(page, "sent")
     drag(page, "Round", 1, steps=2)
     expect(page.locator(".st-key-chart_model")).to_contain_text("It keeps")
     page.mouse.up()

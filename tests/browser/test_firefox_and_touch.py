@@ -24,7 +24,7 @@ LAST_DRAWN = {
     "Compare": ".st-key-start_compare",
     "Learn": ".st-key-lesson_charts .main-svg",
     "Alignment": ".st-key-chart_differences .main-svg",
-    "Federation": ".st-key-chart_totals .main-svg",
+    "Federation": ".st-key-chart_scores .main-svg",
     "Clinic": ".st-key-chart_people .main-svg",
     "Data": "input[type=file]",
     "Report": ".fm-study",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from html import escape
+from typing import NoReturn
 
 import streamlit as st
 
@@ -38,7 +39,7 @@ def table(head: Iterable[str], rows: Iterable[Iterable[str]], kind: str = "") ->
     st.html(f"<div class='fm-list {kind}'>{markup.table(head, rows)}</div>")
 
 
-def refuse(reason: str) -> None:
+def refuse(reason: str) -> NoReturn:
     st.html(f"<div class='fm-notice fm-warning'><b>This study cannot be shown here.</b><p>{escape(reason)}</p></div>")
     st.button("Show the four heart hospitals", type="primary", on_click=state.put, args=(options.DATA, "heart"))
     st.stop()

@@ -4,6 +4,7 @@ A row here is [1, outcome, features] in the features' own units, with the outcom
 rows Z is Z'Z. The replies of the exchange give it away for every fold, and that of a few rows gives the rows away.
 """
 
+from collections.abc import Mapping
 from itertools import islice, product
 
 import numpy as np
@@ -11,6 +12,10 @@ import numpy as np
 from fmlada._utils.typing import Bools, Floats
 from fmlada.data.study import Study
 from fmlada.datafits.quadratic import neg_gradient
+from fmlada.federation.coordinator import gather
+from fmlada.federation.link import Link
+from fmlada.federation.simulation import in_process
+from fmlada.federation.site import Site
 from fmlada.fitting import Prepared, Settings, prepare
 from fmlada.model_selection.folds import FOLDS, assign_folds
 from fmlada.model_selection.grid import Grid
@@ -80,6 +85,15 @@ def guesses_from_exchange(study: Study) -> Floats:
     """Cross-validation fits all rows, and all but each fold. The difference is the Gram matrix of that fold."""
     fold, whole = assign_folds(study, FOLDS), _overheard_gram(prepare(study, "none"))
     return np.vstack([guessed_rows(whole - _overheard_gram(prepare(study, "none", fold != k))) for k in range(FOLDS)])
+
+
+def guesses_from_summary(sites: Mapping[str, Site]) -> Floats:
+    """From all that the first site says in the real protocol: one Gram matrix, of [1, X, y] in standard units."""
+    releases = gather(Link(in_process(sites), list(sites), lambda _: None), next(iter(sites.values())).plan)
+    centre, spread, _ = releases.scales[0, :-1].T
+    to_row = np.zeros((len(_YES_NO),) * 2)
+    to_row[:, 0], to_row[1, -1], to_row[2:, 1:-1] = np.r_[1, 0.5, centre], 0.5, np.diag(spread)
+    return guessed_rows(to_row @ releases.summaries[0].matrix() @ to_row.T)
 
 
 def rebuilt(study: Study, guesses: Floats) -> Bools:

@@ -1,5 +1,6 @@
 """Open the record of a real run."""
 
+from dataclasses import astuple
 from html import escape
 
 import numpy as np
@@ -7,14 +8,19 @@ import streamlit as st
 
 from fmlada._utils.text import counted
 from fmlada.federation.record import Record
-from fmlada.ui.core import live
+from fmlada.figures.style import TEAL, axis, curve, plot
 from fmlada.ui.core.widgets import Chart
 from fmlada.ui.data.files import holder
-from fmlada.ui.federation import frame
+from fmlada.ui.federation import frame, ledger
 from fmlada.ui.federation.figures import sites_figure
 from fmlada.ui.federation.traffic import size
 
 MOST_BYTES, MOST_SITES, MOST_ROUNDS = 5_000_000, 500, 2000
+_HEIGHT = "15rem"
+_OLD = (
+    "This run used the exchange of vectors, without noise. The record itself holds no patient, but patients can be "
+    "rebuilt from the coordinator's folder study/rounds/, so delete that."
+)
 _HOW = """
 `fmlada federate` runs the private protocol between real sites, and writes a record beside the model. To try it with
 real processes on this computer, install the extra `federated`, and run:
@@ -23,8 +29,8 @@ real processes on this computer, install the extra `federated`, and run:
 fmlada federate demo visits.csv --task site --label diagnosis --out model.json
 ```
 
-Then open `model.record.json` in the sidebar. A record holds the sites' names and the sizes of their messages, and no
-message's content.
+Then open `model.record.json` in the sidebar. A record holds the sites' names, sizes and budgets, the size of
+each message, and any scores that sites chose to send. It holds no summary.
 """
 
 
@@ -34,19 +40,35 @@ def opened(data: bytes) -> Record:
     record = Record.from_json(data)
     if len(record.sites) > MOST_SITES or len(record.rounds) > MOST_ROUNDS:
         raise ValueError(f"This page shows records of at most {MOST_SITES} sites and {MOST_ROUNDS:,} rounds.")
+    if len(set(record.sites)) < len(record.sites):
+        raise ValueError("This record is damaged: two of its sites have one name.")
     return record
 
 
-def ledger(record: Record) -> None:
-    """A row for each round, summed over the sites, so that it is no wider for many sites than for two."""
+def _charts(record: Record) -> list[Chart]:
+    """Sites keep their scores unless they choose to send them, and only a record of version 1 has an objective."""
+    charts = []
+    if any(record.grades):
+        value, *ends = np.array([astuple(each) if each else [np.nan] * 3 for each in record.grades], float).T
+        figure = sites_figure(record.sites, {"": value}, record.metric, ends=np.array(ends))
+        help = "Each site graded the model on its own held-out patients. Bars are 95% intervals."
+        mean = f"Mean held-out {record.metric}: {record.mean}." if record.mean else ""
+        charts.append(Chart("grades", figure, "Results at each site", help, mean, _HEIGHT))
+    if objective := {number: each.objective for number, each in enumerate(record.rounds, 1) if each.objective}:
+        trace = curve(list(objective), list(objective.values()), TEAL) | {"mode": "lines+markers"}
+        figure, end = plot([trace], axis("round"), axis()), f"It ends at {objective[max(objective)]:.6g}."
+        charts.append(Chart("objective", figure, "Objective", "Of the model as each round began.", end, _HEIGHT))
+    return charts
+
+
+def _sites(record: Record) -> None:
     rows = []
-    for number, each in enumerate(record.rounds, 1):
-        content = ", ".join(f"{name} ({' × '.join(map(str, shape)) or 1})" for name, shape in each.shapes.items())
-        amounts = size(sum(each.bytes_sent)), size(sum(each.bytes_received)), f"{each.seconds:,.2f}"
-        rows.append((f"{number} · {each.kind}", content or "names and counts", *amounts))
-    sent, received = np.sum([(each.bytes_sent, each.bytes_received) for each in record.rounds], axis=(0, 2))
-    rows.append(("Total", "", size(sent), size(received), f"{sum(each.seconds for each in record.rounds):,.2f}"))
-    frame.table(("Round", "Numbers in a reply", "Sites sent", "Sites got", "Seconds"), rows, "fm-ledger")
+    for m, (sent, received) in enumerate(ledger.bytes_by_site(record.rounds).T):
+        budget = record.budgets[m] if record.budgets else None
+        patients = f"{'about ' if budget else ''}{record.patients[m]:,}"
+        grade = record.grades[m] or ("kept at the site" if record.budgets else "not scored")
+        rows.append((record.sites[m], patients, str(budget or "no noise"), str(grade), size(sent), size(received)))
+    frame.table(("Site", "Patients", "Budget", f"Held-out {record.metric} (95% interval)", "Sent", "Got"), rows)
 
 
 def _keep(files: dict[str, bytes]) -> None:
@@ -65,11 +87,15 @@ def show() -> None:
     if not record:
         st.container(key="prose").markdown(_HOW)
         return
-    counts = len(record.sites), record.features, len(record.rounds)
-    st.html(f"<div class='fm-words'>{' · '.join(map(counted, counts, ('site', 'feature', 'round')))}</div>")
-    grades = np.array([[each.value, each.low, each.high] if each else [np.nan] * 3 for each in record.grades]).T
-    figure = sites_figure(record.sites, {"": grades[0]}, record.metric, ends=grades[1:])
-    live.show(Chart("grades", figure, "Results at each site", "Bars are 95% intervals.", height="15rem"))
+    counts = len(record.sites), record.features, record.cells, len(record.rounds)
+    facts = " · ".join(map(counted, counts, ("site", "feature", "setting", "round")))
+    facts += f" in {sum(each.seconds for each in record.rounds):,.1f} s · solved by {record.solver}"
+    st.html(f"<div class='fm-words'>{escape(facts)}</div>")
+    if not record.budgets:
+        st.html(f"<div class='fm-notice fm-warning'>{_OLD}</div>")
+    if charts := _charts(record):
+        frame.side_by_side(*charts)
+    _sites(record)
+    frame.table(ledger.HEAD, ledger.rows(record), "fm-ledger")
     if record.remarks:
         frame.words(("Remarks of the run", record.remarks))
-    ledger(record)
