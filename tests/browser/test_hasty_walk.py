@@ -81,7 +81,7 @@ class Visitor:
         """What the rest of the burst will interrupt."""
         if title == "Data":
             press(self.page, "Use this study")
-        elif button := {"Explore": "Play", "Federation": "Play", "Compare": "Run the", "Report": "Prepare"}.get(title):
+        elif button := {"Explore": "Play", "Compare": "Run the", "Report": "Prepare"}.get(title):
             self.page.get_by_role("button", name=button).first.press("Enter")
         else:
             self.drag()
