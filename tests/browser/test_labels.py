@@ -22,7 +22,7 @@ TOUR = (
     (go_to, "Alignment", "aligned_score"),
     (section, "The paper's rotation", "turned_score"),
     (section, "How alike the models are", "likeness"),
-    (go_to, "Federation", "scores"),
+    (go_to, "Federation", "summary"),
     (go_to, "Clinic", "people"),
     (press, "Does joining help?", "joining"),
     (press, "A newcomer", "newcomer"),
