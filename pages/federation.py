@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from fmlada.ui.core import controls, shell, state
+from fmlada.ui.core import controls, jobs, shell, state
 from fmlada.ui.federation import leak, methods, privacy, record, rounds, solvers
 from fmlada.ui.federation.options import ROUND, TOPIC
 
@@ -30,7 +30,10 @@ def sections(topic: str, notice: str) -> None:
 st.html(shell.STATIC / "federation.css")
 if not state.choices()[TOPIC] and ROUND.key in state.choices().changed:
     state.put(TOPIC, "rounds")
+    st.rerun()  # The browser has been told the settings of this run already.
 topic = state.choices()[TOPIC] or next(iter(TOPIC.names))
+if topic != "privacy":
+    jobs.stop("privacy")  # It would slow this section, and it resumes where it left off.
 if topic == "record":
     st.html(shell.STATIC / "upload.css")
     st.html(RECORD)

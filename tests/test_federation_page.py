@@ -151,7 +151,7 @@ def test_the_noise_shrinks_smoothly_as_epsilon_grows():
 
 
 def test_the_private_scores_are_of_patients_that_the_run_never_saw():
-    study = shuffled(simulate(tasks=2, rows=60, features=40))
+    study = shuffled(simulate(tasks=2, rows=50, features=25))
     seen = study.score_per_task(run_protocol(study, 32.0).scores(study.X, study.task))
     assert privacy.held_out(32.0).compute(study, no_tick).mean() < 0.65 < seen.mean()
 

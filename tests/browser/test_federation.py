@@ -8,9 +8,9 @@ from fmlada.home import HOME
 
 
 def test_every_section_of_the_federation_page(visit):
-    page = visit("federation", until="summary")
+    page = visit("federation?data=dials&tasks=2&rows=40&features=10", until="summary")
     expect(page.get_by_text("simulated federation")).to_be_in_viewport()
-    expect(page.locator(".st-key-chart_scores")).to_contain_text("no noise: 0.")
+    expect(page.locator(".st-key-chart_scores")).to_contain_text("ε = 4: 0.")
     expect(page.get_by_role("cell", name="the number of cases")).to_be_attached()
     with changing(page, f"JSON.stringify({plot('summary')}.data[0].z)"):
         drag(page, "Privacy budget ε", 0, steps=1)

@@ -32,8 +32,8 @@ _HOW = (
     "Every pattern of yes and no is tried against it. One that fits is a patient, and their numbers follow.",
 )
 _WHY = (
-    f"This search needs a fold with no more than about {len(FLAGS) + 2} patients, here {FOLDS * (len(FLAGS) + 2)} at "
-    "the site. A larger site is not safe for that: who knows all of a fold but one can work out that one.",
+    f"This search needs a fold with no more than about {len(FLAGS) + 2} patients, or {FOLDS * (len(FLAGS) + 2)} at "
+    "the site. Larger sites leak too: someone who knows all patients but one can work out that one.",
     "The private protocol sends no folds and no weights, only one summary with noise.",
     "One failed search proves little. The protection is the guarantee, which holds against any search.",
 )
@@ -54,12 +54,16 @@ def _chart(key: str, title: str, help: str, found: Bools) -> Chart:
     down, across = np.divmod(np.arange(len(found)), _ACROSS)
     traces = [
         dots(across[which], down[which], colour, name, symbol=symbol, size=14) | {"hoverinfo": "name"}
-        for which, colour, name, symbol in ((found, ORANGE, "rebuilt", "circle"), (~found, GREY, "not", "circle-open"))
+        for which, colour, name, symbol in (
+            (found, ORANGE, "rebuilt", "circle"),
+            (~found, GREY, "unknown", "circle-open"),
+        )
     ]
     hidden = {"visible": False, "fixedrange": True}
     figure = plot(traces, hidden | {"range": [-1, _ACROSS]}, hidden | {"range": [PATIENTS.high / _ACROSS - 0.4, -0.6]})
+    figure["layout"]["showlegend"] = False  # Its dots would pass for more patients.
     said = f"{found.sum()} of {len(found)} patients are rebuilt exactly, with their diagnosis."
-    return Chart(key, figure, title, help, said, "13rem")
+    return Chart(key, figure, title, help, said, "15rem")
 
 
 def view(choices: Choices) -> list[Widget]:
@@ -67,7 +71,7 @@ def view(choices: Choices) -> list[Widget]:
     return [
         _chart(
             "exchange", "From the exchange of vectors",
-            "A dot is a patient. They count as rebuilt only if every value is right.", _from_exchange(patients),
+            "A dot is a patient, filled if rebuilt. They count as rebuilt only if every value is right.", _from_exchange(patients),
         ),
         _chart(
             "private", f"From the private summary, ε = {epsilon:g}",

@@ -194,12 +194,13 @@ def show(study: Study) -> None:
         shown = wait_for(_shown, study, _series(choices))
     except ValueError as refusal:
         frame.refuse(str(refusal))
-    # Every step of the slider is scored ahead, the nearest to the default first, so that a drag only looks it up.
-    first, *rest = sorted(BUDGETS, key=lambda each: abs(np.log(each / EPSILON.default)))
+    # Every step of the slider is scored ahead, the nearest first, so that a drag only looks it up.
+    quick = len(study.tasks) * len(study.features) <= _QUICK_WEIGHTS
+    start = choices[EPSILON] if quick else EPSILON.default  # A new order would stop work that had to be asked for.
+    first, *rest = sorted(BUDGETS, key=lambda each: abs(np.log(each / start)))
     with st.sidebar:
         controls.menu(OPT_IN, as_buttons=True)
         st.caption("This is the protocol that `fmlada federate` runs. p, λ and sharing are tuned, as they are there.")
-        quick = len(study.tasks) * len(study.features) <= _QUICK_WEIGHTS
         jobs.run("privacy", study, list(map(held_out, (first, ALONE, NO_NOISE, *rest))), "Score the sites", quick)
     parts = live.follow(view)
     with st.container(key="lead"):

@@ -40,8 +40,11 @@ def opened(data: bytes) -> Record:
     record = Record.from_json(data)
     if len(record.sites) > MOST_SITES or len(record.rounds) > MOST_ROUNDS:
         raise ValueError(f"This page shows records of at most {MOST_SITES} sites and {MOST_ROUNDS:,} rounds.")
-    if len(set(record.sites)) < len(record.sites):
-        raise ValueError("This record is damaged: two of its sites have one name.")
+    terms = [term for each in record.rounds for term in (each.kind, *each.shapes)]
+    text = "".join([record.solver, record.metric, *record.sites, *record.remarks, *terms])
+    has_half_a_character = any("\ud800" <= letter <= "\udfff" for letter in text)  # JSON allows that.
+    if has_half_a_character or len(set(record.sites)) < len(record.sites):
+        raise ValueError("This record is damaged: it has names that no run would write.")
     return record
 
 
