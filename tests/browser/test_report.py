@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from test_data import pick
 
 from fmlada import export, intake
+from fmlada.comparison.evaluate import evaluate
 from fmlada.export.formats import to_csv
 from fmlada.model.file import to_json
 from fmlada.model_selection.grid import TunedFMLADA
@@ -49,10 +50,13 @@ def test_an_upload_becomes_a_report_that_opens_offline(visit, browser, tmp_path)
     assert download(page, "Download the model alone").read_bytes() == (tmp_path / "model.json").read_bytes()
     assert not (tmp_path / "predictions.csv").exists()
     assert "sex = male" in (tmp_path / "tables/subgroups.csv").read_text(encoding="utf-8")
-    in_python = export.fit(
-        export.Origin.of_intake(intake.load([ROWS], outcome="label")), TunedFMLADA("sparsest", force=("age",))
+    origin, ours = (
+        export.Origin.of_intake(intake.load([ROWS], outcome="label")),
+        TunedFMLADA("sparsest", force=("age",)),
     )
-    assert json.loads((tmp_path / "model.json").read_bytes())["coef"] == in_python.G.T.tolist()
+    assert json.loads((tmp_path / "model.json").read_bytes())["coef"] == export.fit(origin, ours).G.T.tolist()
+    _, results = evaluate(origin.study, ["fmlada", "local", "pooled"], "balanced", ours=ours)
+    assert (tmp_path / "results.csv").read_bytes() == to_csv(results)
 
     with browser.browser.new_page(viewport=LAPTOP, offline=True) as report:
         heard = []
