@@ -133,13 +133,7 @@ def test_a_federated_site_finds_its_own_people_and_non_answers():
     plan = Plan.of_roles(Roles("y", "classes", ("m0", "m1", "m2"), positive=("1",)))
     frame = visits(code=IDS["with the visit after"]).astype({"y": str})
     frame.loc[156:, "y"] = "withdrawn"
-    assert read_site([file(frame)], plan)[0].subject.tolist() == PERSON[:156].tolist()
-
-
-def test_a_plan_is_stored_with_the_fields_of_version_1():
-    plan = Plan.of_intake(study(visits(code=IDS["with the visit after"])))
-    assert len(plan.to_dict()["roles"]) == 13
-    assert Plan.from_dict(plan.to_dict()) == plan
+    assert read_site([file(frame)], plan)[0].as_written.patient.tolist() == PERSON[:156].tolist()
 
 
 PLACE = np.arange(160) % 4

@@ -34,12 +34,11 @@ def _policy(command: Any) -> Any:
             help="With --opt-in: add noise after all if fewer than N patients share a category, a class or a gap.",
         ),
         click.option("--opt-in", is_flag=True, help="Send the summary without noise, if the site is large enough."),
-        click.option("--delta", type=float, metavar="D", default=1e-5, help="The budget's δ. Default and most: 1e-5."),
+        click.option("--delta", type=float, metavar="D", help="The budget's δ. Default and most: 1e-5."),
         click.option(
             "--epsilon",
             type=float,
             metavar="E",
-            default=4.0,
             help="The privacy budget ε for each patient. Lower is more private. Default: 4.",
         ),
     ):

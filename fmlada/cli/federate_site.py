@@ -9,24 +9,32 @@ import click
 from fmlada.cli.federate import tell
 from fmlada.cli.studies import roles_given
 from fmlada.federation.flower.credentials import Fingerprint, Invitation
-from fmlada.federation.privacy import Budget
+from fmlada.federation.privacy import DELTA, EPSILON, Budget
 from fmlada.federation.reading import read_site
 from fmlada.federation.site import Policy
-from fmlada.federation.site_folder import NOTES, SENT, SiteFolder, allowed_policy, check_same_rows, check_unspent
+from fmlada.federation.site_folder import (
+    NOTES,
+    SENT,
+    SiteFolder,
+    allowed_policy,
+    budget_in,
+    check_same_rows,
+    check_unspent,
+)
 
 
-def take_policy(given: dict[str, Any]) -> Policy:
-    """Removes its options from `given`."""
-    policy = Policy(Budget(given.pop("epsilon"), given.pop("delta")), given.pop("opt_in"), given.pop("min_cell"))
-    if policy.min_cell > 1 and not policy.opt_in:
+def check_policy(epsilon: float | None, delta: float | None, opt_in: bool, min_cell: int) -> None:
+    Budget(EPSILON if epsilon is None else epsilon, DELTA if delta is None else delta)
+    if min_cell > 1 and not opt_in:
         raise click.UsageError("--min-cell goes with --opt-in. With noise, cells of any size are protected.")
-    return policy
 
 
 def site(
     invitation_file: Path, files: Sequence[str], folder: Path | None, dry_run: bool, send_report: bool, **given: Any
 ) -> None:
-    policy, invitation = take_policy(given), Invitation.read(invitation_file)
+    epsilon, delta, opt_in, min_cell = (given.pop(name) for name in ("epsilon", "delta", "opt_in", "min_cell"))
+    check_policy(epsilon, delta, opt_in, min_cell)
+    invitation = Invitation.read(invitation_file)
     plan = invitation.plan
     data, notes = read_site(files, plan, **roles_given(given))
     if not folder:
@@ -34,6 +42,7 @@ def site(
         if not any(folder.glob("release-*.json")):
             check_unspent(list(invitation_file.parent.glob("site-*/")), data)
     check_same_rows(folder, data)
+    policy = Policy(budget_in(folder, epsilon, delta), opt_in, min_cell)
     if [Fingerprint.read(path) for path in folder.glob("rows-*.json")]:
         policy = Policy(policy.budget)
         notes.append(

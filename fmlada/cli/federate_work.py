@@ -12,7 +12,7 @@ from fmlada._utils.files import check_writable, write_whole
 from fmlada._utils.text import listed
 from fmlada._utils.validation import check_choice
 from fmlada.cli.federate import tell
-from fmlada.cli.federate_site import take_policy
+from fmlada.cli.federate_site import check_policy
 from fmlada.cli.studies import intake_of, roles_given
 from fmlada.cli.work import take_method
 from fmlada.federation import coordinator
@@ -86,16 +86,19 @@ def _named_roles(given: dict[str, Any]) -> Roles:
 
 
 def demo(wait: int, ranges: Ranges, categories: Categories, **given: Any) -> None:
-    policy, fit = take_policy(given), _Fit.taken_from(given, given["files"])
+    epsilon, delta, opt_in, min_cell = (given.pop(name) for name in ("epsilon", "delta", "opt_in", "min_cell"))
+    check_policy(epsilon, delta, opt_in, min_cell)
+    fit = _Fit.taken_from(given, given["files"])
     intake = _example(**given)
     plan = Plan.of_intake(intake).told(ranges, categories)
     tables = split_sites(read_files(given["files"], given["decimal"], given["encoding"]), intake.roles)
     check_separate(intake.study)
     Panel.of(intake.study, fit.ours.force, fit.ours.max_features)  # Refuses a name that is no feature's.
-    options = [f"--epsilon={policy.budget.epsilon}", f"--delta={policy.budget.delta}", f"--min-cell={policy.min_cell}"]
+    options = [f"--{name}={value}" for name, value in (("epsilon", epsilon), ("delta", delta)) if value]
+    options += ["--opt-in", f"--min-cell={min_cell}"] if opt_in else []
     # The whole file has been read, and each copy holds the ids that were found in it.
     options += ["--no-group-duplicates" if intake.roles.subject else "--no-subject", "--allow-loss"]
-    options += [f"--negative={value}" for value in intake.roles.negative] + (["--opt-in"] if policy.opt_in else [])
+    options += [f"--negative={value}" for value in intake.roles.negative]
     tell(f"Starting a coordinator and {len(tables)} sites on this computer.")
     fit.run(on_loopback(tables, plan, options, wait, tell), list(tables), plan)
 

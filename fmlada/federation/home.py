@@ -39,8 +39,6 @@ from fmlada.panel import Panel
 
 _ALONE = "local"
 _LIKE_SPREADS = (0.1, 5.0)  # If a feature's spread here is outside these, in shared units, the others measure another.
-_MOST_ALONE = 0.7  # The share of the rule fitted alone, where the others add nothing.
-_SIGNAL = 0.3  # Of the outcome's variance. It turns an error in the others' X'X into one in their X'y.
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +60,16 @@ class Together(Method):
             own_noise = 1 / len(y) + SITES_DIFFER
             spreads, own_spreads = np.sqrt(covariance.diagonal()), np.sqrt(np.where(varies, XtX.diagonal(), 1.0))
             like_theirs = XtX * np.outer(spreads / own_spreads, spreads / own_spreads)
-            covariance = covariance + noise / (noise + own_noise) * (like_theirs - covariance)
+            share = noise / (noise + own_noise)
+            covariance = covariance + share * (like_theirs - covariance)
             np.fill_diagonal(covariance, spreads**2)
             noise = 1 / (1 / noise + 1 / own_noise)
-            covariance = denoised(covariance, min(noise, 1 / len(y)))
+            covariance = denoised(covariance, min(noise, 1 / len(y)), share * len(unit) / len(y))
+        errors = min(noise, SITES_DIFFER) * others.label_variance / 2  # One in their X'X acts as one in their X'y.
         theirs = others._replace(
             covariance=covariance * np.outer(alike, alike),
             cross=others.cross * alike,
-            cross_noise=others.cross_noise + _SIGNAL * min(noise, SITES_DIFFER) * others.label_variance / 2,
+            cross_noise=others.cross_noise + errors,
         )
         return [Sums(len(y), XtX, y @ X * unit, float(y @ y)), as_rows(theirs)], unit
 
@@ -97,10 +97,16 @@ class Together(Method):
     def _fit_logged(self, study: Study, tick: Tick) -> Model:
         grid = replace(self.family.grid, sharings=(0.0,), align="none")
         panel, outcome = Panel.of(study, grid.force, grid.max_features), study.outcome
-        if study.people_behind[outcome.score_key][0] < FOLDS or not np.ptp(study.y):  # Too few to hold any out.
+        others = self.others
+        worth = others.label_variance / max(others.label_variance / others.size + others.cross_noise, 1e-300)  # Rows.
+        known_here = float(study.subject_count / (study.subject_count + worth))
+        alone = known_here * (1 + known_here) / 2
+        people = study.people_behind[outcome.score_key][0]
+        if study.subject_count < 3 or not np.ptp(study.y) or (people < FOLDS and alone < 0.5):  # Too few to hold out.
             own = prepare(study, "none")
             G, unit = self._sparse(own, panel, own.quadratic, self._ridge(own)), self._tasks(own)[1]
-            spread = np.sqrt(np.maximum((G.T / unit) @ denoised(*self.others[1:3]) @ (G[:, 0] / unit), 0.0))
+            covariance = denoised(others.covariance, float(others.covariance_noise))
+            spread = np.sqrt(np.maximum((G.T / unit) @ covariance @ (G[:, 0] / unit), 0.0))
             return calibrated(own, G, spread, spread)  # The ridge fit is one of standardised labels.
 
         def candidates(own: Prepared) -> Floats:
@@ -108,8 +114,6 @@ class Together(Method):
 
         found = search(study, candidates, "none", tick)
         results = CVResults.of(found.tally, found.candidates, np.full(len(grid.settings), True), grid.settings, panel)
-        mine, theirs = (task.XtX.trace() for task in self._tasks(found.prepared)[0])
-        alone = _MOST_ALONE * mine / max(mine + theirs, 1e-300)
         weights = np.append(alone * grid.weights(results, self.family.select, outcome.chance), 1 - alone)
         return found.model(study, weights, partial(self._sparse, found.prepared, panel))
 

@@ -10,6 +10,7 @@ from pydantic import NonNegativeFloat
 
 from fmlada._utils.schema import Array, DamagedError, NewerFormatError, Schema, parse
 from fmlada.federation.messages import Message
+from fmlada.federation.privacy import Budget
 
 FORMAT_VERSION = 1
 
@@ -19,6 +20,7 @@ class Release(Schema):
     format_version: int = FORMAT_VERSION
     fingerprint: str  # Of the rows.
     request: str  # A digest of what was asked.
+    budget: Budget  # The site's, at the time.
     kind: str
     rho: NonNegativeFloat  # 0 if it has no noise.
     delta: NonNegativeFloat

@@ -63,8 +63,8 @@ def centre(summaries: Sequence[Summary], has_classes: bool) -> tuple[Centred, Fl
     cross_noise += _noise(summaries, "sums") * (label**2 + kept.mean(axis=1, keepdims=True) * (labels - label) ** 2)
 
     squares = _shrunk(sent("squares"), _noise(summaries, "squares"), sizes)[0]
-    # Noise may hide a spread, so none is taken to be near zero. Without noise, a constant column has only rounding.
-    variances = np.where(is_exact, squares - means**2, np.maximum(squares - means**2, 0.25))
+    # Noise may hide a spread, so none is taken to be far from 1. Without noise, a constant column has only rounding.
+    variances = np.where(is_exact, squares - means**2, np.clip(squares - means**2, 0.25, 2.0))
     covariance = np.zeros((*means.shape, means.shape[1]))
     for m, each in enumerate(summaries):
         if each.products is not None:
@@ -101,12 +101,16 @@ def pool(sites: Centred, without: int | None = None) -> Centred:
     )
 
 
-def denoised(covariance: Floats, noise: float) -> Floats:
-    """Off the diagonal, keep only the directions that stand out from what noise of this variance would show."""
+def denoised(covariance: Floats, noise: float, excess: float = 0.0) -> Floats:
+    """Off the diagonal, keep only the directions that stand out from what noise of this variance would show.
+
+    In a sample's own covariance the largest directions are also too large, by an `excess` of features over rows.
+    """
     if not noise:
         return covariance
     diagonal = np.diag(covariance.diagonal())
     values, vectors = np.linalg.eigh(covariance - diagonal)
+    values -= values.clip(0.0, excess)
     values = np.sign(values) * np.sqrt(np.maximum(values**2 - 4 * noise * len(values), 0.0))
     kept = (vectors * values) @ vectors.T
     return floored(kept - np.diag(kept.diagonal()) + diagonal, noise)

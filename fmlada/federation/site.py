@@ -102,7 +102,8 @@ class Site:
             key = _digest(asked, self.data.fingerprint, rho, delta, self._policy.min_cell)
             if not (release := self._ledger.draft(key)):
                 reply = self._exact(request) if is_exact else self._noisy(request, rho, delta)
-                release = Release(fingerprint=self.data.fingerprint, request=asked, rho=rho, delta=delta, **vars(reply))
+                cost: dict[str, Any] = {"budget": self._budget, "rho": rho, "delta": delta}
+                release = Release(fingerprint=self.data.fingerprint, request=asked, **cost, **vars(reply))
             self._check_first(release)
             self._ledger.add(release, key)
         if request.kind == COUNT:  # The site may since have changed its mind, which costs nothing to say.

@@ -15,6 +15,7 @@ from fmlada.federation.ledger import Ledger
 from fmlada.federation.link import Link, Tell
 from fmlada.federation.messages import FINISH, REFUSED, Message
 from fmlada.federation.plan import Plan
+from fmlada.federation.privacy import Budget
 from fmlada.federation.record import Grade
 from fmlada.federation.site import Policy, Site, inputs_of
 from fmlada.federation.site_data import SiteData
@@ -46,6 +47,16 @@ def check_same_rows(folder: Path, data: SiteData) -> None:
             f"This site has made its releases in “{folder}” from other rows. Use the file that you used before: new "
             "releases would spend the same patients' privacy again."
         )
+
+
+def budget_in(folder: Path, epsilon: float | None, delta: float | None) -> Budget:
+    """What is not given stays as it was, so that a restart without the option cannot spend more."""
+    releases = Ledger(folder).releases
+    earlier = releases[-1].budget if releases else Budget()
+    budget = Budget(earlier.epsilon if epsilon is None else epsilon, earlier.delta if delta is None else delta)
+    if releases and (budget.epsilon < earlier.epsilon or budget.delta < earlier.delta):
+        raise ValueError(f"This site has already made releases with {earlier}, so its budget cannot be lower.")
+    return budget
 
 
 def check_unspent(others: Sequence[Path], data: SiteData) -> None:

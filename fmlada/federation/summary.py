@@ -14,6 +14,7 @@ from fmlada.federation.messages import Message
 from fmlada.federation.scales import CLIP, standardising
 
 _OUTCOME_CLIP = 2.5  # Spreads.
+_LONGEST_CROSS = 1.8  # Times a row's length, for a continuous outcome. Less would shrink the weights noticeably.
 _NO_MEASUREMENT = 15  # Spreads. A value this far out is a code or a slip, and counts as missing.
 # How the summary's budget is shared out. The link with the outcome matters most, and is the hardest to replace.
 _SHARES = {"outcome": 0.04, "outcome_squares": 0.03, "sums": 0.16, "cross": 0.5, "squares": 0.04, "products": 0.25}
@@ -23,7 +24,11 @@ def bounds(features: int, has_classes: bool, products: bool) -> dict[str, float]
     """For each part of a summary, how far one patient can move it, in Euclidean length."""
     length = float(np.sqrt(features))
     parts = {"outcome": 1.0} if has_classes else {"outcome": _OUTCOME_CLIP, "outcome_squares": _OUTCOME_CLIP**2}
-    parts |= {"sums": length, "cross": length, "squares": length * min(length, CLIP)}
+    parts |= {
+        "sums": length,
+        "cross": length * (1.0 if has_classes else _LONGEST_CROSS),
+        "squares": length * min(length, CLIP),
+    }
     return parts | ({"products": features / np.sqrt(2)} if products and features > 1 else {})
 
 
@@ -50,7 +55,8 @@ def bounded_sums(
         standard = standardising(scales).apply(np.column_stack([X, y]), 0)
     Z = _shortened(np.where(np.abs(standard[:, :-1]) < _NO_MEASUREMENT, standard[:, :-1], 0.0).clip(-CLIP, CLIP))
     y = np.sign(y) if has_classes else np.nan_to_num(standard[:, -1]).clip(-_OUTCOME_CLIP, _OUTCOME_CLIP)
-    sums = _sums(Z, y, _shortened(Z * y[:, None]), 1 / np.bincount(patient)[patient], products)
+    cross = Z * y[:, None] if has_classes else _LONGEST_CROSS * _shortened(Z * y[:, None] / _LONGEST_CROSS)
+    sums = _sums(Z, y, cross, 1 / np.bincount(patient)[patient], products)
     return {name: sums[name] for name in bounds(X.shape[1], has_classes, products)}
 
 

@@ -22,7 +22,7 @@ _EDGES = np.concatenate([-_POWERS[::-1], [0.0], _POWERS])
 _PAIRS = (("no", "yes"), ("n", "y"), ("false", "true"), ("female", "male"), ("f", "m"), ("negative", "positive"))
 _ZERO, _ONE, _FIRST_PAIR = len(_EDGES) - 1, len(_EDGES), len(_EDGES) + 1
 _BINS = _FIRST_PAIR + len(_PAIRS) + 1
-_FINE_EDGES = np.linspace(-3, 3, 13)  # Of the second histogram, in the units that the first one suggests.
+_FINE_EDGES = np.linspace(-2.4, 2.4, 25)  # Of the second histogram, in the units that the first one suggests.
 _CLEAR, _LIKELY = 3.3, 1.5  # Standard deviations of the noise, for a bin among many and among few.
 _LONGEST_NAME = 200
 

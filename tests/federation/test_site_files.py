@@ -1,78 +1,74 @@
 import numpy as np
 import pandas as pd
 import pytest
-from listening import ONE_CELL
+from sites import OPEN_PLAN, PLAN, file, patients, run, site_of
 
-from fmlada import export
-from fmlada.federation.coordinator import coordinate
+from fmlada import intake
 from fmlada.federation.plan import Plan
 from fmlada.federation.reading import read_site, split_sites
-from fmlada.federation.simulation import in_process
-from fmlada.federation.site import Site
-from fmlada.intake import Roles, propose_roles, read_files
-
-PLAN = Plan.of_roles(Roles("dx", "classes", ("age", "sex", "ward"), positive=("AD", "MCI")))
 
 
-def patients(seed, wards, cases=("AD", "MCI")):
-    rng = np.random.default_rng(seed)
-    age, ward = rng.normal(70, 8, 150).round(1), rng.choice(wards, 150)
-    ill = age - 70 + 8 * (ward == "east") + rng.normal(0, 5, 150) > 2
-    dx = np.where(ill, rng.choice(cases, 150), "CN")
-    return pd.DataFrame({"age": age, "sex": rng.choice(["F", "M"], 150), "ward": ward, "dx": dx})
-
-
-def file(table, **options):
-    return [("site.csv", table.to_csv(index=False, **options).encode())]
-
-
-def run(**files):
-    sites = {name: Site(read_site(each, PLAN)[0]) for name, each in files.items()}
-    return coordinate(in_process(sites), list(sites), PLAN, ONE_CELL).model
-
-
-def test_sites_agree_on_categories_however_each_saves_its_file(tmp_path):
-    first, second = patients(0, ["east", "west"]), patients(1, ["east", "north"], ["AD"])
-    clean = run(a=file(first), b=file(second))
-    assert clean.encoding.features == ("age", "sex = M", "ward = east", "ward = north", "ward = west")
-    assert clean.alignment.measured.tolist() == [[True, True, True, False, True], [True] * 4 + [False]]
-    assert (clean.G[[0, 2]] > 0).all()
-
-    typed = second.assign(sex=second.sex.str.lower() + " ", note="x").rename(columns=str.upper).iloc[:, ::-1]
-    messy = run(a=file(first), b=file(typed, sep=";", decimal=","))
+def test_a_site_sends_the_same_however_it_saves_its_file():
+    table = patients(1)
+    typed = table.assign(sex=table.sex.str.lower() + " ", note="x").rename(columns=str.upper).iloc[:, ::-1]
+    clean, messy = (
+        run([site_of(patients(0)), site_of(each)]).model for each in (table, file(typed, sep=";", decimal=","))
+    )
+    assert clean.features == ("age", "crp", "sex = M", "ward = east", "ward = north")
+    assert (clean.G[[0, 3]] > 0).all()
     assert pytest.approx(clean.G) == messy.G
-    export.save(messy, tmp_path / "model.json")
-    scores, _ = export.predict(export.load(tmp_path / "model.json"), read_files(file(first.assign(site="a")))[0])
-    assert scores["score"][first.dx != "CN"].mean() > scores["score"][first.dx == "CN"].mean() + 1
 
 
-def test_a_rare_category_is_never_named_and_the_site_is_told():
-    table = patients(0, ["east", "west"])
-    table.loc[[3, 4], "ward"] = "isolation"
-    site_data, notes = read_site(file(table), PLAN)
-    assert "isolation" not in str(site_data.columns)
-    assert any("Unmeasured here" in note and "ward = isolation" in note for note in notes)
+def test_a_plan_without_ranges_finds_them_within_five_rounds():
+    result = run([site_of(patients(seed, 600), OPEN_PLAN, seed=seed) for seed in range(2)])
+    assert result.scales[0, 0, :2] == pytest.approx([70, 8], abs=3)
+    assert (len(result.model.features), len(result.record.rounds)) == (5, 5)
 
 
-def test_columns_that_do_not_match_are_named():
-    table = patients(0, ["east", "west"])
-    with pytest.raises(ValueError, match=r"do not match.*“sex”, “ward”"):
-        read_site(file(table[["age", "dx"]]), PLAN)
-    with pytest.raises(ValueError, match="“sex” holds numbers at “b” and words at “a”"):
-        run(a=file(table), b=file(table.assign(sex=(table.sex == "M") * 1)))
-    assert run(a=file(table), b=file(table.assign(sex=None))).G[1, 1] == 0
+def test_a_plan_from_an_example_holds_no_patients_value():
+    table = patients(0)
+    table.loc[:2, "ward"] = "isolation"
+    plan, moved = (
+        Plan.of_intake(intake.load(file(each), outcome="dx", positive=("AD", "MCI"), task=None))
+        for each in (table, table.assign(age=table.age.where(table.age < table.age.max(), 104.3)))
+    )
+    assert plan == moved
+    assert "isolation" not in repr(plan)
+    assert (plan.scales["age"].spread, plan.open_columns) == (8, [])
 
 
-def test_a_fingerprint_follows_the_rows_and_their_folds():
-    table = patients(0, ["east", "west"])
-    site_data, _ = read_site(file(table), Plan.from_dict(PLAN.to_dict()))
-    assert read_site(file(table, sep=";"), PLAN)[0].fingerprint == site_data.fingerprint
-    for other in (table[1:], table[::-1]):
-        assert read_site(file(other), PLAN)[0].fingerprint != site_data.fingerprint
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda table: table[["age", "crp", "dx"]], r"do not match.*“sex”, “ward”"),
+        (lambda table: table.assign(sex=(table.sex == "M") * 1), "most of “sex” is not one of"),
+        (lambda table: table.assign(dx=table.dx.replace({"AD": "ill", "MCI": "ill"})), "which values are negative"),
+    ],
+)
+def test_what_does_not_fit_is_named_before_anything_is_sent(change, expected):
+    with pytest.raises(ValueError, match=expected):
+        read_site(file(change(patients(0))), PLAN)
+
+
+def test_a_site_must_say_whose_its_repeated_rows_are():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 9)).round(3), columns=list("abcdefghy"))
+    plan, repeated = (
+        Plan.of_roles(intake.Roles("y", "continuous", tuple("abcdefgh"))),
+        file(pd.concat([table, *[table[:1]] * 5])),
+    )
+    with pytest.raises(ValueError, match="one patient's"):
+        read_site(repeated, plan)
+    assert len(read_site(repeated, plan, group_duplicates=False)[0].as_written.first_rows) == 85
+
+
+def test_a_site_of_controls_alone_takes_part():
+    assert np.all(read_site(file(patients(0, 8).assign(dx="CN")), PLAN)[0].as_written.y == -1)
 
 
 def test_a_demonstration_gives_each_site_its_own_rows_only():
-    own = {"a": patients(0, ["east", "west"]), "b": patients(1, ["east", "north"])}
-    tables = read_files(file(pd.concat([table.assign(site=name) for name, table in own.items()]), sep=";", decimal=","))
-    for name, data in split_sites(tables, propose_roles(tables, task="site", outcome="dx")).items():
-        assert read_site([("x.csv", data)], PLAN)[0].fingerprint == read_site(file(own[name]), PLAN)[0].fingerprint
+    own = {"a": patients(0), "b": patients(1)}
+    pooled = pd.concat([table.assign(site=name) for name, table in own.items()])
+    tables = intake.read_files(file(pooled, sep=";", decimal=","))
+    for name, data in split_sites(tables, intake.propose_roles(tables, task="site", outcome="dx")).items():
+        copy, whole, fewer = (site_of(each).data.fingerprint for each in ([("x.csv", data)], own[name], own[name][1:]))
+        assert copy == whole != fewer

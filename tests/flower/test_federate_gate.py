@@ -16,7 +16,7 @@ from flwr.supernode.fleet_http_client import FleetHttpClient
 from flwr.supernode.node_auth_http_interceptor import NodeAuthHttpInterceptor
 
 from fmlada.federation.flower import keys, link
-from fmlada.federation.flower.envelope import as_header
+from fmlada.federation.flower.envelope import PIECE, as_header
 from fmlada.federation.flower.proxy import Gate
 from fmlada.federation.flower.rounds import Rounds, SitesLostError
 
@@ -95,7 +95,7 @@ def test_a_site_never_runs_the_coordinators_app_and_local_ports_are_locked(study
     script += "assert attend(*sys.argv[1:], bytes.upper, print, pathlib.Path())"
     site = psutil.Popen([sys.executable, "-c", script, study.address, study.certificate, study.key])
     try:
-        assert study.rounds.ask({"North": b"abc"}) == {"North": b"ABC"}
+        assert study.rounds.ask({"North": b"abc" * PIECE}) == {"North": b"ABC" * PIECE}
         # Time runs out just as North's reply is in, while South has never come.
         hurried = replace(study.rounds)
         monkeypatch.setattr(

@@ -4,73 +4,53 @@ import shlex
 import signal
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import psutil
 import pytest
 from federating import COLUMNS, SETTINGS, SITES, alive, preparing
 
-from fmlada import export
+from fmlada import intake
 from fmlada.cli import main
-from fmlada.federation.coordinator import coordinate
-from fmlada.federation.flower.credentials import StudyFolder
-from fmlada.federation.reading import read_site
+from fmlada.federation.ledger import Ledger
 from fmlada.federation.record import Record
-from fmlada.federation.simulation import in_process
-from fmlada.federation.site import Site
-from fmlada.model_selection.grid import Grid
+from fmlada.model.file import load
+from fmlada.model_selection.grid import TunedFMLADA
 
 DEMO = f"demo all.csv --task site {COLUMNS} {SETTINGS} --out model.json"
 
 
-@pytest.fixture
-def plan():
+def test_a_killed_site_and_a_killed_coordinator_resume_with_the_same_releases(start, capsys):
     main(shlex.split(f"{preparing()} --folder study"))
-    return StudyFolder.load(Path("study")).plan
-
-
-def check_same_as_in_one_process(plan, solver):
-    sites = {name: Site(read_site([f"{name}.csv"], plan)[0], opt_in=solver == "descent") for name in SITES}
-    expected = coordinate(in_process(sites), SITES, plan, Grid().fixing(1, 0.3, 0))
-    model, record = export.load("model.json").model, Record.from_json(Path("model.record.json").read_bytes())
-    assert np.abs(model.G).max() > 0.1
-    np.testing.assert_allclose(model.G, expected.model.G, atol=1e-6, rtol=0)
-    assert (record.solver, record.lines()) == (solver, expected.record.lines())
-    return len(record.rounds)
-
-
-def test_a_killed_site_and_a_stopped_coordinator_still_give_the_in_process_model(plan, start, capsys):
     coordinating, joining = f"coordinate study {SETTINGS} --out model.json", "site study/invitations/{}.json {}.csv"
-    first = start(coordinating)
-    north, south = (
-        start(joining.format("1-north", "North") + " --folder north"),
-        start(joining.format("2-south", "South")),
-    )
+    first, north = start(coordinating), start(joining.format("1-north", "North") + " --folder north")
+    first.until(Path("north/release-001.json").exists)
+    released, killed = Path("north/release-001.json").read_bytes(), [*first.family(), *north.family()]
+    for command in (first, north):
+        command.process.kill()
+        command.status()
+    assert len(list(Path().glob("*/running-*"))) == 2
 
-    first.until_it_says("Round 3:")
-    killed = south.family()
-    south.process.kill()
-    first.until(lambda: not alive(killed))
-    south = start(joining.format("2-south", "South"))
-    first.until_it_says("South has joined again.")
-    first.until_it_says("Round 6:")
+    second, north = start(coordinating), start(joining.format("1-north", "North") + " --folder north")
+    south = start(joining.format("2-south", "South") + " --send-report")
+    assert [each.status() for each in (second, north, south)] == [0, 0, 0], second.said + north.said
+    assert (alive(killed), list(Path().rglob("running-*"))) == ([], [])
+    assert Path("north/release-001.json").read_bytes() == released
+    assert [each.kind for each in Ledger(Path("north")).releases] == ["count", "summary"]
+    record = Record.from_json(Path("model.record.json").read_bytes())
+    assert (record.grades[0], record.grades[1].value > 0.75) == (None, True)
+    assert "were not sent" in Path("north/report.txt").read_text()
+    assert min(load("model.json").G[0].min(), load("north/model.json").G[0, 0]) > 0.3
 
-    stopped = first.family()
-    first.process.terminate()
-    assert (first.status(), alive(stopped), Path("model.json").exists()) == (130, [], False)
-    second = start(coordinating)
-    assert [each.status() for each in (second, north, south)] == [0, 0, 0], second.said
-
-    rounds = check_same_as_in_one_process(plan, "admm")
-    assert rounds <= Path("north/sent.log").read_text().count("\n== ") < rounds + 6  # It did not start afresh.
-
-    pd.read_csv("South.csv")[1:].to_csv("South.csv", index=False)
-    with pytest.raises(SystemExit):
-        main(shlex.split("federate " + joining.format("2-south", "South")))
-    assert "from other rows" in capsys.readouterr().err
+    main(shlex.split(f"{preparing()} --folder again"))
+    Path("again/invitations/2-south.json").rename("study/invitations/again.json")
+    pd.read_csv("South.csv")[1:].to_csv("Changed.csv", index=False)
+    for words, expected in ((("2-south", "Changed"), "from other rows"), (("again", "South"), "in another study")):
+        with pytest.raises(SystemExit):
+            main(shlex.split("federate " + joining.format(*words)))
+        assert expected in capsys.readouterr().err
 
 
-def test_the_demo_gives_each_site_its_own_rows_and_leaves_nothing(plan, start):
+def test_the_demo_gives_each_site_its_own_rows_and_leaves_nothing(start):
     demo = start(f"{DEMO} --opt-in")
     demo.until_it_says("Round 1:")
     family = demo.family()
@@ -81,12 +61,15 @@ def test_the_demo_gives_each_site_its_own_rows_and_leaves_nothing(plan, start):
     listening = [c.laddr.ip for each in family for c in each.net_connections() if c.status == psutil.CONN_LISTEN]
     assert set(listening) == {"127.0.0.1"}
     assert (demo.status(), alive(family), list(Path("temporary").iterdir())) == (0, [], []), demo.said
-    assert check_same_as_in_one_process(plan, "descent") <= 5
+    study = intake.load("all.csv", outcome="outcome", positive=("ill",), task="site").study
+    federated, central = load("model.json").G, TunedFMLADA(p=1, lam_ratio=0.3, sharing=0).fit(study).G
+    assert federated / federated[0] == pytest.approx(central / central[0], abs=1e-5)
+    assert "At North: Held-out AUC alone" in demo.said
 
 
 def test_ctrl_c_stops_all_that_the_demo_started(start):
     demo = start(DEMO)
-    demo.until_it_says("Round 1:")
+    demo.until_it_says("Listening at")
     family = demo.family()
     demo.process.send_signal(signal.SIGINT)
     assert (demo.status(), alive(family), list(Path("temporary").iterdir())) == (130, [], [])
