@@ -77,6 +77,14 @@ def test_a_feature_that_is_constant_at_one_site_is_not_blown_up():
     assert learn_alignment(study, "scale").apply(np.ones((1, 4)), 0)[0, 0] < 10
 
 
+@pytest.mark.parametrize("codes", [(0, 1), (1, 2)])
+def test_a_flag_has_one_spread_however_rare_it_is_at_a_site(codes):
+    study = simulate(tasks=3, rows=400)
+    is_set = np.random.default_rng(0).random(len(study.y)) < np.array([0.005, 0.1, 0.5])[study.task]
+    study.X[:, 0] = np.where(is_set, codes[1], codes[0])
+    assert np.ptp(learn_alignment(study, "scale").spread[:, 0]) == 0
+
+
 def test_coral_refuses_a_matrix_that_would_fill_the_memory():
     with pytest.raises(ValueError, match="at most 5,000 features"):
         learn_alignment(simulate(rows=3, features=6000), "coral")

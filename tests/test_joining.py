@@ -133,6 +133,12 @@ def test_no_interval_has_zero_width_and_visits_count_as_their_person():
     assert not (table.low >= table.high).any()
 
 
+def test_a_model_that_keeps_nothing_forecasts_nothing_for_a_new_site():
+    study = hospitals([40] * 4)
+    flat = HeldOut(np.zeros(160, dtype=int), np.zeros(160), np.zeros((1, 4)), None)
+    assert "auc_prediction" not in set(summarise(study, {OURS: bootstrap(study, flat, "likely")}).metric)
+
+
 def test_calibration_metrics_agree_with_scikit_learn():
     study = hospitals([300, 200], [0, -1])
     scores = 1.7 * study.X @ WEIGHTS

@@ -107,8 +107,9 @@ def _rows(study: Study, metric: str, draws: Floats) -> Iterator[Row]:
         pooled = RandomEffects(link(mean), *variances)
         reach = prediction_reach(pooled, sites)
         low, high = inverse(pooled.mean + np.array([-reach, reach])).clip(*LIMITS.get(metric, (-np.inf, np.inf)))
-        yield MEAN, f"{metric}_tau2", pooled.tau2, np.nan, np.nan
-        yield MEAN, f"{metric}_prediction", mean, low, high
+        if high - low > 1e-4:  # A model that keeps nothing scores alike everywhere, which is no forecast.
+            yield MEAN, f"{metric}_tau2", pooled.tau2, np.nan, np.nan
+            yield MEAN, f"{metric}_prediction", mean, low, high
 
 
 def summarise(study: Study, draws: Mapping[str, Draws]) -> pd.DataFrame:

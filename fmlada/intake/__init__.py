@@ -6,10 +6,12 @@ from fmlada.intake.errors import IntakeError, QuestionError
 from fmlada.intake.evidence.proposing import propose_roles
 from fmlada.intake.readers.files import read_files
 from fmlada.intake.roles import Roles
+from fmlada.intake.tables.corrections import Corrections
 from fmlada.intake.tables.merge import combine
 from fmlada.intake.tables.table import Table
 
 __all__ = [
+    "Corrections",
     "Encoded",
     "Encoding",
     "Intake",
