@@ -12,7 +12,7 @@ from sklearn.linear_model import Lasso, MultiTaskLasso, Ridge
 from sklearn.svm import SVC
 
 from fmlada.baselines import cocoa, dgsp, dnsp, dsml, fedavg, m3t, mocha, primal_dual, pursuit
-from fmlada.baselines.ridge import ridge_loss
+from fmlada.baselines.squares import square_loss
 from fmlada.data.study import Study
 from fmlada.fitting import prepare
 from fmlada.outcomes import Binary
@@ -141,7 +141,7 @@ def test_dnsp_is_exact_after_three_rounds_on_noiseless_rank_three_data():
     rng = np.random.default_rng(0)
     truth = rng.normal(size=(15, 3)) @ rng.normal(size=(3, 8))
     Xs = [X - X.mean(axis=0) for X in rng.normal(size=(8, 40, 15))]
-    sites = [ridge_loss(X, X @ g) for X, g in zip(Xs, truth.T, strict=True)]
+    sites = [square_loss(X, X @ g) for X, g in zip(Xs, truth.T, strict=True)]
     assert_near(last(islice(pursuit.rounds(sites, 0.0, dnsp.site_step), 3)), truth, 1e-9)
     assert not np.allclose(last(islice(pursuit.rounds(sites, 0.0, dgsp.site_step), 3)), truth, atol=0.1)
 

@@ -5,7 +5,7 @@ Distributed Newton subspace pursuit, by Wang, Kolar and Srebro (arXiv 1603.02185
 
 from fmlada._utils.typing import Floats
 from fmlada.baselines import pursuit
-from fmlada.baselines.ridge import RidgeLoss
+from fmlada.baselines.squares import RidgeLoss
 from fmlada.fitting import Prepared
 from fmlada.model_selection.method import Baseline
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from fmlada._utils.jit import compiled
 from fmlada._utils.typing import Floats
-from fmlada.baselines.ridge import centred_labels
+from fmlada.baselines.squares import centred_labels
 from fmlada.fitting import Prepared
 from fmlada.model_selection.method import Baseline
 

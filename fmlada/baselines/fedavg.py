@@ -13,7 +13,7 @@ import numpy as np
 from fmlada._utils.jit import compiled
 from fmlada._utils.typing import Floats
 from fmlada.baselines.hinge import has_both_classes
-from fmlada.baselines.ridge import RIDGES, every, in_every_task
+from fmlada.baselines.squares import RIDGES, every, in_every_task
 from fmlada.fitting import Prepared
 from fmlada.model_selection.method import Baseline
 

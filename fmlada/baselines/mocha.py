@@ -13,7 +13,7 @@ from fmlada._utils.typing import Floats
 from fmlada.baselines import primal_dual
 from fmlada.baselines.hinge import HingeSite
 from fmlada.baselines.primal_dual import LAMS, Round, SiteStep
-from fmlada.baselines.ridge import every
+from fmlada.baselines.squares import every
 from fmlada.fitting import Prepared
 from fmlada.model_selection.method import Baseline
 

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 
 from fmlada._utils.typing import Floats
-from fmlada.baselines.ridge import RidgeLoss, ridge_loss
+from fmlada.baselines.squares import RidgeLoss, square_loss
 from fmlada.fitting import Prepared
 
 RIDGES = (30.0, 2.0, 0.5, 0.12, 0.02, 0.0005)
@@ -51,7 +51,7 @@ def rounds(sites: list[RidgeLoss], ridge: float, site_step: SiteStep) -> Iterato
 
 def candidates(prepared: Prepared, site_step: SiteStep) -> Floats:
     """For each of `RIDGES`, G after each of `ROUND_COUNTS`."""
-    sites, fits = list(map(ridge_loss, prepared.Xs, prepared.ys)), []
+    sites, fits = list(map(square_loss, prepared.Xs, prepared.ys)), []
     start = np.zeros(prepared.feature_means.shape)
     for ridge in RIDGES:
         history = [start, *islice(rounds(sites, ridge, site_step), max(ROUND_COUNTS))]

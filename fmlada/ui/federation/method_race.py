@@ -12,7 +12,7 @@ from fmlada._utils.parallel import Tick, no_tick
 from fmlada._utils.typing import Floats, Ints
 from fmlada.baselines import METHODS, OURS, cocoa, dgsp, dnsp, dsml, fedavg, mocha, pursuit
 from fmlada.baselines.primal_dual import LAMS
-from fmlada.baselines.ridge import RIDGES, in_every_task, ridge_loss
+from fmlada.baselines.squares import RIDGES, in_every_task, square_loss
 from fmlada.data.study import Study
 from fmlada.fitting import Prepared, Settings, fit, fit_all, prepare
 from fmlada.model_selection.cross_validation import held_out_scores
@@ -68,7 +68,7 @@ def _fedavg(prepared: Prepared, ridge: float, work: Floats) -> Iterable[Floats]:
 
 def _pursuit(key: str, site_step: pursuit.SiteStep) -> Entrant:
     def run(prepared: Prepared, setting: tuple[float, int], _: Floats) -> Iterable[Floats]:
-        sites, (ridge, rounds) = list(map(ridge_loss, prepared.Xs, prepared.ys)), setting
+        sites, (ridge, rounds) = list(map(square_loss, prepared.Xs, prepared.ys)), setting
         return islice(pursuit.rounds(sites, ridge, site_step), rounds)
 
     settings, ends = product(pursuit.RIDGES, pursuit.ROUND_COUNTS), partial(pursuit.candidates, site_step=site_step)

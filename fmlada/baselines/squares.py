@@ -35,7 +35,7 @@ def centred_labels(y: Floats) -> Floats:
     return y - y.sum() / max(len(y), 1)
 
 
-def ridge_loss(X: Floats, y: Floats) -> RidgeLoss:
+def square_loss(X: Floats, y: Floats) -> RidgeLoss:
     rows = max(len(y), 1)
     squares, axes = gram_eigen(compress(X))
     return RidgeLoss(axes, squares / rows, centred_labels(y) @ X @ axes / rows)
