@@ -28,10 +28,7 @@ def sections(topic: str, notice: str) -> None:
 
 
 st.html(shell.STATIC / "federation.css")
-if not state.choices()[TOPIC] and ROUND.key in state.choices().changed:
-    state.put(TOPIC, "rounds")
-    st.rerun()  # The browser has been told the settings of this run already.
-topic = state.choices()[TOPIC] or next(iter(TOPIC.names))
+topic = state.choices()[TOPIC] or ("rounds" if state.choices()[ROUND] else "privacy")
 if topic != "privacy":
     jobs.stop("privacy")  # It would slow this section, and it resumes where it left off.
 if topic == "record":

@@ -56,7 +56,7 @@ def _chart(key: str, title: str, help: str, found: Bools) -> Chart:
         dots(across[which], down[which], colour, name, symbol=symbol, size=14) | {"hoverinfo": "name"}
         for which, colour, name, symbol in (
             (found, ORANGE, "rebuilt", "circle"),
-            (~found, GREY, "unknown", "circle-open"),
+            (~found, GREY, "not", "circle-open"),
         )
     ]
     hidden = {"visible": False, "fixedrange": True}
@@ -71,7 +71,7 @@ def view(choices: Choices) -> list[Widget]:
     return [
         _chart(
             "exchange", "From the exchange of vectors",
-            "A dot is a patient, filled if rebuilt. They count as rebuilt only if every value is right.", _from_exchange(patients),
+            "A dot is a patient, filled if every one of their values is rebuilt.", _from_exchange(patients),
         ),
         _chart(
             "private", f"From the private summary, ε = {epsilon:g}",

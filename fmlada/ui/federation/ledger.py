@@ -10,13 +10,15 @@ from fmlada.federation.record import Record, Round
 from fmlada.ui.federation.traffic import size
 
 HEAD = "Round", "What a site sends", "All sites sent", "All sites got"
+_IN_VERSION_1 = {"spreads": "the spread of each trial model's scores"}  # The name has another meaning now.
 
 
 def _content(record: Record, rounds: list[Round]) -> str:
     """A record has the shapes of a reply's numbers. A reply without any is known by its kind."""
     shapes, kind = {name: shape for each in rounds for name, shape in each.shapes.items()}, rounds[0].kind
     if shapes:
-        return "; ".join(item.meaning for item in describe_shapes(shapes))
+        older = {} if record.budgets else _IN_VERSION_1
+        return "; ".join(dict.fromkeys(older.get(item.name, item.meaning) for item in describe_shapes(shapes)))
     if kind == FINISH:
         return "its held-out scores, if it chooses to" if any(record.grades) else "nothing about its patients"
     return MEANINGS.get(kind, "names and counts")

@@ -35,8 +35,9 @@ OPT_IN = Menu(
     "its number of features to do so; this simulation lets every site.",
 )  # fmt: skip
 PATIENTS = Dial("patients", "Patients at the clinic", 60, 10, 100, 5, "A smaller site has smaller folds.")
+# Its default stands for no round named, which shows the first.
 ROUND = Dial(
-    "round", "Round", 1, 1, 1000, 1, "In a round, the coordinator asks every site one thing, and each replies."
+    "round", "Round", 0, 1, 1000, 1, "In a round, the coordinator asks every site one thing, and each replies."
 )
 STRAGGLERS = Dial(
     "stragglers", "Stragglers, %", 0, 0, 90, 5, f"The chance that a site, in a round, is {SLOWNESS} times as slow."

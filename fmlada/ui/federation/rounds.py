@@ -56,7 +56,8 @@ def _scores(study: Study, settings: Settings, now: int) -> Chart:
 def view(choices: Choices) -> list[Widget]:
     study, settings = results.study_of(choices), frame.settings_of(choices)
     rounds, measured = rounds_of(study, settings), results.prepared(study, settings.align).alignment.measured
-    now, (features, sites) = min(choices[ROUND], len(rounds)), rounds[0].G.shape
+    dial = replace(ROUND, default=1, high=max(len(rounds), 2))
+    now, (features, sites) = min(choices[dial], len(rounds)), rounds[0].G.shape
     _, _, replies, G = rounds[now - 1]
     limit = round_limit(rounds[-1].G if rounds[-1].G.any() else rounds[0].replies)
     total = cost([our_opening(features), *[admm_trip(features)] * now], sites, CALM, waits=True)[0][-1]
@@ -70,7 +71,7 @@ def view(choices: Choices) -> list[Widget]:
         made = f"It blanks, for all sites at once, each measurement that helps too little. It keeps {kept}."
     shown = np.where(abs(replies) > limit / 100, replies, 0.0)  # A reply only approaches zero.
     return [
-        Slider(replace(ROUND, high=max(len(rounds), 2)), f"{size(total)} so far", playable=True, outdates=False),
+        Slider(dial, f"{size(total)} so far", playable=True, outdates=False),
         Chart(
             "sent", weights_figure(study, shown, measured, limit), "1 · Each site replies",
             "The weights that the sites send, in common units. One under 1% of the scale is blank.", asked, _HEIGHT,
