@@ -50,7 +50,7 @@ def sites_figure(
     drawn = np.concatenate([span, *series.values(), *([] if ends is None else ends)])
     drawn = drawn[np.isfinite(drawn)] if np.isfinite(drawn).any() else np.array([0.5])
     xrange = [np.floor(20 * drawn.min() - 0.2) / 20, np.ceil(20 * drawn.max() + 0.2) / 20]
-    unscored = np.flatnonzero(np.isnan(list(series.values())).all(axis=0)) if few and np.isfinite(first).any() else []
+    unscored = np.flatnonzero(np.isnan(list(series.values())).all(axis=0) & (few and np.isfinite(first).any()))
     return plot(
         traces, axis(f"held-out {plain(truncated(metric, 12))}", range=xrange),
         named_axis(labels(sites, 18), most=_MOST_NAMED_SITES, range=[len(sites) - 0.5, -0.5]),

@@ -198,10 +198,11 @@ def show(study: Study) -> None:
     quick = len(study.tasks) * len(study.features) <= _QUICK_WEIGHTS
     start = choices[EPSILON] if quick else EPSILON.default  # A new order would stop work that had to be asked for.
     first, *rest = sorted(BUDGETS, key=lambda each: abs(np.log(each / start)))
+    order: list[Series] = [first, ALONE, NO_NOISE, *rest]
     with st.sidebar:
         controls.menu(OPT_IN, as_buttons=True)
         st.caption("This is the protocol that `fmlada federate` runs. p, λ and sharing are tuned, as they are there.")
-        jobs.run("privacy", study, list(map(held_out, (first, ALONE, NO_NOISE, *rest))), "Score the sites", quick)
+        jobs.run("privacy", study, list(map(held_out, order)), "Score the sites", quick)
     parts = live.follow(view)
     with st.container(key="lead"):
         live.show(parts[EPSILON.key])

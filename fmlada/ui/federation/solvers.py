@@ -33,7 +33,7 @@ class Course(NamedTuple):
 def _course(trips: list[Trip], sites: int, objective: Floats, rounds_each: int = 1) -> Course:
     """The last objective belongs to the last trip, and those before it are `rounds_each` apart."""
     at = len(trips) - 1 - rounds_each * np.arange(len(objective))[::-1]
-    return Course(at + 1.0, cost(trips, sites, CALM, True)[0][at], objective)
+    return Course((at + 1).astype(float), cost(trips, sites, CALM, True)[0][at], objective)
 
 
 def irls_trips(features: int, sharing: float) -> list[Trip]:
