@@ -29,7 +29,8 @@ from fmlada.intake.roles import KINDS
 from fmlada.model_selection.grid import TunedFMLADA
 from fmlada.panel import Panel
 
-Ranges, Categories = Sequence[tuple[str, float, float]], Sequence[tuple[str, str]]
+Ranges = Sequence[tuple[str, float, float]]
+Categories = Sequence[tuple[str, str]]
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,7 @@ def agree(link: Link, plan: Plan, align: str) -> tuple[list[Input], Alignment]:
             )
         each = plan.input(column, categories)
         inputs.append(each if len(categories) != 1 else Input(column, each.categories, each.missing))
-        floors += [0.0 if align == "none" else _log_floor(powers.sum(axis=0), *traits.any(axis=0))] * len(each.features)
+        floors += [0.0 if align == "none" else _log_floor(powers.sum(axis=0), *map(any, traits.T))] * len(each.features)
     request = Message(MOMENTS, {"log_floor": np.array(floors)}, {"inputs": [vars(each) for each in inputs]})
     moments = [Moments(*reply["moments"]) for reply in link.ask_all(request)]
     return inputs, replace(scaling_from(moments, align != "none"), log_floor=np.array(floors) if any(floors) else None)

@@ -98,7 +98,9 @@ class Together(Method):
         grid = replace(self.family.grid, sharings=(0.0,), align="none")
         panel, outcome = Panel.of(study, grid.force, grid.max_features), study.outcome
         others = self.others
-        worth = others.label_variance / max(others.label_variance / others.size + others.cross_noise, 1e-300)  # Rows.
+        worth = others.label_variance / np.maximum(
+            others.label_variance / others.size + others.cross_noise, 1e-300
+        )  # Rows.
         known_here = float(study.subject_count / (study.subject_count + worth))
         alone = known_here * (1 + known_here) / 2
         people = study.people_behind[outcome.score_key][0]

@@ -56,7 +56,7 @@ class Plan:
         scales = {name: rough_scale(each) for name, each in values.items()}
         if not self.classes:
             scales[self.roles.outcome] = rough_scale(example.y[first], may_log=False)
-        categories = {}
+        categories: dict[str, tuple[str, ...]] = {}
         for each in (each for each in inputs if each.categories):
             flags = np.array([values[name] for name in each.features])
             counts = {each.reference: np.sum(flags.sum(axis=0) == 0)} if each.reference else {}
@@ -71,7 +71,7 @@ class Plan:
     def told(self, ranges: Sequence[tuple[str, float, float]], categories: Sequence[tuple[str, str]]) -> Self:
         """With these ranges and categories in place of any that it has for their columns."""
         columns = {fold(name): name for name in (*self.roles.features, *([] if self.classes else [self.roles.outcome]))}
-        if unknown := [name for name, *_ in (*ranges, *categories) if fold(name) not in columns]:
+        if unknown := [each[0] for each in (*ranges, *categories) if fold(each[0]) not in columns]:
             raise ValueError(f"A range or category was given for {listed(unknown)}, which is not among the features.")
         named: dict[str, dict[str, str]] = {}
         for column, value in categories:

@@ -45,7 +45,8 @@ def _proposed(tables: Sequence[Table], plan: Plan, own: dict[str, Any]) -> Roles
     named = ("outcome", "kind", "features", "positive", "cutoff", "subject", "categorical")
     given = {name: value for name in named if (value := getattr(wanted, name)) not in (None, ())}
     given["missing"] = {name: codes for name, codes in wanted.missing.items() if table.find(name)}
-    return propose_roles(tables, **given | own | {"task": None})
+    given.update(own, task=None)
+    return propose_roles(tables, **given)
 
 
 def _outcome(column: Column, plan: Plan, guessed: Sequence[str], negative: Sequence[str]) -> Floats:

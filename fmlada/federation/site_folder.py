@@ -125,7 +125,7 @@ class SiteFolder:
         verdict = "It helps" if gain.low > 0 else "It does harm" if gain.high < 0 else "That could be chance"
         return [
             f"Held-out {metric} alone: {grades['alone']}. With the other sites: {grades['together']}.",
-            f"Joining changes it by {with_interval(*astuple(gain), signed=True)}. {verdict}. Intervals are 95%.",
+            f"Joining changes it by {with_interval(gain.value, gain.low, gain.high, signed=True)}. {verdict}. Intervals are 95%.",
             "These figures were sent to the coordinator." if self.sends_report else "These figures were not sent.",
         ]
 

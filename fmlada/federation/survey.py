@@ -84,7 +84,7 @@ def _clear(counts: Floats, noise: float) -> Floats:
 def _like(counts: Floats, lows: Floats, highs: Floats) -> Floats:
     """A thousand values with this histogram."""
     sizes = np.rint(1000 * counts / counts.sum()).astype(int)
-    return np.concatenate([np.linspace(*ends, size) for *ends, size in zip(lows, highs, sizes, strict=True)])
+    return np.concatenate([np.linspace(low, high, size) for low, high, size in zip(lows, highs, sizes, strict=True)])
 
 
 def _refined(scale: Scale, counts: Floats, noise: float) -> Scale:
@@ -109,7 +109,7 @@ def _named(link: Link, columns: list[str]) -> dict[str, Counter[str]]:
 def agree(link: Link, plan: Plan, counts: Sequence[Message]) -> tuple[list[Input], Floats, list[str]]:
     """The inputs and the table of scales; and the columns of numbers whose range the noise hid."""
     categories, scales, unnamed, rough, hidden = dict(plan.categories), dict[str, Scale](), [], [], []
-    histograms, noise = _total(counts, "magnitudes") if plan.open_columns else ([], 0.0)
+    histograms, noise = _total(counts, "magnitudes") if plan.open_columns else (np.empty(0), 0.0)
     for name, histogram in zip(plan.open_columns, histograms, strict=True):
         clear = _clear(histogram, noise)
         numbers, words = clear[:_FIRST_PAIR], clear[_FIRST_PAIR:]
