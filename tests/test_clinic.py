@@ -182,7 +182,7 @@ def test_the_words_suit_the_study():
 
 def test_what_leaves_is_all_that_a_real_site_sends_and_all_of_it_is_noisy():
     sent = describe(sent_by_default(HEART))
-    assert [said.lower().replace("measurement", "feature") for said in setting.what_leaves()] == [
+    assert [said.lower().replace("measurement", "feature") for said in setting.what_leaves(HEART)] == [
         item.meaning for item in sent
     ]
     assert all(item.noisy for item in sent)  # The cautions say so.

@@ -1,15 +1,13 @@
 """Sentences about the study itself: who is in it, what would be shared, and what it cannot show."""
 
-from functools import cache
-
 import numpy as np
 
 from fmlada._utils.text import counted
-from fmlada.data.simulations import simulate
 from fmlada.data.study import Study
 from fmlada.federation.disclosure import describe
 from fmlada.federation.simulation import sent_by_default
 from fmlada.ui.clinic.words import FEW, Words, short_names, some_of
+from fmlada.ui.core.cache import per_study
 
 
 def who(study: Study, words: Words) -> str:
@@ -38,10 +36,10 @@ def what_stays(study: Study, words: Words) -> list[str]:
     ]
 
 
-@cache
-def what_leaves() -> list[str]:
-    """From the protocol's own messages. Their kinds are the same for any study, so a small one serves."""
-    items = describe(sent_by_default(simulate()))
+@per_study(1)
+def what_leaves(study: Study) -> list[str]:
+    """From the protocol's own messages."""
+    items = describe(sent_by_default(study))
     said = [item.meaning.replace("feature", "measurement") + ("" if item.noisy else ", exactly") for item in items]
     return [each[0].upper() + each[1:] for each in said]
 

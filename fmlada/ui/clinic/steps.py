@@ -49,7 +49,7 @@ def privacy(study: Study, words: Words) -> None:
     say(setting.sharing(study, words))
     cards = {
         f"Stays at the {setting.holder(words)}": setting.what_stays(study, words),
-        "Leaves, once →": setting.what_leaves(),
+        "Leaves, once →": wait_for(setting.what_leaves, study),
         "← Comes back": setting.what_returns(words),
     }
     drawn = "".join(tag("section", tag("h3", title), bullets(items)) for title, items in cards.items())
