@@ -166,7 +166,7 @@ def scaling_from(moments: list[Moments], per_task: bool) -> Alignment:
     if not np.isfinite(variance).all():
         raise ValueError("X holds values too large to square. Rescale the columns above 1e150.")
     if per_task:
-        # A flag's spread says only how rare it is. Dividing by a task's own would inflate its weight where it is rarest.
+        # A flag's spread says only how rare it is. A task's own would inflate its weight where it is rarest.
         is_flag = np.isclose(squares, rows * (mean % 1) * (1 - mean % 1), atol=1e-9 * rows).all(axis=0)
         has_own = own & ~is_flag & (squares > 1e-22 * rows * mean**2)
         variance = np.where(has_own, _partly_pooled(rows, squares, variance[0]), variance)
