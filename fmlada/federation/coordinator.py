@@ -118,7 +118,9 @@ def _model(sites: Centred, centring: Centring, encoding: Encoding, ours: TunedFM
         real = SITES_DIFFER + 1 / site.size
         own = real / (real + site.covariance_noise)
         error = own**2 * site.covariance_noise + (1 - own) ** 2 * min(float(everyone.covariance_noise), SITES_DIFFER)
-        covariances.append(floored(common + own * (site.covariance - common), error) if error else site.covariance)
+        covariances.append(
+            floored(common + own * (site.covariance - common), float(error)) if error else site.covariance
+        )
         tasks.append(as_rows(site._replace(covariance=covariances[-1])))
     nobody, features = np.empty(0, dtype=int), encoding.features
     columns = Study(np.empty((0, len(features))), np.empty(0), nobody, nobody, features, (), centring.outcome)

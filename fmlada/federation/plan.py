@@ -71,7 +71,8 @@ class Plan:
     def told(self, ranges: Sequence[tuple[str, float, float]], categories: Sequence[tuple[str, str]]) -> Self:
         """With these ranges and categories in place of any that it has for their columns."""
         columns = {fold(name): name for name in (*self.roles.features, *([] if self.classes else [self.roles.outcome]))}
-        if unknown := [each[0] for each in (*ranges, *categories) if fold(each[0]) not in columns]:
+        given = [name for name, _, _ in ranges] + [name for name, _ in categories]
+        if unknown := [name for name in given if fold(name) not in columns]:
             raise ValueError(f"A range or category was given for {listed(unknown)}, which is not among the features.")
         named: dict[str, dict[str, str]] = {}
         for column, value in categories:

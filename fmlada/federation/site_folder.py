@@ -122,10 +122,11 @@ class SiteFolder:
         if len(grades) < 3:
             return ["There are too few patients, or too few of one class, to measure this site's model."]
         metric, gain = self.plan.outcome.score_name, grades["gain"]
+        change = with_interval(gain.value, gain.low, gain.high, signed=True)
         verdict = "It helps" if gain.low > 0 else "It does harm" if gain.high < 0 else "That could be chance"
         return [
             f"Held-out {metric} alone: {grades['alone']}. With the other sites: {grades['together']}.",
-            f"Joining changes it by {with_interval(gain.value, gain.low, gain.high, signed=True)}. {verdict}. Intervals are 95%.",
+            f"Joining changes it by {change}. {verdict}. Intervals are 95%.",
             "These figures were sent to the coordinator." if self.sends_report else "These figures were not sent.",
         ]
 
