@@ -1,24 +1,15 @@
 """Accuracy of the sites' own models on the fixed split of FLamby's Fed-Heart-Disease benchmark, at several ε."""
 
-import argparse
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
+from flamby_split import read_split
 
 from fmlada.data.study import Study
 from fmlada.federation.simulation import simulate
 from fmlada.outcomes import Binary
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("table", type=Path, help="the UCI heart table, with the columns task and label")
-parser.add_argument("split", type=Path, help="FLamby's split, with the columns task, row_in_file and split")
-options = parser.parse_args()
-
-table = pd.read_csv(options.table)
-table = table.assign(row_in_file=table.groupby("task").cumcount()).merge(pd.read_csv(options.split))
-X = table[["age", "sex", "cp", "trestbps", "chol", "fbs", "restecg", "thalach", "exang", "oldpeak"]]
-X, (task, tasks) = pd.get_dummies(X, columns=["cp", "restecg"], dtype=float), pd.factorize(table.task)
+table, X = read_split(__doc__)
+task, tasks = pd.factorize(table.task)
 y = np.where(table.label > 0, 1.0, -1.0)
 study = Study(X.to_numpy(float), y, task, np.arange(len(y)), tuple(X), tuple(tasks), Binary())
 training, test = (study.take((table.split == part).to_numpy()) for part in ("train", "test"))

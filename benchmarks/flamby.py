@@ -1,22 +1,12 @@
 """Score FMLADACV, as it comes, on the fixed split of FLamby's Fed-Heart-Disease benchmark."""
 
-import argparse
-from pathlib import Path
-
 import numpy as np
-import pandas as pd
+from flamby_split import read_split
 
 from fmlada import FMLADACV
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("table", type=Path, help="the UCI heart table, with the columns task and label")
-parser.add_argument("split", type=Path, help="FLamby's split, with the columns task, row_in_file and split")
-options = parser.parse_args()
-
-table = pd.read_csv(options.table)
-table = table.assign(row_in_file=table.groupby("task").cumcount()).merge(pd.read_csv(options.split))
-X = table[["age", "sex", "cp", "trestbps", "chol", "fbs", "restecg", "thalach", "exang", "oldpeak"]]
-X, training = pd.get_dummies(X, columns=["cp", "restecg"], dtype=float), table.split == "train"
+table, X = read_split(__doc__)
+training = table.split == "train"
 model = FMLADACV().fit(X[training], table.label[training], task=table.task[training])
 
 test = table[~training]

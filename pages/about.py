@@ -25,7 +25,7 @@ and brings local minima, so solvers may disagree.
   rebuilt its equations from the paper's prose, so "As published" is our reading of it.
 - The paper's rotation uses the training labels, and makes even shuffled labels look separable. It is off by
   default. Sharing, the alignments and the tuning are our additions.
-- Scores on Explore and Tune are for choosing settings. Only Compare, Clinic and Report measure performance.
+- Scores on Explore and Tune are for choosing settings. Performance is measured on Compare, Clinic and Report.
 - This dashboard fits all tasks on one computer, and contacts no other. `fmlada federate` keeps sites apart.
 - It is a research tool, not a diagnostic device.
 
