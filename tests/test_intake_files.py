@@ -248,7 +248,8 @@ def test_any_cells_give_a_study_or_a_clear_error(texts):
 def test_a_dash_beside_plus_signs_is_a_negative_result():
     study = load([("a.csv", b"label,protein,age\n+,-,50\n-,++,-\n+,+,61\n-,-,47\n")]).study
     assert study.y.tolist() == [1, -1, 1, -1]
-    assert study.X[:, study.features.index("protein = -")].tolist() == [1, 0, 0, 1]
+    levels = [study.features.index(f"protein = {level}") for level in ("+", "++")]
+    assert study.X[:, levels].tolist() == [[0, 0], [0, 1], [1, 0], [0, 0]]  # The dash is the reference level.
     assert np.isnan(study.X[1, study.features.index("age")])
 
 
