@@ -132,6 +132,7 @@ def test_a_gain_that_could_be_chance_is_no_yes():
 
 def test_a_gain_that_is_slight_at_best_is_a_no():
     assert findings.joining(HEART, WORDS, table_with((0.001, -0.004, 0.005)))[0].startswith("No, hardly")
+    assert "The gap is 0.0 (" in findings.joining(HEART, WORDS, table_with((-0.0004, -0.004, 0.005)))[1]
 
 
 def test_a_model_at_chance_has_no_findings():

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -138,6 +139,11 @@ class Visitor:
                 self.settle()
                 print(f"{time.monotonic() - begin:.1f} s")
                 self.check(page)
+
+
+def test_no_two_pages_give_an_option_the_same_name():
+    modules = [import_module(f"fmlada.ui.{path.parent.name}.options") for path in HOME.glob("fmlada/ui/*/options.py")]
+    assert sum(len(module.ALL) for module in modules) == len(OPTIONS)
 
 
 def test_a_short_walk_shows_no_error_no_nan_and_nothing_stale(tmp_path):

@@ -35,24 +35,23 @@ QUESTION = "In the last two weeks how often were you bothered by"
 
 
 def faults(*pages, screens=(LAPTOP, PHONE, PROJECTOR)):
-    """It starts at the last of the screens if the pages have that size already, which saves a redraw."""
+    """It starts at the last of the screens if a page has that size already, which saves a redraw."""
     found = [(page.url, bad) for page in pages for bad in BAD_NUMBER.findall(page.locator(".stMain").inner_text())]
-    for screen in screens[:: -1 if pages[0].viewport_size == screens[-1] else 1]:
-        for page in pages:
-            page.set_viewport_size(screen)
-        for page in pages:
+    for page in pages:
+        for screen in screens[:: -1 if page.viewport_size == screens[-1] else 1]:
             resize(page, screen)
             found += [(page.url, screen["width"], *fault) for fault in survey(page) if fault[0] != "hidden"]
     return found
 
 
 def step(pages, act, name, chart):
-    """The tabs go in step, so that the server works for one while another is drawn or measured."""
+    found = []
     for page in pages:
+        page.bring_to_front()
         act(page, name)
-    for page in pages:
         wait_for_charts(page, chart)
-    return faults(*pages)
+        found += faults(page)
+    return found
 
 
 def row_labels(page, chart):

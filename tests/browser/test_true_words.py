@@ -54,12 +54,9 @@ def test_the_lessons_describe_what_they_draw(visit):
     expect(chart(page, "heart")).to_contain_text("15 of 22 features kept")
 
 
-def test_the_rotation_says_when_there_is_nothing_left_to_sort_and_no_gap_is_minus_zero(visit):
-    page = visit("alignment?section=rotation&data=alzheimer&scene=joining", until="turned_shuffled")
+def test_the_rotation_says_when_there_is_nothing_left_to_sort(visit):
+    page = visit("alignment?section=rotation&data=alzheimer", until="turned_shuffled")
     expect(chart(page, "turned_shuffled")).to_contain_text("the fit alone sorts any labels")
-    go_to(page, "Clinic")
-    choose(page, "Data set", "Wine")
-    expect(page.locator(".fm-answer")).to_contain_text("The gap is 0.0 (")
 
 
 def test_an_upload_has_its_outcome_named_and_its_missing_figures_explained(visit):

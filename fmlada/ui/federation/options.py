@@ -34,7 +34,7 @@ OPT_IN = Menu(
     "A site may choose to send its summary exactly, once, and give up the guarantee. A real site must be large for "
     "its number of features to do so; this simulation lets every site.",
 )  # fmt: skip
-PATIENTS = Dial("patients", "Patients at the clinic", 60, 10, 100, 5, "A smaller site has smaller folds.")
+PATIENTS = Dial("clinic_size", "Patients at the clinic", 60, 10, 100, 5, "A smaller site has smaller folds.")
 # Its default stands for no round named, which shows the first.
 ROUND = Dial(
     "round", "Round", 0, 1, 1000, 1, "In a round, the coordinator asks every site one thing, and each replies."
