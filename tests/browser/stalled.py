@@ -13,7 +13,7 @@ from fmlada.ui.core import drag_endpoint, job_specs, jobs, warm_up
 
 
 def endless(name):
-    def work(_study, _settings, tick):
+    def work(_study, _settings, tick, *_):
         Path(name).touch()
         try:
             while True:
