@@ -19,6 +19,7 @@ from fmlada.ui.core import options, results
 from fmlada.ui.core.choices import Choices
 from fmlada.ui.core.registry import OPTIONS
 from fmlada.ui.core.widgets import Chart
+from fmlada.ui.explore.recommended import model_chart
 
 PAGES = ("explore", "tune", "compare", "learn", "alignment", "federation", "clinic", "report")
 UNDEFINED = re.compile(r"\b(nan|inf)\b")
@@ -126,7 +127,8 @@ class Visitor:
         if page in ("explore", "tune", "alignment"):  # Nothing is stale: a copy of the study has no cached result.
             choices = self.visit.choices
             copy = Choices(choices.changed | {"data": options.UPLOAD}, replace(results.study_of(choices)))
-            for part in self.visit.follower.view(copy):
+            is_recommended = choices[options.SHOWN] == "recommended" and "weights" in charts
+            for part in [model_chart(copy.upload, "")] if is_recommended else self.visit.follower.view(copy):
                 assert not isinstance(part, Chart) or part.json == charts[part.key]["figure"], part.key
 
     def walk(self, pages, steps):

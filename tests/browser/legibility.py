@@ -58,14 +58,12 @@ _AT_REST = """() => document.querySelector("[data-test-script-state=notRunning]"
 
 
 def wait_for_charts(page, last):
-    page.bring_to_front()  # A tab behind another draws one frame a second.
     wait_for_chart(page, last)
     page.wait_for_function(_AT_REST, polling=40, timeout=FIRST_START_MS)
 
 
 def resize(page, screen):
     """Returns once every chart is drawn at the size that it now has."""
-    page.bring_to_front()
     page.set_viewport_size(screen)
     assert any(page.evaluate(_SETTLED) for _ in range(200)), page.evaluate(_SIZES)
 

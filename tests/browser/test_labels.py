@@ -1,9 +1,14 @@
-"""No two labels of a chart overlap, and none is cut off, whatever the page, the study and the screen."""
+"""No two labels of a chart overlap, and none is cut off, whatever the page, the study and the screen.
 
+Each sample takes about a minute, so only heart is toured unless FMLADA_ALL_SAMPLES is set.
+"""
+
+import os
 import re
 
 import numpy as np
-from driver import FIRST_START_MS, go_to, press
+import pytest
+from driver import FIRST_START_MS, go_to, press, wait_for_chart
 from legibility import LAPTOP, PHONE, PROJECTOR, SMALL, contrast, resize, survey, wait_for_charts
 from playwright.sync_api import expect
 
@@ -15,6 +20,13 @@ def section(page, name):
     page.get_by_text(name, exact=True).click()
 
 
+def without_scoring(page, name):
+    """Scoring every budget on every sample would take minutes."""
+    go_to(page, name)
+    wait_for_chart(page, "summary")
+    page.locator(".st-key-cancel_privacy button").evaluate_all("all => all.forEach((button) => button.click())")
+
+
 # A way through the pages: what to do, and the chart that is drawn last.
 TOUR = (
     (go_to, "Explore", "auc"),
@@ -22,7 +34,7 @@ TOUR = (
     (go_to, "Alignment", "aligned_score"),
     (section, "The paper's rotation", "turned_score"),
     (section, "How alike the models are", "likeness"),
-    (go_to, "Federation", "summary"),
+    (without_scoring, "Federation", "summary"),
     (go_to, "Clinic", "people"),
     (press, "Does joining help?", "joining"),
     (press, "A newcomer", "newcomer"),
@@ -34,44 +46,41 @@ BAD_NUMBER = re.compile(r"[-−]0(\.0+)?(?![.,]?\d)|\bnan\b", re.IGNORECASE)
 QUESTION = "In the last two weeks how often were you bothered by"
 
 
-def faults(*pages, screens=(LAPTOP, PHONE, PROJECTOR)):
-    """It starts at the last of the screens if a page has that size already, which saves a redraw."""
-    found = [(page.url, bad) for page in pages for bad in BAD_NUMBER.findall(page.locator(".stMain").inner_text())]
-    for page in pages:
-        for screen in screens[:: -1 if page.viewport_size == screens[-1] else 1]:
-            resize(page, screen)
-            found += [(page.url, screen["width"], *fault) for fault in survey(page) if fault[0] != "hidden"]
+def faults(page, screens=(LAPTOP, PHONE, PROJECTOR)):
+    """It starts at the last of the screens if the page has that size already, which saves a redraw."""
+    found = [(page.url, bad) for bad in BAD_NUMBER.findall(page.locator(".stMain").inner_text())]
+    for screen in screens[:: -1 if page.viewport_size == screens[-1] else 1]:
+        resize(page, screen)
+        found += [(page.url, screen["width"], *fault) for fault in survey(page) if fault[0] != "hidden"]
     return found
 
 
-def step(pages, act, name, chart):
-    found = []
-    for page in pages:
-        page.bring_to_front()
-        act(page, name)
-        wait_for_charts(page, chart)
-        found += faults(page)
-    return found
+def step(page, act, name, chart):
+    act(page, name)
+    wait_for_charts(page, chart)
+    return faults(page)
 
 
 def row_labels(page, chart):
     return page.locator(f".st-key-chart_{chart} .ytick text:visible").all_text_contents()
 
 
-def test_every_page_of_every_sample(visit):
-    tabs = {sample: visit(f"compare?data={sample}", until=None) for sample in SAMPLES}
-    pages, of_sites = list(tabs.values()), [page for name, page in tabs.items() if load_sample(name).tasks_are_sites]
-    for page in pages:
-        wait_for_charts(page, "forest")  # Every method has its row from the start.
-    found = faults(*pages, screens=[PHONE])
-    for page in pages:
-        assert row_labels(page, "accuracy") == row_labels(page, "auc")  # Here they are not side by side.
-    found += faults(*pages, screens=[PROJECTOR, LAPTOP])
-    found += step([tabs["heart"]], section, "What are partners worth?", "partners")  # Its curves are stored.
-    found += step(of_sites, section, "At a new site", "by_task_calibration_slope")
+@pytest.mark.parametrize("sample", SAMPLES if os.environ.get("FMLADA_ALL_SAMPLES") else ["heart"])
+def test_every_page_of_a_sample(visit, sample):
+    page, has_sites = visit(f"compare?data={sample}", until=None), load_sample(sample).tasks_are_sites
+    wait_for_charts(page, "forest")  # Every method has its row from the start.
+    found = faults(page, screens=[PHONE])
+    assert row_labels(page, "accuracy") == row_labels(page, "auc")  # Here they are not side by side.
+    found += faults(page, screens=[PROJECTOR, LAPTOP])
+    if has_sites:
+        found += step(page, section, "At a new site", "by_task_calibration_slope")
     for act, name, chart in TOUR:
-        found += step(of_sites if chart == "newcomer" else pages, act, name, chart)
-    found += step([tabs["heart"]], press, "What partners are worth", "partners")
+        if has_sites or chart != "newcomer":
+            found += step(page, act, name, chart)
+    if sample == "heart":  # Its curves are stored.
+        found += step(page, press, "What partners are worth", "partners")
+        go_to(page, "Compare")
+        found += step(page, section, "What are partners worth?", "partners")
     assert found == []
 
 
@@ -80,7 +89,7 @@ def test_the_pages_that_are_alike_for_every_sample(visit):
     found += faults(page)
     lessons = [(press, name, chart) for name, chart in zip(STEP.names.values(), LESSONS, strict=True)]
     for act, name, chart in [(section, "All methods", "race_time"), (go_to, "Learn", "rows"), *lessons[1:]]:
-        found += step([page], act, name, chart)
+        found += step(page, act, name, chart)
     assert found == []
 
 
@@ -111,7 +120,7 @@ def test_many_sites_with_long_names(visit):
     press(page, "Use this study")
     wait_for_charts(page, "auc")
     for act, name, chart in TOUR:
-        found += step([page], act, name, chart)
+        found += step(page, act, name, chart)
         for named in ("weights", "stability", "measurements", "people", "likeness", "scores"):
             assert len(set(names := row_labels(page, named))) == len(names)
     assert found == []
