@@ -16,12 +16,13 @@ from fmlada.data.study import Study, rows_of_each
 ALIGNMENTS = ("none", "scale", "coral")
 FEWEST_PEOPLE = 10  # A mean over fewer would come close to storing somebody's value.
 PRIOR_ROWS = 20  # How many rows' worth of trust the pooled spread gets.
-_SKEWED, _MOST_GRADE = 1.0, 10
+# When a feature is logged. A federation applies the same rule to its sums.
+SKEWED, LEAST_LOG_SPREAD, MOST_GRADE, FEWEST_TO_LOG = 1.0, 0.2, 10, 2 * FEWEST_PEOPLE
 _ROWS_FOR_SKEW = 2000  # More would change no decision that matters.
 MOST_MIXING_ENTRIES = 10**8  # `coral` holds a features x features matrix per task.
 
 
-def _copy_of(X: Floats, rows: Ints | None, log_floor: Floats | None) -> Floats:
+def logged_copy(X: Floats, rows: Ints | None, log_floor: Floats | None) -> Floats:
     """The one copy that a pass over a task's rows takes; all else is done in place."""
     values = np.array(X, dtype=float) if rows is None else np.asarray(X[rows], dtype=float)
     if log_floor is not None:
@@ -30,26 +31,32 @@ def _copy_of(X: Floats, rows: Ints | None, log_floor: Floats | None) -> Floats:
     return values
 
 
+def floor_of(log_mean: float, log_spread: float, unit: float = 1.0) -> float:
+    """For the logarithms of values / unit. It is rounded, so that it is nobody's value."""
+    return float(f"{unit * np.exp(log_mean - 2.5 * log_spread):.0e}")
+
+
 def log_floors(X: Floats) -> Floats | None:
     """For each skewed feature that is never negative, the value below which its logarithm stops falling; else 0.
 
-    Flags, grades and small counts are left alone. The floor is rounded, so that it is nobody's value.
+    Flags, grades and small counts are left alone.
     """
     least, most = np.fmin.reduce(X), np.fmax.reduce(X)
     possible = np.flatnonzero((least >= 0) & (most > 3 * least))
     values = X[:, possible]
     positive = values > 0
-    is_grade = (most[possible] <= _MOST_GRADE) & ~(values % 1 > 0).any(axis=0)
-    enough = ~is_grade & (positive.sum(axis=0) >= 2 * FEWEST_PEOPLE)
+    is_grade = (most[possible] <= MOST_GRADE) & ~(values % 1 > 0).any(axis=0)
+    enough = ~is_grade & (positive.sum(axis=0) >= FEWEST_TO_LOG)
     possible, values, positive = possible[enough], values[:, enough] / most[possible[enough]], positive[:, enough]
     deviations, logs = values - np.nanmean(values, axis=0), np.log(np.where(positive, values, np.nan))
     skewness = np.nanmean(deviations**2 * deviations, axis=0) / np.nanmean(deviations**2, axis=0) ** 1.5
-    skewed = (skewness > _SKEWED) & (np.nanstd(logs, axis=0) > 0.2)
+    log_spread = np.nanstd(logs, axis=0)
+    skewed = (skewness > SKEWED) & (log_spread > LEAST_LOG_SPREAD)
     if not skewed.any():
         return None
-    lowest = most[possible] * np.exp(np.nanmean(logs, axis=0) - 2.5 * np.nanstd(logs, axis=0))
-    floors = np.zeros(X.shape[1])
-    floors[possible[skewed]] = [float(f"{value:.0e}") for value in lowest[skewed]]
+    floors, log_mean = np.zeros(X.shape[1]), np.nanmean(logs, axis=0)
+    for at in np.flatnonzero(skewed):
+        floors[possible[at]] = floor_of(log_mean[at], log_spread[at], most[possible[at]])
     return floors
 
 
@@ -66,7 +73,7 @@ class Alignment:
 
     def apply(self, X: Floats, m: int, rows: Ints | None = None) -> Floats:
         """Align rows of task m: all of X, or some of its `rows`. A row comes out the same alone as in a batch."""
-        aligned = _copy_of(X, rows, self.log_floor)
+        aligned = logged_copy(X, rows, self.log_floor)
         if (gaps := np.isnan(aligned) | ~self.measured[m]).any():
             np.copyto(aligned, self.fill[m], where=gaps)
         aligned -= self.centre[m]
@@ -114,7 +121,7 @@ def people_with(cells: Bools, subject: Ints) -> Ints:
 
 
 def moments_of(X: Floats, subject: Ints, rows: Ints | None = None, log_floor: Floats | None = None) -> Moments:
-    values, subject = _copy_of(X, rows, log_floor), subject if rows is None else subject[rows]
+    values, subject = logged_copy(X, rows, log_floor), subject if rows is None else subject[rows]
     count, people = (
         np.full(X.shape[1], float(n)) for n in (len(subject), np.count_nonzero(np.diff(np.sort(subject), prepend=-1)))
     )

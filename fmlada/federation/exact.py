@@ -8,7 +8,16 @@ import numpy as np
 
 from fmlada._utils.text import listed
 from fmlada._utils.typing import Floats
-from fmlada.alignment import FEWEST_PEOPLE, Alignment, Moments, scaling_from
+from fmlada.alignment import (
+    FEWEST_TO_LOG,
+    LEAST_LOG_SPREAD,
+    MOST_GRADE,
+    SKEWED,
+    Alignment,
+    Moments,
+    floor_of,
+    scaling_from,
+)
 from fmlada.federation.link import Link
 from fmlada.federation.messages import MOMENTS, SHAPES, Message
 from fmlada.federation.plan import Plan
@@ -31,7 +40,7 @@ def shapes(rows: Rows, plan: Plan) -> Message:
         values = np.empty(0) if each.categories else column.numbers[~np.isnan(column.numbers)]
         logs = np.log(values[values > 0])
         powers.append([*(np.sum(values**k) for k in range(4)), *(np.sum(logs**k) for k in range(3))])
-        traits.append([np.any(values < 0), np.any((values > 10) | (values % 1 > 0))])
+        traits.append([np.any(values < 0), np.any((values > MOST_GRADE) | (values % 1 > 0))])
         if each.categories:
             counts = np.bincount(column.labels.of_row[column.labels.of_row >= 0]).tolist()
             categories[each.column] = dict(zip(each.categories, counts, strict=True))
@@ -40,12 +49,12 @@ def shapes(rows: Rows, plan: Plan) -> Message:
 
 def _log_floor(powers: Floats, has_negatives: bool, is_no_grade: bool) -> float:
     """The rule of `alignment.log_floors`, from sums."""
-    if has_negatives or not is_no_grade or powers[4] < 2 * FEWEST_PEOPLE:
+    if has_negatives or not is_no_grade or powers[4] < FEWEST_TO_LOG:
         return 0.0
     (mean, square, cube), (log_mean, log_square) = powers[1:4] / powers[0], powers[5:] / powers[4]
     variance, log_spread = square - mean**2, np.sqrt(max(log_square - log_mean**2, 0.0))
-    is_skewed = log_spread > 0.2 and cube - 3 * mean * variance - mean**3 > variance**1.5
-    return float(f"{np.exp(log_mean - 2.5 * log_spread):.0e}") if is_skewed else 0.0
+    is_skewed = log_spread > LEAST_LOG_SPREAD and cube - 3 * mean * variance - mean**3 > SKEWED * variance**1.5
+    return floor_of(log_mean, log_spread) if is_skewed else 0.0
 
 
 def _categories(column: str, replies: Sequence[Message]) -> list[str]:

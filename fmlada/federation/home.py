@@ -12,6 +12,7 @@ import pandas as pd
 
 from fmlada._utils.parallel import Tick, no_tick, one_blas_thread
 from fmlada._utils.typing import Floats
+from fmlada.alignment import logged_copy
 from fmlada.baselines import OURS
 from fmlada.baselines.local import Alone
 from fmlada.comparison.summary import FEWEST_FOR_INTERVAL, MEAN, bootstrap, summarise
@@ -87,9 +88,7 @@ class Together(Method):
 
     def fit(self, study: Study, tick: Tick = no_tick) -> Model:
         floors = self.scales[:-1, 2]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            logged = replace(study, X=np.where(floors > 0, np.log(np.maximum(study.X, floors)), study.X))
-        model = self._fit_logged(logged, tick)
+        model = self._fit_logged(replace(study, X=logged_copy(study.X, None, np.maximum(floors, 0.0))), tick)
         return replace(
             model, alignment=replace(model.alignment, log_floor=floors if floors.any() else None), overall=None
         )
