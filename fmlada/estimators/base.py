@@ -1,8 +1,8 @@
 """What the estimators share: reading their input, predicting, scoring and saving."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_X_y, column_or_1d, validate_data
 
 from fmlada._utils.files import Place
-from fmlada._utils.text import counted, listed
+from fmlada._utils.text import listed
 from fmlada._utils.typing import Floats, Ints
 from fmlada._utils.validation import check_choice
 from fmlada.comparison.new_site import Cohort, updated, validation_of
@@ -30,9 +30,11 @@ from fmlada.estimators.inputs import (
     learn_inputs,
     numbered,
     numeric_inputs,
+    read_as_missing,
     warn,
 )
 from fmlada.estimators.searching import NEEDS_TASK, NOTHING_TO_SCORE, check_held_out, remember_subjects
+from fmlada.fitting import Settings
 from fmlada.intake.encoding import Encoding
 from fmlada.intake.tables.column import Column
 from fmlada.metrics.scores import mean_of_defined
@@ -44,16 +46,20 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class MultiTask(BaseEstimator):
     # With metadata routing on, pipelines and searches pass these without being told to.
     __metadata_request__fit: ClassVar = {"task": True, "subject": True}
     __metadata_request__predict: ClassVar = {"task": True}
     __metadata_request__score: ClassVar = {"task": True, "subject": True}
 
-    task_column: str | None
-    subject_column: str | None
-    keep_extremes: bool
-    reference: Mapping[str, Any] | None
+    penalty: str = Settings.penalty
+    force: Sequence[str | int] | str | None = None
+    max_features: int | None = None
+    reference: Mapping[str, Any] | None = None
+    task_column: str | None = None
+    subject_column: str | None = None
+    keep_extremes: bool = False
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -133,11 +139,8 @@ class MultiTask(BaseEstimator):
         """Where `fmlada predict` gives no score, scikit-learn needs one. So the value that it doubts is not used."""
         if self.keep_extremes or not (outside := outside_range(model, rows, task)).any():
             return rows
-        row, at = np.argwhere(outside)[0]
-        warn(
-            f"Read {counted(int(outside.sum()), 'value')} as missing for lying far outside the training range, first "
-            f"“{self.features_[at]}” in row {row}, counted from 0. predict_table(X) names every such row."
-        )
+        said = read_as_missing(outside, model.features, "lying far outside the training range")
+        warn(f"{said} predict_table(X) names every such row.")
         return np.where(outside, np.nan, rows)
 
     def _scores(self, X: ArrayLike, task: ArrayLike | None, new_site: bool, threshold: str = "likely") -> Floats:

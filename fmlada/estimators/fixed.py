@@ -1,9 +1,7 @@
 """Estimators at settings that the caller chooses."""
 
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, asdict, dataclass, fields, replace
-from typing import Any
+from dataclasses import asdict, dataclass, fields, replace
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -28,14 +26,6 @@ class _AtSettings(MultiTask):
     max_iter: int = Settings.max_iter
     loss: str = Settings.loss
     trace: bool = False
-    _: KW_ONLY
-    penalty: str = Settings.penalty
-    force: Sequence[str | int] | str | None = None
-    max_features: int | None = None
-    reference: Mapping[str, Any] | None = None
-    task_column: str | None = None
-    subject_column: str | None = None
-    keep_extremes: bool = False
 
     def _learn(self, study: Study) -> Model:
         settings, trace = Settings(**{each.name: getattr(self, each.name) for each in fields(Settings)}), self.trace

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.multiclass import check_classification_targets
 
 from fmlada._utils.text import counted, listed
-from fmlada._utils.typing import Floats, Ints
+from fmlada._utils.typing import Bools, Floats, Ints
 from fmlada.data.duplicates import find_duplicates, may_have_duplicates
 from fmlada.data.outliers import find_strays
 from fmlada.data.study import Study
@@ -43,6 +43,12 @@ class Given(NamedTuple):
 
 def warn(message: str) -> None:
     warnings.warn(message, DataWarning, stacklevel=4)
+
+
+def read_as_missing(cells: Bools, features: Sequence[str], reason: str) -> str:
+    row, at = np.argwhere(cells)[0]
+    values = counted(int(cells.sum()), "value")
+    return f"Read {values} as missing for {reason}, first “{features[at]}” in row {row}, counted from 0."
 
 
 def numbered(name: str, values: ArrayLike, rows: int) -> tuple[Ints, NDArray[Any]]:
@@ -158,11 +164,8 @@ def _without_strays(X: Floats, task: Ints, features: Sequence[str]) -> Floats:
     strays = find_strays(X, task)
     if not strays.any():
         return X
-    row, at = np.argwhere(strays)[0]
-    warn(
-        f"Read {counted(int(strays.sum()), 'value')} as missing for lying far from all the others in a column, first "
-        f"“{features[at]}” in row {row}, counted from 0. Correct it, or pass keep_extremes=True."
-    )
+    said = read_as_missing(strays, features, "lying far from all the others in a column")
+    warn(f"{said} Correct it, or pass keep_extremes=True.")
     return np.where(strays, np.nan, X)
 
 

@@ -1,7 +1,6 @@
 """Estimators that choose their own settings."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -34,14 +33,6 @@ class _Tuned(MultiTask):
     align: str = Settings.align
     loss: str = Settings.loss
     folds: int = FOLDS
-    _: KW_ONLY
-    penalty: str = Settings.penalty
-    force: Sequence[str | int] | str | None = None
-    max_features: int | None = None
-    reference: Mapping[str, Any] | None = None
-    task_column: str | None = None
-    subject_column: str | None = None
-    keep_extremes: bool = False
 
     def _learn(self, study: Study) -> Model:
         settings = self.get_params() | {"force": forced_names(self.force, study)}
